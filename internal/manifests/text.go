@@ -1,0 +1,75 @@
+package manifests
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Text describes a report from Scan, and the advice on it, for a terminal.
+// Control characters from names and contents are escaped.
+func Text(r Report, advice []Advice) string {
+	var lines []string
+	for _, a := range advice {
+		lines = append(lines, fmt.Sprintf("%s/%s is defined by %d files:", a.Namespace, a.Name, len(a.Shadowed)+1))
+		lines = append(lines, definitionLines(a.Pod)...)
+		lines = append(lines, adviceLines(a)...)
+		lines = append(lines, "")
+	}
+	if len(r.Ignored) > 0 {
+		lines = append(lines, "The kubelet ignores:")
+		for _, ignored := range r.Ignored {
+			lines = append(lines, fmt.Sprintf("  %s: %s", printable(ignored.File), printable(ignored.Reason)))
+		}
+		lines = append(lines, "")
+	}
+	return strings.Join(append(lines, summary(r)), "\n") + "\n"
+}
+
+func definitionLines(pod Pod) []string {
+	width, imagesDiffer := 0, false
+	for _, d := range pod.definitions() {
+		width = max(width, utf8.RuneCountInString(printable(d.File)))
+		imagesDiffer = imagesDiffer || !slices.Equal(d.Images, pod.Winner.Images)
+	}
+	var lines []string
+	role := "wins"
+	for _, d := range pod.definitions() {
+		file := printable(d.File)
+		if imagesDiffer {
+			file = fmt.Sprintf("%-*s  %s", width, file, printable(strings.Join(d.Images, ", ")))
+		}
+		lines = append(lines, fmt.Sprintf("  %-8s  %s", role, file))
+		role = "shadowed"
+	}
+	return lines
+}
+
+func adviceLines(a Advice) []string {
+	var lines []string
+	keep := printable(a.Keep)
+	if a.BlocksUpgrade {
+		lines = append(lines, fmt.Sprintf("  kubeadm upgrade will hang: it rewrites %s, but the kubelet runs %s.", keep, printable(a.Winner.File)))
+	}
+	if a.Command == "" {
+		return append(lines, fmt.Sprintf("  %s is a link to another of these files. Replace it with a regular copy, then check again.", keep))
+	}
+	return append(lines, fmt.Sprintf("  To keep only %s (the pod may restart):", keep), "    "+a.Command)
+}
+
+func summary(r Report) string {
+	dir := printable(r.Dir)
+	pods := fmt.Sprintf("%d static pods", len(r.Pods))
+	if len(r.Pods) == 1 {
+		pods = "1 static pod"
+	}
+	switch conflicts := len(r.Conflicts()); {
+	case conflicts > 0:
+		return fmt.Sprintf("FAIL: %s in %s, %d defined more than once.", pods, dir, conflicts)
+	case len(r.Pods) == 0:
+		return fmt.Sprintf("OK: no static pods in %s. On a control-plane node, check that this is the kubelet's staticPodPath.", dir)
+	default:
+		return fmt.Sprintf("OK: %s in %s, none defined more than once.", pods, dir)
+	}
+}
