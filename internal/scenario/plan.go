@@ -119,3 +119,8 @@ const (
 	StaticPodsCurrent = "static-pods-current"
 	Schedulable       = "schedulable"
 )
+
+// Invariants returns the name of every invariant, in the order of the constants.
+func Invariants() []string {
+	return []string{APIReady, EtcdHealthy, NoLostWrites, VersionsConverged, StaticPodsCurrent, Schedulable}
+}

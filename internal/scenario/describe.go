@@ -1,0 +1,60 @@
+package scenario
+
+import (
+	"fmt"
+	"strings"
+)
+
+// ID is NAME@CASE, or NAME alone for the case named "default".
+func (p Plan) ID() string {
+	if p.Case == defaultCase {
+		return p.Scenario
+	}
+	return p.Scenario + "@" + p.Case
+}
+
+// Describe returns the numbered plan as lines of text, each ending in a newline.
+func (p Plan) Describe() string {
+	var text strings.Builder
+	block := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&text, "%s:\n  %s\n", title, strings.Join(lines, "\n  "))
+		}
+	}
+	fmt.Fprintf(&text, "%s: %s\nFidelity: %s\n", p.ID(), p.Summary, p.Fidelity)
+	fmt.Fprintf(&text, "Cluster: %s, Kubernetes %s, control planes: %d\n", p.Cluster.Provider, p.Cluster.Kubernetes, p.Cluster.ControlPlanes)
+
+	var timers, checks, waivers []string
+	for _, timer := range p.Timeouts.changed() {
+		timers = append(timers, fmt.Sprintf("%s: %s (upstream %s)", timer.name, short(timer.set), short(timer.upstream)))
+	}
+	for _, check := range p.Signature {
+		checks = append(checks, "- "+check.String())
+	}
+	for _, name := range Invariants() {
+		if reason, ok := p.Waived[name]; ok {
+			waivers = append(waivers, name+": "+reason)
+		}
+	}
+	block("Changed timeouts", timers)
+	block("Arrange", describeSteps(p.Arrange))
+	block("Fault", describeSteps(p.Fault))
+	block("Trigger", describeSteps(p.Trigger))
+	block("Signature", checks)
+	block("Remedy", describeSteps(p.Remedy))
+	block("Waived invariants", waivers)
+	fmt.Fprintf(&text, "Expected verdict: %s\n", p.Expect)
+	return text.String()
+}
+
+func describeSteps(steps []Step) []string {
+	var lines []string
+	for _, step := range steps {
+		id := ""
+		if step.ID != "" {
+			id = "id " + step.ID + ", "
+		}
+		lines = append(lines, fmt.Sprintf("%d. %s (%sdeadline %s)", step.Number, step.Action, id, short(step.Timeout)))
+	}
+	return lines
+}

@@ -1,0 +1,120 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// draft is a case whose fields are each valid, with the lines to blame if they do not fit together.
+type draft struct {
+	reader *reader
+	// plan holds the fields that need no line.
+	plan Plan
+	// named is set for a case that the file lists.
+	named             bool
+	line, clusterLine int
+
+	kubernetes, upgradeTo           located
+	timeouts                        draftTimeouts
+	arrange, fault, trigger, remedy section
+	signature                       signature
+}
+
+// failf names the case, since the line may be one that all cases share.
+func (d draft) failf(line int, format string, args ...any) {
+	cause := fmt.Sprintf(format, args...)
+	if d.named {
+		cause = fmt.Sprintf("case %s: %s", d.plan.Case, cause)
+	}
+	d.reader.failf(cmp.Or(line, d.line), "%s", cause)
+}
+
+// resolve numbers the steps and applies the rules that span fields.
+func (d draft) resolve() Plan {
+	p := d.plan
+	p.Cluster.Kubernetes, p.Timeouts, p.Waived = d.kubernetes.Version, d.timeouts.Timeouts, maps.Clone(p.Waived)
+	if d.kubernetes.line == 0 {
+		d.failf(d.clusterLine, "cluster.kubernetes is missing; give the release to start from, such as v1.33.4")
+	}
+
+	n := numbering{draft: d, idLines: map[string]int{}}
+	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.steps(d.arrange), n.steps(d.fault), n.steps(d.trigger), n.steps(d.remedy)
+	if !slices.ContainsFunc(p.Fault, injects) {
+		d.failf(d.fault.line, "fault needs at least one copyFile or removeFile step")
+	}
+	if len(p.Trigger) == 0 {
+		d.failf(d.trigger.line, "trigger needs at least one step")
+	}
+	p.Signature = d.checks(p.Trigger)
+
+	if err := checkStart(p.Cluster.Kubernetes); err != nil {
+		d.failf(d.kubernetes.line, "%v", err)
+	}
+	if step, err := p.checkUpgrades(); err != nil {
+		d.failf(n.targetLines[step.Number-1], "%v", err)
+	}
+	if err := p.checkTimeouts(); err != nil {
+		d.failf(d.timeouts.upgradeManifestsLine, "%v", err)
+	}
+	return p
+}
+
+func injects(step Step) bool {
+	switch step.Action.(type) {
+	case CopyFile, RemoveFile:
+		return true
+	}
+	return false
+}
+
+// numbering turns a draft's sections into steps, in the order of the calls.
+type numbering struct {
+	draft
+	idLines map[string]int
+	// targetLines has, for each step so far, the line that gave its target.
+	targetLines []int
+}
+
+func (n *numbering) steps(s section) []Step {
+	var steps []Step
+	for _, step := range s.steps {
+		if first, ok := n.idLines[step.ID]; ok && step.ID != "" {
+			n.failf(step.idLine, "duplicate step id %q, first given on line %d", step.ID, first)
+		}
+		n.idLines[step.ID] = step.idLine
+		target := cmp.Or(step.to, n.upgradeTo)
+		if _, ok := step.Action.(KubeadmUpgrade); ok {
+			if target.line == 0 {
+				n.failf(step.line, "kubeadmUpgrade needs a target: give it to, or set cluster.upgradeTo")
+			}
+			step.Action = KubeadmUpgrade{target.Version}
+		}
+		n.targetLines = append(n.targetLines, target.line)
+		step.Number = len(n.targetLines)
+		steps = append(steps, step.Step)
+	}
+	return steps
+}
+
+func (d draft) checks(trigger []Step) []Check {
+	if len(d.signature.checks) == 0 {
+		d.failf(d.signature.line, "signature needs at least one check")
+	}
+	var ids []string
+	for _, step := range trigger {
+		if step.ID != "" {
+			ids = append(ids, step.ID)
+		}
+	}
+	var checks []Check
+	for _, check := range d.signature.checks {
+		if step, ok := check.Check.(StepCheck); ok && !slices.Contains(ids, step.ID) {
+			d.failf(check.idLine, "%s", unknown("trigger step id", step.ID, ids))
+			return nil
+		}
+		checks = append(checks, check.Check)
+	}
+	return checks
+}

@@ -1,0 +1,125 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+const (
+	apiVersion  = "relapse/v1"
+	defaultCase = "default"
+)
+
+// caseFields may be given at the top level and again in a case.
+var caseFields = []string{
+	"name", "summary", "fidelity", "expect", "cluster", "timeouts",
+	"arrange", "fault", "trigger", "signature", "remedy", "waive",
+}
+
+// Parse reads and validates a scenario and each of its cases. An error reads "file:line: cause".
+func Parse(file string, data []byte) (*Scenario, error) {
+	r := &reader{file: file}
+	root := r.document(data)
+	if r.err != nil {
+		return nil, r.err
+	}
+	s := value{r, "a scenario", root.Line, root}.scenario(bytes.Clone(data))
+	if r.err != nil {
+		return nil, r.err
+	}
+	return s, nil
+}
+
+func (v value) scenario(source []byte) *Scenario {
+	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, caseFields, []string{"references", "cases"})...)
+	top.required("apiVersion").oneOf(apiVersion)
+	top.required("kind").oneOf("Scenario")
+	s := &Scenario{
+		Name:     top.required("name").selectable(),
+		Summary:  top.required("summary").prose(),
+		Fidelity: top.required("fidelity").fidelity(),
+	}
+	for _, item := range top.optional("references").items("a reference") {
+		s.References = append(s.References, item.prose())
+	}
+	base := draft{reader: v.reader, line: v.line, plan: Plan{
+		Scenario: s.Name, Case: defaultCase, Expect: "reproduced", Source: source,
+		Cluster: Cluster{Provider: "kind", ControlPlanes: 1},
+	}}.with(top)
+	for _, d := range base.cases(top.optional("cases")) {
+		if v.reader.err == nil {
+			s.Plans = append(s.Plans, d.resolve())
+		}
+	}
+	return s
+}
+
+// cases returns d with each case of the list applied, or d alone if there are none.
+func (d draft) cases(list value) []draft {
+	items := list.items("a case")
+	if len(items) == 0 {
+		return []draft{d}
+	}
+	if len(items) > maxCases {
+		list.failf("%d cases are over the limit of %d", len(items), maxCases)
+		return nil
+	}
+	var drafts []draft
+	seen := map[string]int{}
+	for _, item := range items {
+		m := item.mapping("field", caseFields...)
+		name := m.required("name")
+		next := d.with(m)
+		next.plan.Case, next.line, next.named = name.selectable(), item.line, true
+		if first, ok := seen[next.plan.Case]; ok {
+			name.failf("duplicate case %q, first given on line %d", next.plan.Case, first)
+		}
+		seen[next.plan.Case] = name.line
+		drafts = append(drafts, next)
+	}
+	return drafts
+}
+
+// with returns d overridden by the fields of m, which is the top level or a case.
+func (d draft) with(m mapping) draft {
+	d.plan.Summary = cmp.Or(m.optional("summary").prose(), d.plan.Summary)
+	d.plan.Fidelity = cmp.Or(m.optional("fidelity").fidelity(), d.plan.Fidelity)
+	d.plan.Expect = cmp.Or(m.optional("expect").oneOf("reproduced", "not-reproduced"), d.plan.Expect)
+
+	cluster := m.optional("cluster").mapping("field", "provider", "kubernetes", "upgradeTo", "controlPlanes")
+	d.plan.Cluster.Provider = cmp.Or(cluster.optional("provider").oneOf("kind"), d.plan.Cluster.Provider)
+	d.kubernetes = cluster.optional("kubernetes").version(d.kubernetes)
+	d.upgradeTo = cluster.optional("upgradeTo").version(d.upgradeTo)
+	if count := cluster.optional("controlPlanes"); count.given() {
+		d.plan.Cluster.ControlPlanes = count.controlPlanes()
+	}
+	if cluster.given() {
+		d.clusterLine = cluster.line
+	}
+
+	d.timeouts = m.optional("timeouts").timeouts(d.timeouts)
+	d.arrange = m.optional("arrange").section(d.arrange)
+	d.fault = m.optional("fault").section(d.fault)
+	d.trigger = m.optional("trigger").section(d.trigger)
+	d.signature = m.optional("signature").signature(d.signature)
+	d.remedy = m.optional("remedy").section(d.remedy)
+	if waive := m.optional("waive"); waive.given() {
+		d.plan.Waived = waive.waivers()
+	}
+	return d
+}
+
+func (v value) fidelity() string { return v.oneOf("real-cause", "stand-in", "aftermath") }
+
+func (v value) waivers() map[string]string {
+	m := v.mapping("invariant", Invariants()...)
+	waived := map[string]string{}
+	for _, name := range Invariants() {
+		if reason := m.optional(name); reason.given() {
+			reason.name = "the reason for waiving " + name
+			waived[name] = reason.prose()
+		}
+	}
+	return waived
+}

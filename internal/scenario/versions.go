@@ -1,0 +1,129 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+const (
+	oldestMinor = 23
+	// upgradeTimeoutsMinor is the first release line whose kubeadm reads v1beta4, which has timeouts.
+	upgradeTimeoutsMinor = 31
+)
+
+// Targets returns the distinct releases that the plan upgrades to, in order.
+func (p Plan) Targets() []release.Version {
+	return targets(slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy))
+}
+
+func targets(steps []Step) []release.Version {
+	var versions []release.Version
+	for _, step := range steps {
+		if upgrade, ok := step.Action.(KubeadmUpgrade); ok && !slices.Contains(versions, upgrade.To) {
+			versions = append(versions, upgrade.To)
+		}
+	}
+	return versions
+}
+
+// WithVersions returns the plan with another starting release, another target, or both. An empty
+// argument keeps the plan's own. Only a plan with exactly one target can be given another.
+func (p Plan) WithVersions(from, to string) (Plan, error) {
+	if err := p.setVersions(strings.TrimSpace(from), strings.TrimSpace(to)); err != nil {
+		return Plan{}, fmt.Errorf("%s: %w", p.ID(), err)
+	}
+	return p, nil
+}
+
+func (p *Plan) setVersions(from, to string) error {
+	if from != "" {
+		start, err := release.Parse(from)
+		if err != nil {
+			return fmt.Errorf("the release to start from: %w", err)
+		}
+		p.Cluster.Kubernetes = start
+	}
+	if to != "" {
+		target, err := release.Parse(to)
+		if err != nil {
+			return fmt.Errorf("the release to upgrade to: %w", err)
+		}
+		if count := len(p.Targets()); count != 1 {
+			return fmt.Errorf("cannot set the upgrade target to %s: the plan has %d targets, not exactly one", target, count)
+		}
+		for _, steps := range []*[]Step{&p.Arrange, &p.Fault, &p.Trigger, &p.Remedy} {
+			*steps = retarget(*steps, target)
+		}
+	}
+	if err := checkStart(p.Cluster.Kubernetes); err != nil {
+		return err
+	}
+	if _, err := p.checkUpgrades(); err != nil {
+		return err
+	}
+	return p.checkTimeouts()
+}
+
+func retarget(steps []Step, target release.Version) []Step {
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		if _, ok := step.Action.(KubeadmUpgrade); ok {
+			steps[i].Action = KubeadmUpgrade{target}
+		}
+	}
+	return steps
+}
+
+func checkStart(start release.Version) error {
+	if !start.AtLeast(oldestMinor) {
+		return fmt.Errorf("%s is too old; Kubernetes 1.%d or later is needed", start, oldestMinor)
+	}
+	return nil
+}
+
+// checkUpgrades returns the first step whose target cannot follow the release before it.
+func (p Plan) checkUpgrades() (Step, error) {
+	current := p.Cluster.Kubernetes
+	steps := slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy)
+	triggered := targets(p.Trigger)
+	for i, step := range steps {
+		upgrade, ok := step.Action.(KubeadmUpgrade)
+		if !ok {
+			continue
+		}
+		// The trigger is meant to fail, so the remedy may try its targets again.
+		retry := i >= len(steps)-len(p.Remedy) && slices.Contains(triggered, upgrade.To)
+		if err := checkHop(current, upgrade.To); err != nil && !retry {
+			return step, err
+		}
+		current = upgrade.To
+	}
+	return Step{}, nil
+}
+
+func checkHop(from, to release.Version) error {
+	switch {
+	case to == from:
+		return fmt.Errorf("the upgrade to %s stays on the release it starts from", to)
+	case to.Compare(from) < 0:
+		return fmt.Errorf("the upgrade from %s to %s goes down", from, to)
+	case to.Major != from.Major || to.Minor > from.Minor+1:
+		return fmt.Errorf("the upgrade from %s to %s skips a minor release; go through %d.%d first", from, to, from.Major, from.Minor+1)
+	}
+	return nil
+}
+
+func (p Plan) checkTimeouts() error {
+	if p.Timeouts.UpgradeManifests == 0 {
+		return nil
+	}
+	for _, target := range p.Targets() {
+		if !target.AtLeast(upgradeTimeoutsMinor) {
+			return fmt.Errorf("timeouts.upgradeManifests needs every target to be v1.%d.0 or later; kubeadm %s has a fixed 5m", upgradeTimeoutsMinor, target)
+		}
+	}
+	return nil
+}
