@@ -1,0 +1,64 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// ErrBusy means that another process holds a lock.
+var ErrBusy = errors.New("another relapse process holds it")
+
+// Lock waits for the named lock. The kernel frees it if the process dies.
+func (c *Cache) Lock(ctx context.Context, name string) (unlock func(), err error) {
+	return c.await(ctx, name, syscall.LOCK_EX)
+}
+
+// Share waits until nobody holds the named lock alone, and keeps anyone from doing so.
+func (c *Cache) Share(ctx context.Context, name string) (unlock func(), err error) {
+	return c.await(ctx, name, syscall.LOCK_SH)
+}
+
+// TryLock takes the named lock or returns ErrBusy.
+func (c *Cache) TryLock(name string) (unlock func(), err error) {
+	return c.try(name, syscall.LOCK_EX)
+}
+
+func (c *Cache) await(ctx context.Context, name string, mode int) (unlock func(), err error) {
+	if unlock, err = c.try(name, mode); !errors.Is(err, ErrBusy) {
+		return unlock, err
+	}
+	err = c.Progress.Do("waiting for another relapse process to release "+name, func() error {
+		return wait.For(ctx, name, 200*time.Millisecond, math.MaxInt64, func(context.Context) error {
+			unlock, err = c.try(name, mode)
+			return err
+		})
+	})
+	return unlock, err
+}
+
+func (c *Cache) try(name string, mode int) (func(), error) {
+	dir := filepath.Join(c.Dir, "locks")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_CREATE|os.O_RDWR, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	unlock := func() { _ = file.Close() }
+	if err := syscall.Flock(int(file.Fd()), mode|syscall.LOCK_NB); err != nil {
+		unlock()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, ErrBusy
+		}
+		return nil, err
+	}
+	return unlock, nil
+}

@@ -1,0 +1,108 @@
+// Package engine finds the user's Docker, or starts a private dockerd that has no route out.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/command"
+)
+
+// Engine is a Docker engine that answers.
+type Engine struct {
+	// Private is true when relapse started it.
+	Private bool
+	Version string
+	// Client is the path of the docker program, and Env the whole environment that points it at this engine.
+	Client string
+	Env    []string
+
+	// owner marks objects as made from this cache, so that users who share an engine leave each other alone.
+	owner string
+	close func(context.Context) error
+}
+
+// Users returns the user's own engine, or nil if none answers.
+// One that DOCKER_HOST names must answer, since running elsewhere would be a surprise.
+func Users(ctx context.Context, store *cache.Cache) (*Engine, error) {
+	client, err := exec.LookPath("docker")
+	if err == nil {
+		e := &Engine{Client: client, Env: os.Environ(), owner: owner(store)}
+		if err = e.ping(ctx); err == nil {
+			return e, nil
+		}
+	}
+	if os.Getenv("DOCKER_HOST") != "" {
+		return nil, fmt.Errorf("the engine that DOCKER_HOST names does not answer, so start it or unset DOCKER_HOST: %w", err)
+	}
+	return nil, ctx.Err()
+}
+
+// Open returns the user's engine if one answers, and otherwise starts the private one.
+// With keep, a private engine outlives this process.
+func Open(ctx context.Context, store *cache.Cache, keep bool) (*Engine, error) {
+	if e, err := Users(ctx, store); e != nil || err != nil {
+		return e, err
+	}
+	return openPrivate(ctx, store, keep)
+}
+
+// Close stops the engine if this process started it and was not asked to keep it.
+func (e *Engine) Close(ctx context.Context) error {
+	if e.close == nil {
+		return nil
+	}
+	return e.close(ctx)
+}
+
+// Command prepares a docker command against this engine.
+func (e *Engine) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := command.New(ctx, e.Client, args...)
+	cmd.Env = slices.Clone(e.Env)
+	return cmd
+}
+
+// Host is the value of DOCKER_HOST that reaches this engine, or "" for the default.
+func (e *Engine) Host() string {
+	for _, variable := range slices.Backward(e.Env) {
+		if host, ok := strings.CutPrefix(variable, "DOCKER_HOST="); ok {
+			return host
+		}
+	}
+	return ""
+}
+
+// HasImage reports whether the engine holds an image with this tag.
+func (e *Engine) HasImage(ctx context.Context, tag string) bool {
+	return command.Run(e.Command(ctx, "image", "inspect", tag)) == nil
+}
+
+// Load streams an image archive into the engine.
+func (e *Engine) Load(ctx context.Context, write func(io.Writer) error) error {
+	reader, writer := io.Pipe()
+	go func() { writer.CloseWithError(write(writer)) }()
+	cmd := e.Command(ctx, "load", "--quiet")
+	cmd.Stdin = reader
+	return errors.Join(command.Run(cmd), reader.Close())
+}
+
+func (e *Engine) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	out, err := command.Output(e.Command(ctx, "version", "--format", "{{.Server.Version}}"))
+	e.Version = strings.TrimSpace(string(out))
+	return err
+}
+
+func owner(store *cache.Cache) string {
+	hostname, _ := os.Hostname() // Without one, the cache's path still tells users apart.
+	return cache.Key(hostname, store.Dir)
+}

@@ -1,0 +1,27 @@
+#!/bin/bash
+# Runs before kind's entrypoint. The node is not privileged, so Docker has made /proc/sys and the cgroups read-only.
+# Open up only what belongs to this node.
+set -euo pipefail
+
+for mountpoint in $(findmnt -Rlno TARGET /sys/fs/cgroup); do
+	mount -o remount,bind,rw "$mountpoint"
+done
+mount --bind /proc/sys/net /proc/sys/net
+mount -o remount,bind,rw /proc/sys/net
+
+# The kubelet sets these for the whole host unless they already have the values it wants.
+mkdir -p /kind/relapse/sysctl
+for setting in kernel/panic=10 kernel/panic_on_oops=1 vm/overcommit_memory=1 vm/panic_on_oom=0 \
+	kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+	name=${setting%=*}
+	echo "${setting#*=}" >"/kind/relapse/sysctl/${name##*/}"
+	mount --bind "/kind/relapse/sysctl/${name##*/}" "/proc/sys/$name"
+done
+
+# Lowering an OOM score takes CAP_SYS_RESOURCE, which nodes do not get.
+sed -i 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' /etc/containerd/config.toml
+
+# kind and kubeadm find the node's address by its default route, which a sealed network may not supply.
+ip route replace default via "$RELAPSE_GATEWAY"
+
+exec /usr/local/bin/entrypoint /sbin/init

@@ -1,0 +1,94 @@
+package images
+
+import (
+	"archive/tar"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+)
+
+//go:embed files/harden.sh
+var hardenScript string
+
+// maskedUnits would take the host's consoles, or change its modules, devices, clock or binary formats.
+var maskedUnits = []string{
+	"getty.target", "getty@.service", "getty-static.service", "serial-getty@.service", "console-getty.service",
+	"systemd-logind.service", "systemd-modules-load.service", "systemd-udevd.service", "systemd-udev-trigger.service",
+	"systemd-timesyncd.service", "systemd-binfmt.service", "proc-sys-fs-binfmt_misc.automount",
+	"proc-sys-fs-binfmt_misc.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount", "sys-kernel-config.mount",
+	"systemd-pstore.service",
+}
+
+// harden adds the thin layer that every node gets, wherever its base came from.
+func harden(base v1.Image) (v1.Image, error) {
+	const entrypoint = "/kind/relapse/harden.sh"
+	entries := []entry{
+		{path: entrypoint, text: hardenScript, executable: true},
+		{path: "/etc/systemd/system.conf.d/relapse.conf", text: "[Manager]\nRuntimeWatchdogSec=0\nRebootWatchdogSec=0\n"},
+	}
+	for _, unit := range maskedUnits {
+		entries = append(entries, entry{path: "/etc/systemd/system/" + unit, link: "/dev/null"})
+	}
+	layer, err := layerOf(entries...)
+	if err != nil {
+		return nil, err
+	}
+	image, err := mutate.AppendLayers(base, layer)
+	if err != nil {
+		return nil, err
+	}
+	file, err := image.ConfigFile()
+	if err != nil {
+		return nil, err
+	}
+	config := *file.Config.DeepCopy()
+	config.Entrypoint, config.Cmd = []string{entrypoint}, nil
+	return mutate.Config(image, config)
+}
+
+// contract is what kind and relapse use on a node.
+var contract = []string{
+	"/kind/version", "/etc/containerd/config.toml", "/usr/local/bin/entrypoint", "/usr/local/bin/ctr", "/usr/local/bin/crictl",
+	"/usr/bin/kubeadm", "/usr/bin/kubelet", "/usr/bin/kubectl", "/usr/bin/curl",
+	"/opt/cni/bin/ptp", "/opt/cni/bin/host-local", "/opt/cni/bin/portmap", "/opt/cni/bin/loopback",
+}
+
+func checkContract(image v1.Image) error {
+	missing := slices.Clone(contract)
+	err := walkImage(image, func(name string, _ io.Reader) error {
+		missing = slices.DeleteFunc(missing, func(wanted string) bool { return wanted == name })
+		return nil
+	})
+	if err == nil && len(missing) > 0 {
+		return fmt.Errorf("not a kind node image: it lacks %s", strings.Join(missing, ", "))
+	}
+	return err
+}
+
+// walkImage visits each file that a container of the image would see, by its absolute path.
+func walkImage(image v1.Image, visit func(name string, content io.Reader) error) error {
+	flat := mutate.Extract(image)
+	defer func() { _ = flat.Close() }()
+	archive := tar.NewReader(flat)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			// An error in a layer shows only after the end of the archive.
+			_, err = io.Copy(io.Discard, flat)
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		if err := visit(path.Join("/", header.Name), archive); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,147 @@
+// Package images supplies node images and the releases that nodes upgrade to. It pulls them where a registry
+// answers, and otherwise builds them from upstream binaries. It needs no Docker.
+package images
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/release"
+)
+
+// Source makes images and keeps them in a cache.
+type Source struct {
+	Cache *cache.Cache
+	// Repository holds kind's node images, tagged by Kubernetes version.
+	Repository string
+}
+
+// DefaultRepository is $RELAPSE_NODE_REPOSITORY, or else kind's own.
+func DefaultRepository() string {
+	if repository := os.Getenv("RELAPSE_NODE_REPOSITORY"); repository != "" {
+		return repository
+	}
+	return "kindest/node"
+}
+
+// Node is a hardened node image.
+type Node struct {
+	// Tag changes whenever the content does.
+	Tag        string
+	Components []release.Component
+	image      v1.Image
+}
+
+// Node returns the image that clusters of this version boot from.
+func (s Source) Node(ctx context.Context, version release.Version) (*Node, error) {
+	base, components, err := s.base(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	image, err := harden(base)
+	if err != nil {
+		return nil, err
+	}
+	id, err := image.ConfigName()
+	if err != nil {
+		return nil, err
+	}
+	components = append(components, release.Component{Name: "node", Version: version.String(), Source: "hardened by relapse", Digest: id.String()})
+	return &Node{Tag: fmt.Sprintf("relapse/node:%s-%.12s", version, id.Hex), Components: components, image: image}, nil
+}
+
+func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
+	if published, err := s.Published(ctx, version); err == nil {
+		return s.pullNode(ctx, version, published)
+	}
+	return s.buildNode(ctx, version)
+}
+
+// WriteArchive checks that the image has what a node needs, then writes it in the form that docker load reads.
+func (n *Node) WriteArchive(out io.Writer) error {
+	if err := checkContract(n.image); err != nil {
+		return err
+	}
+	tag, err := name.NewTag(n.Tag)
+	if err != nil {
+		return err
+	}
+	return tarball.Write(tag, n.image, out)
+}
+
+// Release is all that a node needs in order to upgrade to one version.
+type Release struct {
+	Version    release.Version
+	Components []release.Component
+	dir        string
+}
+
+// nodePrograms are the binaries of a release that run on the node itself.
+var nodePrograms = []string{"kubeadm", "kubelet", "kubectl"}
+
+// Release returns the binaries and images of one version.
+func (s Source) Release(ctx context.Context, version release.Version) (*Release, error) {
+	if published, err := s.Published(ctx, version); err == nil {
+		return s.pullRelease(ctx, version, published)
+	}
+	return s.buildRelease(ctx, version)
+}
+
+// Program is the path of kubeadm, kubelet or kubectl.
+func (r *Release) Program(name string) string { return filepath.Join(r.dir, name) }
+
+// Images is the path of the archive of every image that kubeadm asks for.
+func (r *Release) Images() string { return filepath.Join(r.dir, "images.tar") }
+
+// cachedRelease fills a cache entry with fill, and reads the release back from it.
+func (s Source) cachedRelease(ctx context.Context, version release.Version, inputs []string, fill func(*Release) error) (*Release, error) {
+	const index = "components.json"
+	dir, err := s.Cache.Get(ctx, "release-"+version.String(), inputs, func(dir string) error {
+		r := &Release{Version: version, dir: dir}
+		if err := fill(r); err != nil {
+			return err
+		}
+		data, err := json.Marshal(r.Components)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(dir, index), data, 0o644)
+	})
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(filepath.Join(dir, index))
+	if err != nil {
+		return nil, err
+	}
+	r := &Release{Version: version, dir: dir}
+	return r, json.Unmarshal(data, &r.Components)
+}
+
+// wantedImages asks a release's own kubeadm which images it will run.
+func wantedImages(ctx context.Context, kubeadm string, version release.Version) ([]name.Tag, error) {
+	out, err := command.Output(command.New(ctx, kubeadm, "config", "images", "list", "--kubernetes-version="+version.String()))
+	if err != nil {
+		return nil, err
+	}
+	var tags []name.Tag
+	for _, line := range strings.Fields(string(out)) {
+		tag, err := name.NewTag(line)
+		if err != nil {
+			return nil, fmt.Errorf("kubeadm's list of images: %w", err)
+		}
+		tags = append(tags, tag)
+	}
+	return tags, nil
+}

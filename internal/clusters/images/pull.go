@@ -1,0 +1,129 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
+
+func remoteOptions(ctx context.Context) []remote.Option {
+	return []remote.Option{remote.WithContext(ctx), remote.WithPlatform(platform), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
+}
+
+// Published returns the digest of kind's node image for a version, or why it cannot be had.
+func (s Source) Published(ctx context.Context, version release.Version) (name.Digest, error) {
+	tag, err := name.NewTag(s.Repository + ":" + version.String())
+	if err != nil {
+		return name.Digest{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	descriptor, err := remote.Head(tag, remoteOptions(ctx)...)
+	if err != nil {
+		return name.Digest{}, err
+	}
+	return tag.Digest(descriptor.Digest.String()), nil
+}
+
+func (s Source) pullNode(ctx context.Context, version release.Version, published name.Digest) (v1.Image, []release.Component, error) {
+	dir, err := s.Cache.Get(ctx, "pulled-node-"+version.String(), []string{published.DigestStr(), platform.String()}, func(dir string) error {
+		image, err := remote.Image(published, remoteOptions(ctx)...)
+		if err != nil {
+			return err
+		}
+		store, err := layout.Write(dir, empty.Index)
+		if err != nil {
+			return err
+		}
+		return store.AppendImage(image)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	index, err := layout.ImageIndexFromPath(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	manifest, err := index.IndexManifest()
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(manifest.Manifests) != 1 {
+		return nil, nil, fmt.Errorf("%s is damaged: delete it", dir)
+	}
+	image, err := index.Image(manifest.Manifests[0].Digest)
+	component := release.Component{Name: "node-base", Version: version.String(), Source: "pulled from " + s.Repository, Digest: published.DigestStr()}
+	return image, []release.Component{component}, err
+}
+
+// pullRelease takes the binaries from the version's node image, and the images from where its kubeadm looks for them.
+// The nodes themselves can reach no registry.
+func (s Source) pullRelease(ctx context.Context, version release.Version, published name.Digest) (*Release, error) {
+	return s.cachedRelease(ctx, version, []string{published.DigestStr(), platform.String()}, func(r *Release) error {
+		node, _, err := s.pullNode(ctx, version, published)
+		if err != nil {
+			return err
+		}
+		if err := extractPrograms(node, r); err != nil {
+			return err
+		}
+		for _, program := range nodePrograms {
+			digest, err := fileDigest(r.Program(program))
+			if err != nil {
+				return fmt.Errorf("%s has no %s: %w", published, program, err)
+			}
+			r.Components = append(r.Components, release.Component{Name: program, Version: version.String(), Source: "taken from " + s.Repository, Digest: digest})
+		}
+		tags, err := wantedImages(ctx, r.Program("kubeadm"), version)
+		if err != nil {
+			return err
+		}
+		pulled := map[name.Tag]v1.Image{}
+		for _, tag := range tags {
+			if pulled[tag], err = remote.Image(tag, remoteOptions(ctx)...); err != nil {
+				return err
+			}
+			digest, err := pulled[tag].Digest()
+			if err != nil {
+				return err
+			}
+			r.Components = append(r.Components, release.Component{
+				Name: path.Base(tag.RepositoryStr()), Version: tag.TagStr(), Source: "pulled", Digest: digest.String(), Image: tag.String(),
+			})
+		}
+		return tarball.MultiWriteToFile(r.Images(), pulled)
+	})
+}
+
+func extractPrograms(node v1.Image, r *Release) error {
+	return walkImage(node, func(name string, content io.Reader) error {
+		dir, program := path.Split(name)
+		if dir != "/usr/bin/" || !slices.Contains(nodePrograms, program) {
+			return nil
+		}
+		file, err := os.OpenFile(r.Program(program), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, content)
+		return errors.Join(err, file.Close())
+	})
+}

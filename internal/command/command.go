@@ -1,0 +1,105 @@
+// Package command is the one seam for running programs. Its errors carry the command and the end of its output.
+package command
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const tailSize = 2000
+
+// New prepares a command that ends, with its children, when ctx does.
+//
+// It gets a process group of its own, so that Ctrl-C reaches relapse alone and evidence can still be collected.
+func New(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = os.Environ()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// Error is a command that could not start or did not exit with 0.
+type Error struct {
+	Command string
+	// Output is the end of what it printed.
+	Output string
+	Err    error
+}
+
+func (e *Error) Error() string {
+	if e.Output == "" {
+		return fmt.Sprintf("%s: %v", e.Command, e.Err)
+	}
+	return fmt.Sprintf("%s: %v: %s", e.Command, e.Err, e.Output)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Run runs cmd. Streams that the caller has set still get all of the output.
+func Run(cmd *exec.Cmd) error {
+	var end tail
+	switch {
+	case cmd.Stdout == cmd.Stderr:
+		// One writer for both keeps the lines in order.
+		cmd.Stdout = tee(cmd.Stdout, &end)
+		cmd.Stderr = cmd.Stdout
+	default:
+		cmd.Stderr = tee(cmd.Stderr, &end)
+	}
+	if err := cmd.Run(); err != nil {
+		words := append([]string{filepath.Base(cmd.Args[0])}, cmd.Args[1:]...)
+		return &Error{Command: strings.Join(words, " "), Output: end.String(), Err: err}
+	}
+	return nil
+}
+
+// Output runs cmd and returns its standard output.
+func Output(cmd *exec.Cmd) ([]byte, error) {
+	var out bytes.Buffer
+	cmd.Stdout = &out
+	err := Run(cmd)
+	return out.Bytes(), err
+}
+
+func tee(w io.Writer, end *tail) io.Writer {
+	if w == nil {
+		return end
+	}
+	return io.MultiWriter(end, w)
+}
+
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p...)
+	if extra := len(t.data) - tailSize; extra > 0 {
+		t.data, t.cut = t.data[extra:], true
+	}
+	return len(p), nil
+}
+
+// String drops a line that was cut, since half a token would slip past redaction.
+func (t *tail) String() string {
+	text := string(t.data)
+	if t.cut {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,33 @@
+// Package wait polls for conditions. A wait that fails says what it last saw.
+package wait
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// For calls check until it returns nil, or until limit has passed or ctx ends.
+func For(ctx context.Context, what string, interval, limit time.Duration, check func(context.Context) error) error {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	var last error
+	for {
+		err := check(ctx)
+		if err == nil {
+			return nil
+		}
+		// A check that the deadline cut short saw nothing worth reporting.
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w after %s", what, last, time.Since(start).Round(time.Second))
+		case <-ticker.C:
+		}
+	}
+}
