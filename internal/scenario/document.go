@@ -58,7 +58,12 @@ func documents(data []byte) ([]*yaml.Node, error) {
 	return roots, nil
 }
 
-var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var (
+	yamlPrefix  = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	pastedSpace = []byte(":\u00a0")
+)
+
+const noBreakSpace = "a no-break space (U+00A0) follows a colon; YAML needs a plain space"
 
 // syntaxError blames the first line by which the file gives err. The line in the library's own
 // message is often missing, or is where the enclosing block began.
@@ -73,6 +78,11 @@ func (r *reader) syntaxError(data []byte, err error) {
 	switch cause := yamlPrefix.ReplaceAllString(err.Error(), ""); {
 	case bytes.ContainsRune(indent, '\t'):
 		r.failf(index+1, "a tab is used to indent; YAML allows only spaces")
+	case bytes.Contains(line, pastedSpace):
+		r.failf(index+1, noBreakSpace)
+	case index > 0 && bytes.Contains(lines[index-1], pastedSpace):
+		// The line reads as plain text, so the library stumbles only on the next.
+		r.failf(index, noBreakSpace)
 	case strings.HasPrefix(cause, "exceeded max depth"):
 		r.tooDeep(index + 1)
 	default:

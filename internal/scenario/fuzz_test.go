@@ -1,0 +1,37 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+)
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		sample(f, "minimal"), sample(f, "cases"),
+		sample(f, "minimal", "{node: cp-0,", "{<<: &n {node:  cp-0},", "{node: cp-0,", "{<<: [*n],"),
+		"", "\ufeff---\r\n", "a:\n\tb: c", "&a [*a, *a]", "a: 1\n---\nb: 2", "? [a]\n: b",
+	} {
+		f.Add([]byte(seed))
+	}
+	withLine := regexp.MustCompile(`^s\.yaml:[1-9]\d*: [^\n]+$`)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s, err := Parse("s.yaml", data)
+		if err != nil {
+			if !withLine.MatchString(err.Error()) {
+				t.Fatalf("want file:line: cause, have %q", err)
+			}
+			return
+		}
+		for _, p := range s.Plans {
+			for i, step := range slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy) {
+				if step.Number != i+1 || step.Timeout <= 0 || step.Action == nil {
+					t.Fatalf("step %d is %+v", i+1, step)
+				}
+			}
+			if same, err := p.WithVersions("", ""); err != nil || same.Describe() != p.Describe() {
+				t.Fatalf("%s did not survive WithVersions: %v", p.ID(), err)
+			}
+		}
+	})
+}
