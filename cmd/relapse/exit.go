@@ -1,8 +1,26 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
 
-// exitCode is an error that ends the program with that code and prints nothing.
+	"github.com/spf13/cobra"
+)
+
+// exitCode is an error that ends the program with that code and prints nothing. Any other error is bad usage or input.
 type exitCode int
 
+const (
+	exitUsage       exitCode = 2
+	exitEnvironment exitCode = 3
+)
+
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// environmentError prints trouble with the host, if there was any, and gives the exit code for it.
+func environmentError(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	cmd.PrintErrln("relapse:", err)
+	return exitEnvironment
+}

@@ -12,8 +12,8 @@ import (
 	"github.com/relapse/relapse/internal/wait"
 )
 
-// ErrBusy means that another process holds a lock.
-var ErrBusy = errors.New("another relapse process holds it")
+// ErrBusy means that someone else holds a lock.
+var ErrBusy = errors.New("it is in use")
 
 // Lock waits for the named lock. The kernel frees it if the process dies.
 func (c *Cache) Lock(ctx context.Context, name string) (unlock func(), err error) {
@@ -34,7 +34,7 @@ func (c *Cache) await(ctx context.Context, name string, mode int) (unlock func()
 	if unlock, err = c.try(name, mode); !errors.Is(err, ErrBusy) {
 		return unlock, err
 	}
-	err = c.Progress.Do("waiting for another relapse process to release "+name, func() error {
+	err = c.Progress.Do("set-up: wait for "+name+", which is in use", func() error {
 		return wait.For(ctx, name, 200*time.Millisecond, math.MaxInt64, func(context.Context) error {
 			unlock, err = c.try(name, mode)
 			return err

@@ -49,6 +49,7 @@ func (v value) scenario(source []byte) *Scenario {
 	}}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {
 		if v.reader.err == nil {
+			d.plan.Default = len(s.Plans) == 0
 			s.Plans = append(s.Plans, d.resolve())
 		}
 	}

@@ -24,6 +24,8 @@ type Scenario struct {
 type Plan struct {
 	Scenario string
 	Case     string
+	// Default is true for the first case, which runs when none is named.
+	Default bool
 	// Summary is the case's own, or else the scenario's.
 	Summary  string
 	Fidelity string
@@ -118,9 +120,10 @@ const (
 	VersionsConverged = "versions-converged"
 	StaticPodsCurrent = "static-pods-current"
 	Schedulable       = "schedulable"
+	DNSResolves       = "dns-resolves"
 )
 
 // Invariants returns the name of every invariant, in the order of the constants.
 func Invariants() []string {
-	return []string{APIReady, EtcdHealthy, NoLostWrites, VersionsConverged, StaticPodsCurrent, Schedulable}
+	return []string{APIReady, EtcdHealthy, NoLostWrites, VersionsConverged, StaticPodsCurrent, Schedulable, DNSResolves}
 }

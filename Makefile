@@ -1,0 +1,29 @@
+# relapse is static, so that the binary runs on any Linux node, as preflight has to.
+export CGO_ENABLED := 0
+# The selection reaches the suite through the environment, so neither make nor the shell reads it as code.
+override SCENARIO := $(value SCENARIO)
+export SCENARIO
+
+.DEFAULT_GOAL := help
+.PHONY: build test lint e2e clean help
+
+build: ## Build bin/relapse
+	go build -o bin/relapse ./cmd/relapse
+
+test: ## Run the tests that need no cluster
+	go test ./...
+
+lint: ## Run golangci-lint and go vet on all code
+	golangci-lint run ./...
+	go vet ./...
+
+e2e: ## Run SCENARIO on real clusters: a name, NAME@CASE, a path, a comma-separated list, or all
+	go test -c -o bin/e2e.test ./e2e
+	@exec bin/e2e.test -e2e.scenario="$$SCENARIO"
+
+clean: build ## Remove leftover clusters, the private engine and bin/; evidence stays
+	bin/relapse clean
+	rm -rf bin
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9]*\):.*## /\1\t/p' Makefile

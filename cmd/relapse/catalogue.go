@@ -1,0 +1,111 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/scenarios"
+)
+
+type listedScenario struct {
+	Name       string       `json:"name"`
+	Summary    string       `json:"summary"`
+	Fidelity   string       `json:"fidelity"`
+	References []string     `json:"references"`
+	Cases      []listedCase `json:"cases"`
+}
+
+type listedCase struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	Expect  string `json:"expect"`
+}
+
+func listCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the built-in scenarios and their cases", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			catalogue, err := scenario.Catalogue(scenarios.Files)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				encoder := json.NewEncoder(cmd.OutOrStdout())
+				encoder.SetIndent("", "  ")
+				return encoder.Encode(listing(catalogue))
+			}
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			_, _ = fmt.Fprintln(table, "SCENARIO\tEXPECT\tFIDELITY\tSUMMARY") // Flush reports a failed write.
+			for _, s := range catalogue {
+				for _, plan := range s.Plans {
+					_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plan.ID(), plan.Expect, plan.Fidelity, plan.Summary)
+				}
+			}
+			return table.Flush()
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func listing(catalogue []*scenario.Scenario) []listedScenario {
+	var all []listedScenario
+	for _, s := range catalogue {
+		listed := listedScenario{Name: s.Name, Summary: s.Summary, Fidelity: s.Fidelity, References: append([]string{}, s.References...)}
+		for _, plan := range s.Plans {
+			listed.Cases = append(listed.Cases, listedCase{plan.Case, plan.Summary, plan.Expect})
+		}
+		all = append(all, listed)
+	}
+	return all
+}
+
+func explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "explain NAME[@CASE]|FILE", Short: "Tell one incident and show its plan", Args: cobra.ExactArgs(1),
+		Example: "  relapse explain manifest-backup@as-reported",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			catalogue, err := scenario.Catalogue(scenarios.Files)
+			if err != nil {
+				return err
+			}
+			s, plans, err := scenario.Find(catalogue, args[0])
+			if err != nil {
+				return err
+			}
+			if s.Readme != "" {
+				cmd.Println(s.Readme)
+			}
+			for _, plan := range plans {
+				cmd.Println(plan.Describe())
+			}
+			for _, reference := range s.References {
+				cmd.Println("Reference:", reference)
+			}
+			return nil
+		},
+	}
+}
+
+func validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "validate FILE...", Short: "Check scenario files without a cluster", Args: cobra.MinimumNArgs(1),
+		Example: "  relapse validate scenarios/*/scenario.yaml",
+		RunE: func(cmd *cobra.Command, args []string) (failed error) {
+			for _, path := range args {
+				if _, err := scenario.Load(path); err != nil {
+					cmd.PrintErrln(err)
+					failed = exitUsage
+					continue
+				}
+				cmd.Printf("%s: valid\n", path)
+			}
+			return failed
+		},
+	}
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/runner"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/scenarios"
+)
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Say whether this host can run clusters", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (failed error) {
+			options, err := framework.OptionsFromEnv()
+			if err != nil {
+				return err
+			}
+			catalogue, err := scenario.Catalogue(scenarios.Files)
+			if err != nil {
+				return err
+			}
+			for _, finding := range runner.Doctor(cmd.Context(), options.Cache, options.Artifacts, catalogue[0].Plans[0].Cluster.Kubernetes) {
+				if finding.Err != nil {
+					cmd.Printf("FAIL  %-8s %v\n", finding.Name, finding.Err)
+					failed = exitEnvironment
+					continue
+				}
+				cmd.Printf("ok    %-8s %s\n", finding.Name, finding.Detail)
+			}
+			return failed
+		},
+	}
+}
+
+func cleanCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "clean", Short: "Remove the clusters and the private engine that relapse made", Args: cobra.NoArgs,
+		Long: "Remove the clusters that runs have kept or left behind, and the private engine. Evidence and built binaries stay.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := framework.OptionsFromEnv()
+			if err != nil {
+				return err
+			}
+			removed, err := runner.Clean(cmd.Context(), options.Cache)
+			for _, thing := range removed {
+				cmd.Println("removed", thing)
+			}
+			if len(removed) == 0 && err == nil {
+				cmd.Println("nothing to remove")
+			}
+			return environmentError(cmd, err)
+		},
+	}
+}

@@ -1,0 +1,50 @@
+// Command relapse makes Kubernetes upgrade incidents happen again on demand.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	// Ctrl-C also ends the other side of a pipe, and relapse must outlive that to clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := execute(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "relapse",
+		Short: "Make Kubernetes upgrade incidents happen again on demand",
+		Long: `relapse builds a real cluster, injects a documented fault, runs the real upgrade, says whether
+that bug appeared, applies the remedy, checks recovery and saves the evidence.
+
+Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environment.`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(listCommand(), explainCommand(), validateCommand(), runCommand(), preflightCommand(), doctorCommand(), cleanCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	var code exitCode
+	if errors.As(err, &code) {
+		return int(code)
+	}
+	_, _ = fmt.Fprintln(stderr, "relapse:", err)
+	return int(exitUsage)
+}

@@ -1,0 +1,97 @@
+// Package e2e runs scenarios on real clusters: one container per scenario, one spec per arm. make e2e drives it.
+package e2e
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/relapse/relapse/framework"
+)
+
+var (
+	selection = flag.String("e2e.scenario", "", "names, paths or all, separated by commas")
+	// exitCode replaces go test's 1 where relapse has a more telling code.
+	exitCode int
+)
+
+func TestMain(m *testing.M) {
+	// Ctrl-C also ends the other side of a pipe, and the suite must outlive that to clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	os.Exit(max(m.Run(), exitCode))
+}
+
+func TestE2E(t *testing.T) {
+	selected := false
+	flag.Visit(func(f *flag.Flag) { selected = selected || f.Name == "e2e.scenario" })
+	if !selected {
+		t.Skip("scenarios need clusters, so they run only through make e2e SCENARIO=NAME")
+	}
+	plans, planErr := framework.Select(*selection)
+	options, optionsErr := framework.OptionsFromEnv()
+	if err := errors.Join(planErr, optionsErr); err != nil {
+		exitCode = 2
+		t.Fatal(err)
+	}
+	options.Progress = os.Stdout
+	runner := framework.NewRunner(options)
+	for _, plan := range plans {
+		describe(runner, plan)
+	}
+
+	suite, reporter := GinkgoConfiguration()
+	suite.FailOnEmpty = true
+	// Every step has a deadline of its own. After an interrupt, collecting and deleting take a minute each at most.
+	suite.Timeout, suite.GracePeriod = 24*time.Hour, 3*time.Minute
+	if filter := os.Getenv("GINKGO_LABEL_FILTER"); filter != "" {
+		suite.LabelFilter = filter
+	}
+	reporter.NoColor = reporter.NoColor || os.Getenv("NO_COLOR") != ""
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "relapse", suite, reporter)
+
+	exitCode = runner.ExitCode()
+	if err := runner.Close(context.Background()); err != nil {
+		t.Error(err)
+	}
+}
+
+func describe(runner *framework.Runner, plan framework.Plan) {
+	Describe(plan.ID(), Ordered, ContinueOnFailure, Label(plan.Labels()...), func() {
+		var result framework.Result
+		var trouble error
+
+		// The arms are one experiment: none means anything without the others.
+		BeforeAll(func(ctx SpecContext) {
+			result, trouble = runner.Run(ctx, plan)
+			fmt.Print(result)
+		})
+		AfterAll(func() {
+			Expect(trouble).NotTo(HaveOccurred())
+			Expect(result.AsExpected).To(BeTrue(), "%s did not end as expected", plan.ID())
+		})
+
+		for i, name := range []string{"control", "fault", "recovery"} {
+			It(name, func() {
+				arm := result.Arms[i]
+				if arm.Verdict == "skipped" {
+					Skip(arm.Reason)
+				}
+				want := "held"
+				if name == "fault" {
+					want = string(result.Expected)
+				}
+				Expect(string(arm.Verdict)).To(Equal(want), "%s", arm)
+			})
+		}
+	})
+}

@@ -1,0 +1,62 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/progress"
+	"github.com/relapse/relapse/internal/runner"
+)
+
+// Result is how one plan ended. Its fields are those of result.json.
+type Result = artifacts.Result
+
+// Runner runs plans one after another into one run directory.
+type Runner struct {
+	bench   runner.Bench
+	root    artifacts.Dir
+	results []Result
+}
+
+// NewRunner starts nothing until the first plan is run.
+func NewRunner(options Options) *Runner {
+	if options.Progress == nil {
+		options.Progress = io.Discard
+	}
+	root := artifacts.Dir(options.Artifacts)
+	run := fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102-150405"), os.Getpid())
+	return &Runner{root: root, bench: runner.Bench{
+		Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
+	}}
+}
+
+// Run runs the three arms of a plan. Ending ctx stops them, and the evidence so far is still collected.
+//
+// There is always a result: trouble with the host is the verdict environment. The error is for results that
+// could not be saved and clusters that could not be removed.
+func (r *Runner) Run(ctx context.Context, plan Plan) (Result, error) {
+	result, err := r.bench.Run(ctx, plan.plan)
+	r.results = append(r.results, result)
+	return result, errors.Join(err, r.root.WriteJUnit(r.results))
+}
+
+// Close stops what the Runner started, even if ctx has ended.
+func (r *Runner) Close(ctx context.Context) error { return r.bench.Close(ctx) }
+
+// ExitCode is 0 if every plan run so far ended as expected, 1 if one did not, and otherwise 3, for environment.
+func (r *Runner) ExitCode() int {
+	code := 0
+	for _, result := range r.results {
+		if result.Inconclusive() {
+			code = 3
+		} else if !result.AsExpected {
+			return 1
+		}
+	}
+	return code
+}

@@ -1,0 +1,87 @@
+// Package artifacts writes the run directory. Everything that it writes passes through redaction.
+package artifacts
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Dir is a directory of evidence.
+type Dir string
+
+// Sub is a directory below d.
+func (d Dir) Sub(name string) Dir { return Dir(filepath.Join(string(d), name)) }
+
+// Create opens a file whose lines reach the disk as they are written.
+func (d Dir) Create(name string) (io.WriteCloser, error) { return d.open(name, os.O_TRUNC) }
+
+func (d Dir) open(name string, flag int) (io.WriteCloser, error) {
+	path := filepath.Join(string(d), name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|flag, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	return &redactor{out: file}, nil
+}
+
+// Stream fills a file with what write gives it.
+func (d Dir) Stream(name string, write func(io.Writer) error) error {
+	file, err := d.Create(name)
+	if err != nil {
+		return err
+	}
+	err = write(file)
+	return errors.Join(err, file.Close())
+}
+
+// Write replaces a file at one stroke, so that a killed run leaves the old content or the new.
+func (d Dir) Write(name string, data []byte) error {
+	path := filepath.Join(string(d), name)
+	err := d.Stream(name+".tmp", func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	})
+	if err != nil {
+		_ = os.Remove(path + ".tmp") // It may never have been made.
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+// WriteJSON does the same for a value.
+func (d Dir) WriteJSON(name string, value any) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return d.Write(name, data.Bytes())
+}
+
+// Event is one line of an arm's timeline.
+type Event struct {
+	Time time.Time `json:"time"`
+	// Source is runner or cluster.
+	Source  string `json:"source"`
+	Message string `json:"message"`
+}
+
+// Note appends an event to the timeline.
+func (d Dir) Note(source, message string) error {
+	file, err := d.open("timeline.jsonl", os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	err = json.NewEncoder(file).Encode(Event{time.Now().UTC(), source, message})
+	return errors.Join(err, file.Close())
+}

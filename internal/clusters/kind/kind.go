@@ -1,0 +1,102 @@
+// Package kind makes hardened clusters with kind's library. It knows nothing of scenarios.
+package kind
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/engine"
+	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/release"
+)
+
+const podSubnet = "10.244.0.0/16"
+
+// Cluster is a kind cluster with one control plane, on a network of its own.
+type Cluster struct {
+	Engine     *engine.Engine
+	Name       string
+	Image      string
+	Kubernetes release.Version
+	// FileCheckFrequency and SyncFrequency are the kubelet's. Zero keeps its default.
+	FileCheckFrequency, SyncFrequency time.Duration
+}
+
+// Nodes lists the nodes, whether or not they have been created.
+func (c *Cluster) Nodes() []clusters.Node {
+	return []clusters.Node{node{c.Engine, "cp-0", c.Name + "-control-plane"}}
+}
+
+// Create boots the nodes, runs kubeadm and gives pods a network. What it made stays until Delete, also when it fails.
+// scratch is a directory for files that live only during the call.
+func (c *Cluster) Create(ctx context.Context, scratch string, log io.Writer) (err error) {
+	gateway, err := c.Engine.CreateNetwork(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(scratch, c.Name)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.Symlink(self, filepath.Join(dir, "docker")); err != nil {
+		return err
+	}
+
+	input, inputErr := json.Marshal(request{Name: c.Name, Image: c.Image, Kubeconfig: filepath.Join(dir, "kubeconfig"), Config: c.config()})
+	settings, settingsErr := json.Marshal(shim{Docker: c.Engine.Client, Path: os.Getenv("PATH"), Gateway: gateway, Labels: c.Engine.Labels(c.Name)})
+	if err := errors.Join(inputErr, settingsErr); err != nil {
+		return err
+	}
+	cmd := command.New(ctx, self)
+	cmd.Args[0] = creatorName
+	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.Engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
+		"PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name, shimVariable+"="+string(settings))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
+	if err := command.Run(cmd); err != nil {
+		return err
+	}
+	return clusters.WriteFile(ctx, c.Nodes()[0], "/etc/cni/net.d/10-relapse.conflist", "0644", strings.NewReader(podNetwork))
+}
+
+// Delete removes the nodes, their volumes and the network.
+func (c *Cluster) Delete(ctx context.Context) error { return c.Engine.RemoveCluster(ctx, c.Name) }
+
+// podNetwork uses plugins that pulled and built images both have. kindnetd is only in the former.
+const podNetwork = `{"cniVersion": "0.3.1", "name": "relapse", "plugins": [
+  {"type": "ptp", "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "subnet": "10.244.0.0/24", "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "portmap", "capabilities": {"portMappings": true}}
+]}
+`
+
+func (c *Cluster) config() *v1alpha4.Cluster {
+	// The kubelet exits if it cannot lower its own OOM score, which takes a capability that nodes lack.
+	kubelet := "kind: KubeletConfiguration\noomScoreAdj: 0\n"
+	if c.Kubernetes.AtLeast(35) {
+		kubelet += "failCgroupV1: false\n"
+	}
+	if c.FileCheckFrequency > 0 {
+		kubelet += fmt.Sprintf("fileCheckFrequency: %s\n", c.FileCheckFrequency)
+	}
+	if c.SyncFrequency > 0 {
+		kubelet += fmt.Sprintf("syncFrequency: %s\n", c.SyncFrequency)
+	}
+	return &v1alpha4.Cluster{
+		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
+		// With a port given, kind does not open one on the host to find a free number. The shim publishes none.
+		Networking:           v1alpha4.Networking{DisableDefaultCNI: true, PodSubnet: podSubnet, APIServerPort: 6443},
+		KubeadmConfigPatches: []string{kubelet},
+	}
+}

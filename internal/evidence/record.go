@@ -1,0 +1,78 @@
+// Package evidence defines what an arm saves for its verdict. It is data only, and imports no cluster code.
+package evidence
+
+import "time"
+
+// The files of an arm's directory that a verdict is drawn from.
+const (
+	RecordFile = "evidence.json"
+	// BeforeFile is the cluster's State before the fault, and AfterFile its State once the arm's steps have ended.
+	BeforeFile = "resources/before.json"
+	AfterFile  = "resources/after.json"
+)
+
+// The arms of an experiment.
+const (
+	Control  = "control"
+	Fault    = "fault"
+	Recovery = "recovery"
+)
+
+// The sections that a step can belong to.
+const (
+	InArrange = "arrange"
+	InFault   = "fault"
+	InTrigger = "trigger"
+	InRemedy  = "remedy"
+)
+
+// Record is what an arm did.
+type Record struct {
+	Arm string `json:"arm"`
+	// Environment says why nothing can be concluded, if that is so.
+	Environment string `json:"environment,omitempty"`
+	Steps       []Step `json:"steps"`
+	// Writes maps each key whose write the API acknowledged to its value.
+	Writes map[string]string `json:"writes"`
+	Target Target            `json:"target"`
+	// Deployment is the attempt to run a new Deployment after the steps. It is nil if none was made.
+	Deployment *Probe[string] `json:"deployment,omitempty"`
+	// Uncollected lists the evidence that could not be had, with the reasons.
+	Uncollected []string `json:"uncollected,omitempty"`
+}
+
+// Step is a step that has ended.
+type Step struct {
+	Number      int       `json:"number"`
+	ID          string    `json:"id,omitempty"`
+	Section     string    `json:"section"`
+	Description string    `json:"description"`
+	Start       time.Time `json:"start"`
+	Seconds     float64   `json:"seconds"`
+	Error       string    `json:"error,omitempty"`
+	// Log holds only what the step's programs printed, so a signature cannot match relapse's own words.
+	Log string `json:"log"`
+	// Confirmation is what a fault's own probe saw.
+	Confirmation *Probe[string] `json:"confirmation,omitempty"`
+}
+
+// Target is what should be running once an arm's steps have succeeded.
+type Target struct {
+	Kubernetes string `json:"kubernetes"`
+	// Images maps a container's name to its image. It is empty in an arm with no upgrade.
+	Images map[string]string `json:"images,omitempty"`
+}
+
+// Probe is a value that was looked for, or why it could not be had.
+type Probe[T any] struct {
+	Value T      `json:"value"`
+	Error string `json:"error,omitempty"`
+}
+
+// Saw makes a Probe of a function's results.
+func Saw[T any](value T, err error) Probe[T] {
+	if err != nil {
+		return Probe[T]{Error: err.Error()}
+	}
+	return Probe[T]{Value: value}
+}

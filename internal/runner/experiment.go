@@ -1,0 +1,157 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+// seed draws the values that arms write. Nothing else in a run is random.
+const seed = 1
+
+// experiment is one plan being run.
+type experiment struct {
+	*Bench
+	plan     scenario.Plan
+	dir      artifacts.Dir
+	supplies supplies
+	values   *rand.Rand
+	result   artifacts.Result
+}
+
+// Run runs a plan's arms. The error is for results that could not be saved and clusters that could not be removed.
+func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
+	e := b.begin(plan)
+	err := e.arms(ctx)
+	if ctx.Err() != nil {
+		e.skipRest(errInterrupted.Error())
+	}
+	e.result.Complete = ctx.Err() == nil
+	e.result.AsExpected = !slices.ContainsFunc(e.result.Arms, func(arm artifacts.Arm) bool { return !arm.AsExpected })
+	err = errors.Join(err, e.save())
+	return e.result, err
+}
+
+func (b *Bench) begin(plan scenario.Plan) *experiment {
+	dir := b.Dir.Sub(plan.ID())
+	if plan.Default {
+		dir = b.Dir.Sub(plan.Scenario)
+	}
+	e := &experiment{Bench: b, plan: plan, dir: dir, values: rand.New(rand.NewPCG(seed, 0)), result: artifacts.Result{
+		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
+		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: []string{plan.Cluster.Kubernetes.String()},
+		Timeouts: plan.Timeouts.Declared(), Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
+	}}
+	for _, target := range plan.Targets() {
+		e.result.Kubernetes = append(e.result.Kubernetes, target.String())
+	}
+	for _, name := range []string{evidence.Control, evidence.Fault, evidence.Recovery} {
+		e.result.Arms = append(e.result.Arms, artifacts.Arm{Arm: verdict.Arm{
+			Name: name, Verdict: verdict.Skipped, Reason: notReached, Checks: []verdict.Check{},
+		}})
+	}
+	return e
+}
+
+const notReached = "the run did not get as far as this arm's verdict"
+
+func (e *experiment) arms(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	for line := range strings.Lines(e.plan.Describe()) {
+		e.Progress.Printf("%s", strings.TrimRight(line, "\n"))
+	}
+	if err := e.prepare(ctx); err != nil {
+		if ctx.Err() != nil {
+			err = errInterrupted
+		}
+		for _, name := range []string{evidence.Control, evidence.Fault} {
+			e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: artifacts.Redact(err.Error())})
+		}
+		e.skipRest("there was no cluster")
+		return nil
+	}
+
+	control := e.newArm(evidence.Control)
+	e.report(control.provoke(ctx, nil))
+	err := errors.Join(control.tearDown(ctx), e.save())
+	if ctx.Err() != nil {
+		return err
+	}
+
+	fault := e.newArm(evidence.Fault)
+	judged := fault.provoke(ctx, e.plan.Fault)
+	e.report(judged)
+	err = errors.Join(err, e.save())
+	switch {
+	case ctx.Err() != nil:
+	case judged.Verdict != verdict.Reproduced:
+		e.skipRest(fmt.Sprintf("the fault arm ended as %s, so the remedy has nothing to cure", judged.Verdict))
+	case len(e.plan.Remedy) == 0:
+		e.skipRest("the scenario has no remedy")
+	default:
+		e.report(fault.successor(evidence.Recovery).remedy(ctx))
+	}
+	return errors.Join(err, fault.tearDown(ctx))
+}
+
+func (e *experiment) prepare(ctx context.Context) (err error) {
+	if err := errors.Join(e.dir.Write("scenario.yaml", e.plan.Source), e.save()); err != nil {
+		return cmp.Or(e.checkRoom(), fmt.Errorf("evidence cannot be saved, so set ARTIFACTS to another directory: %w", err))
+	}
+	if e.supplies, err = e.setUp(ctx, e.plan); err != nil {
+		// A build that fills the disk fails with a complaint about something else.
+		return cmp.Or(e.checkRoom(), err)
+	}
+	e.result.Host.Engine = "Docker " + e.engine.Version + ", the user's"
+	if e.engine.Private {
+		e.result.Host.Engine = "Docker " + e.engine.Version + ", private"
+	}
+	e.result.Components = slices.Clone(e.supplies.node.Components)
+	for _, target := range e.plan.Targets() {
+		e.result.Components = append(e.result.Components, e.supplies.releases[target].Components...)
+	}
+	return e.save()
+}
+
+func (e *experiment) report(arm verdict.Arm) {
+	if arm.Checks == nil {
+		arm.Checks = []verdict.Check{}
+	}
+	i := slices.IndexFunc(e.result.Arms, func(a artifacts.Arm) bool { return a.Name == arm.Name })
+	e.result.Arms[i] = artifacts.Arm{Arm: arm, AsExpected: verdict.AsExpected(e.plan, arm)}
+	e.Progress.Printf("%s: %s", arm.Name, arm.Verdict)
+}
+
+func (e *experiment) skipRest(reason string) {
+	for _, arm := range e.result.Arms {
+		if arm.Reason == notReached {
+			e.report(verdict.Arm{Name: arm.Name, Verdict: verdict.Skipped, Reason: reason})
+		}
+	}
+}
+
+// judge reads the evidence back from the disk, so that a verdict rests only on what a reader can see too.
+func (e *experiment) judge(arm string) verdict.Arm {
+	return verdict.Judge(e.plan, os.DirFS(string(e.dir)), arm)
+}
+
+func (e *experiment) save() error {
+	e.result.Seconds = seconds(e.result.Start)
+	return e.dir.WriteJSON("result.json", e.result)
+}
+
+func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }

@@ -1,0 +1,70 @@
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// Settled says why a control plane is still on the move. If it is not, it returns a fingerprint that changes when
+// any static pod's container is replaced.
+//
+// It takes no side on which manifest ought to win: a cluster can be settled and wrong.
+func Settled(state evidence.State) (fingerprint string, err error) {
+	if _, err := apiReady(evidence.Record{}, state); err != nil {
+		return "", err
+	}
+	if state.API.Error != "" {
+		return "", errors.New(state.API.Error)
+	}
+	api := state.API.Value
+	var ids []string
+	for _, node := range state.Nodes {
+		if !api.Kubelets[node.Hostname].Ready {
+			return "", fmt.Errorf("the Node %s is not Ready", node.Name)
+		}
+		containers, err := staticContainers(node)
+		if err != nil {
+			return "", err
+		}
+		for _, c := range containers {
+			// kubeadm takes a mirror pod's hash as the one to wait out. A stale one that catches up would fool it.
+			if api.MirrorHashes[c.Namespace+"/"+c.Pod] != c.PodUID {
+				return "", fmt.Errorf("the mirror pod of %s on %s is not that of the running pod", c.Name, node.Name)
+			}
+			if (c.Name == "kube-controller-manager" || c.Name == "kube-scheduler") && !api.Leases[c.Name].After(c.Created) {
+				return "", fmt.Errorf("%s has not renewed its lease since it started", c.Name)
+			}
+			ids = append(ids, c.ID)
+		}
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, " "), nil
+}
+
+// staticContainers returns the containers of a node's static pods, if each runs what its winning manifest says.
+func staticContainers(node evidence.Node) ([]evidence.Container, error) {
+	if problem := node.Containers.Error + node.Manifests.Error; problem != "" {
+		return nil, fmt.Errorf("%w: %s", errUnseen, problem)
+	}
+	if len(node.Manifests.Value.Pods) == 0 {
+		return nil, fmt.Errorf("%s has no static pod", node.Name)
+	}
+	var all []evidence.Container
+	for _, pod := range node.Manifests.Value.Pods {
+		running := slices.DeleteFunc(slices.Clone(node.Containers.Value), func(c evidence.Container) bool {
+			return c.Namespace != pod.Namespace || c.Pod != pod.Name+"-"+node.Hostname
+		})
+		lacks := func(image string) bool {
+			return !slices.ContainsFunc(running, func(c evidence.Container) bool { return slices.Contains(c.Images, image) })
+		}
+		if len(running) != len(pod.Winner.Images) || slices.ContainsFunc(pod.Winner.Images, lacks) {
+			return nil, fmt.Errorf("%s on %s: %s, while %s says %s", pod.Name, node.Name, describe(running), pod.Winner.File, strings.Join(pod.Winner.Images, ", "))
+		}
+		all = append(all, running...)
+	}
+	return all, nil
+}

@@ -1,0 +1,34 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// stepChecks goes by the plan, not by the record, so that a step that never ran cannot pass by its absence.
+func stepChecks(kind string, steps []scenario.Step, s saved) []Check {
+	var checks []Check
+	for _, step := range steps {
+		check := Check{
+			Kind: kind, Name: fmt.Sprintf("step %d (%s)", step.Number, step.Action.Kind()),
+			Status: NotChecked, Detail: "it did not run", Evidence: s.pointer(evidence.RecordFile),
+		}
+		if i := slices.IndexFunc(s.record.Steps, func(ran evidence.Step) bool { return ran.Number == step.Number }); i >= 0 {
+			switch ran := s.record.Steps[i]; {
+			case ran.Error != "":
+				check.Status, check.Detail, check.Evidence = Failed, ran.Error, s.pointer(ran.Log)
+			case ran.Confirmation == nil:
+				check.Status, check.Detail, check.Evidence = Passed, ran.Description, s.pointer(ran.Log)
+			case ran.Confirmation.Error != "":
+				check.Status, check.Detail = Failed, ran.Confirmation.Error
+			default:
+				check.Status, check.Detail = Passed, ran.Confirmation.Value
+			}
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
