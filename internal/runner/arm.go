@@ -48,6 +48,7 @@ func (e *experiment) newArm(name string) *arm {
 			Engine: e.engine, Name: fmt.Sprintf("relapse-%.6s-%s", cache.Key(string(e.dir)), name),
 			Image: e.supplies.node.Tag, Kubernetes: e.plan.Cluster.Kubernetes,
 			FileCheckFrequency: e.plan.Timeouts.FileCheckFrequency, SyncFrequency: e.plan.Timeouts.SyncFrequency,
+			RequestTimeout: e.plan.Timeouts.APIRequest,
 		},
 	}
 }

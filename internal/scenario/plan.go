@@ -58,6 +58,8 @@ type Timeouts struct {
 	FileCheckFrequency time.Duration
 	// SyncFrequency is how often the kubelet syncs a pod that has had no event (1m).
 	SyncFrequency time.Duration
+	// APIRequest is how long the apiserver lets a request take, and so how long it takes to stop (1m).
+	APIRequest time.Duration
 }
 
 // Step is one action with a deadline.

@@ -17,6 +17,7 @@ func (t Timeouts) changed() []timer {
 		{"upgradeManifests", t.UpgradeManifests, 5 * time.Minute},
 		{"fileCheckFrequency", t.FileCheckFrequency, 20 * time.Second},
 		{"syncFrequency", t.SyncFrequency, time.Minute},
+		{"apiRequest", t.APIRequest, time.Minute},
 	} {
 		if timer.set != 0 {
 			changed = append(changed, timer)
@@ -44,12 +45,13 @@ func (v value) timeouts(fallback draftTimeouts) draftTimeouts {
 	if !v.given() {
 		return fallback
 	}
-	m := v.mapping("field", "upgradeManifests", "fileCheckFrequency", "syncFrequency")
+	m := v.mapping("field", "upgradeManifests", "fileCheckFrequency", "syncFrequency", "apiRequest")
 	manifests := m.optional("upgradeManifests")
 	return draftTimeouts{Timeouts{
 		UpgradeManifests:   manifests.duration(0),
 		FileCheckFrequency: m.optional("fileCheckFrequency").duration(0),
 		SyncFrequency:      m.optional("syncFrequency").duration(0),
+		APIRequest:         m.optional("apiRequest").duration(0),
 	}, manifests.line}
 }
 

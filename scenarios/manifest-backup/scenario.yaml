@@ -6,7 +6,7 @@ references:
   - https://github.com/kubernetes/kubeadm/issues/2718
 fidelity: real-cause
 cluster: {provider: kind, kubernetes: v1.33.4, upgradeTo: v1.34.3, controlPlanes: 1}
-timeouts: {upgradeManifests: 2m, fileCheckFrequency: 1s, syncFrequency: 5s}
+timeouts: {upgradeManifests: 90s, fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}
 
 fault:
   - copyFile: {node: cp-0, from: /etc/kubernetes/manifests/etcd.yaml, to: /etc/kubernetes/manifests/etcd.yaml.bak}
@@ -28,4 +28,4 @@ cases:
   - name: as-reported
     summary: The same on the release line of the report, whose kubeadm waits a fixed five minutes.
     cluster: {kubernetes: v1.23.6, upgradeTo: v1.24.3}
-    timeouts: {fileCheckFrequency: 1s, syncFrequency: 5s}
+    timeouts: {fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}

@@ -22,8 +22,6 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-const podSubnet = "10.244.0.0/16"
-
 // Cluster is a kind cluster with one control plane, on a network of its own.
 type Cluster struct {
 	Engine     *engine.Engine
@@ -32,6 +30,8 @@ type Cluster struct {
 	Kubernetes release.Version
 	// FileCheckFrequency and SyncFrequency are the kubelet's. Zero keeps its default.
 	FileCheckFrequency, SyncFrequency time.Duration
+	// RequestTimeout is the apiserver's. Zero keeps its default.
+	RequestTimeout time.Duration
 }
 
 // Nodes lists the nodes, whether or not they have been created.
@@ -68,18 +68,11 @@ func (c *Cluster) Create(ctx context.Context, scratch string, log io.Writer) (er
 	if err := command.Run(cmd); err != nil {
 		return err
 	}
-	return clusters.WriteFile(ctx, c.Nodes()[0], "/etc/cni/net.d/10-relapse.conflist", "0644", strings.NewReader(podNetwork))
+	return addPodNetwork(ctx, c.Nodes()[0])
 }
 
 // Delete removes the nodes, their volumes and the network.
 func (c *Cluster) Delete(ctx context.Context) error { return c.Engine.RemoveCluster(ctx, c.Name) }
-
-// podNetwork uses plugins that pulled and built images both have. kindnetd is only in the former.
-const podNetwork = `{"cniVersion": "0.3.1", "name": "relapse", "plugins": [
-  {"type": "ptp", "ipam": {"type": "host-local", "dataDir": "/run/cni-ipam", "subnet": "10.244.0.0/24", "routes": [{"dst": "0.0.0.0/0"}]}},
-  {"type": "portmap", "capabilities": {"portMappings": true}}
-]}
-`
 
 func (c *Cluster) config() *v1alpha4.Cluster {
 	// The kubelet exits if it cannot lower its own OOM score, which takes a capability that nodes lack.
@@ -93,10 +86,14 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 	if c.SyncFrequency > 0 {
 		kubelet += fmt.Sprintf("syncFrequency: %s\n", c.SyncFrequency)
 	}
+	patches := []string{kubelet}
+	if c.RequestTimeout > 0 {
+		patches = append(patches, fmt.Sprintf("kind: ClusterConfiguration\napiServer:\n  extraArgs:\n    request-timeout: %s\n", c.RequestTimeout))
+	}
 	return &v1alpha4.Cluster{
 		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
 		// With a port given, kind does not open one on the host to find a free number. The shim publishes none.
 		Networking:           v1alpha4.Networking{DisableDefaultCNI: true, PodSubnet: podSubnet, APIServerPort: 6443},
-		KubeadmConfigPatches: []string{kubelet},
+		KubeadmConfigPatches: patches,
 	}
 }
