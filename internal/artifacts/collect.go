@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/relapse/relapse/internal/clusters"
 )
@@ -39,7 +40,7 @@ func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster) (missed []st
 		}
 	}
 	for _, kind := range []string{"nodes", "pods", "events"} {
-		run(cluster.Nodes()[0], "resources/"+kind+".yaml", clusters.Kubectl("get", kind, "--all-namespaces", "--output=yaml")...)
+		run(cluster.Nodes()[0], "resources/"+kind+".yaml", clusters.Kubectl(5*time.Second, "get", kind, "--all-namespaces", "--output=yaml")...)
 	}
 
 	var mu sync.Mutex

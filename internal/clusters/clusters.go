@@ -4,7 +4,9 @@ package clusters
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
+	"time"
 )
 
 // Cluster is a running cluster.
@@ -47,8 +49,9 @@ func WriteFile(ctx context.Context, node Node, path, mode string, content io.Rea
 }
 
 // Kubectl is the command line of the node's own kubectl, as the cluster's administrator.
-func Kubectl(args ...string) []string {
-	return append([]string{"kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "--request-timeout=5s"}, args...)
+// The limit is on the whole command, since kubectl retries a request that times out.
+func Kubectl(limit time.Duration, args ...string) []string {
+	return append([]string{"timeout", "--verbose", fmt.Sprintf("%.0fs", limit.Seconds()), "kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)
 }
 
 // Find returns the node that scenarios call name, or nil.

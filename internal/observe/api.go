@@ -26,7 +26,7 @@ type object struct {
 }
 
 func api(ctx context.Context, node clusters.Node) (evidence.API, error) {
-	list, err := ask[struct{ Items []object }](ctx, node, clusters.Kubectl("get", "nodes,pods,leases,configmaps", "--all-namespaces", "--output=json")...)
+	list, err := ask[struct{ Items []object }](ctx, node, clusters.Kubectl(5*time.Second, "get", "nodes,pods,leases,configmaps", "--all-namespaces", "--output=json")...)
 	seen := evidence.API{
 		Kubelets: map[string]evidence.Kubelet{}, MirrorHashes: map[string]string{},
 		Leases: map[string]time.Time{}, Writes: map[string]string{},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/relapse/relapse/internal/clusters"
 )
@@ -16,7 +17,7 @@ func Write(ctx context.Context, node clusters.Node, batch string, values *rand.R
 	acknowledged := map[string]string{}
 	for i := range 5 {
 		key, value := fmt.Sprintf("%s-%d", batch, i), fmt.Sprintf("%016x", values.Uint64())
-		args := clusters.Kubectl("create", "configmap", writePrefix+key, "--from-literal="+key+"="+value)
+		args := clusters.Kubectl(10*time.Second, "create", "configmap", writePrefix+key, "--from-literal="+key+"="+value)
 		if err := node.Exec(ctx, clusters.Command{Args: args}); err != nil {
 			return acknowledged, err
 		}
@@ -38,10 +39,10 @@ func Deploy(ctx context.Context, node clusters.Node, name string) (string, error
 	if err != nil {
 		return "", err
 	}
-	if _, err := clusters.Output(ctx, node, clusters.Kubectl("create", "deployment", name, "--image="+sandbox.Image)...); err != nil {
+	if _, err := clusters.Output(ctx, node, clusters.Kubectl(10*time.Second, "create", "deployment", name, "--image="+sandbox.Image)...); err != nil {
 		return "", err
 	}
-	out, err := clusters.Output(ctx, node, clusters.Kubectl("rollout", "status", "deployment/"+name, "--timeout=90s", "--request-timeout=0")...)
+	out, err := clusters.Output(ctx, node, clusters.Kubectl(90*time.Second, "rollout", "status", "deployment/"+name)...)
 	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
 	return lines[len(lines)-1], err
 }
