@@ -37,7 +37,7 @@ func doctorCommand() *cobra.Command {
 func cleanCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "clean", Short: "Remove the clusters and the private engine that relapse made", Args: cobra.NoArgs,
-		Long: "Remove the clusters that runs have kept or left behind, and the private engine. Evidence and built binaries stay.",
+		Long: "Remove the clusters that runs have kept or left behind, the node images and the private engine. Evidence and built binaries stay.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := framework.OptionsFromEnv()
 			if err != nil {

@@ -12,7 +12,7 @@ const mask = "[redacted]"
 var (
 	// No pattern takes in a quote or a lone backslash, so JSON stays JSON.
 	secrets = []*regexp.Regexp{
-		regexp.MustCompile(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/= ]|\\+n)*(?:-----END [A-Z ]*PRIVATE KEY-----)?`),
+		regexp.MustCompile(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^"]*?-----END [A-Z ]*PRIVATE KEY-----|(?:[A-Za-z0-9+/= ]|\\+n)*)`),
 		// A bootstrap token, then a service account's.
 		regexp.MustCompile(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`),
 		regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`),

@@ -6,11 +6,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/relapse/relapse/internal/progress"
 )
+
+const partialSuffix = ".partial"
 
 // Cache is a directory of finished entries. Several processes may share it.
 type Cache struct {
@@ -50,7 +53,7 @@ func (c *Cache) Get(ctx context.Context, name string, inputs []string, build fun
 		return dir, nil
 	}
 
-	partial := dir + ".partial"
+	partial := dir + partialSuffix
 	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(partial, 0o755)); err != nil {
 		return "", err
 	}
@@ -58,4 +61,23 @@ func (c *Cache) Get(ctx context.Context, name string, inputs []string, build fun
 		return "", errors.Join(fmt.Errorf("making %s: %w", name, err), os.RemoveAll(partial))
 	}
 	return dir, os.Rename(partial, dir)
+}
+
+// Scratch makes a directory for short-lived files, which RemoveUnfinished removes if its user could not.
+func (c *Cache) Scratch() (string, error) {
+	entries := filepath.Join(c.Dir, "entries")
+	if err := os.MkdirAll(entries, 0o755); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(entries, "scratch-*"+partialSuffix)
+}
+
+// RemoveUnfinished removes what killed processes were in the middle of. No process may be using the cache.
+func (c *Cache) RemoveUnfinished() error {
+	entries := filepath.Join(c.Dir, "entries")
+	names, err := fs.Glob(os.DirFS(entries), "*"+partialSuffix)
+	for _, name := range names {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(entries, name)))
+	}
+	return err
 }

@@ -49,12 +49,11 @@ func (e *Error) Unwrap() error { return e.Err }
 // Run runs cmd. Streams that the caller has set still get all of the output.
 func Run(cmd *exec.Cmd) error {
 	var end tail
-	switch {
-	case cmd.Stdout == cmd.Stderr:
+	if cmd.Stdout == cmd.Stderr {
 		// One writer for both keeps the lines in order.
 		cmd.Stdout = tee(cmd.Stdout, &end)
 		cmd.Stderr = cmd.Stdout
-	default:
+	} else {
 		cmd.Stderr = tee(cmd.Stderr, &end)
 	}
 	if err := cmd.Run(); err != nil {

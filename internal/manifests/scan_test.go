@@ -102,7 +102,7 @@ func TestNothingIsChanged(t *testing.T) {
 			if !info.IsDir() {
 				data, err = os.ReadFile(path)
 			}
-			state = append(state, fmt.Sprint(path, info.Mode(), info.ModTime(), data))
+			state = append(state, fmt.Sprint(path, info.Mode(), info.ModTime(), string(data)))
 			return err
 		}))
 		return state

@@ -91,7 +91,7 @@ func (a *arm) boot(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
 	err := a.do("create a "+a.cluster.Kubernetes.String()+" cluster", func() error {
-		return a.dir.Stream("steps/00-create.log", func(log io.Writer) error { return a.cluster.Create(ctx, a.CacheDir, log) })
+		return a.dir.Stream("steps/00-create.log", func(log io.Writer) error { return a.cluster.Create(ctx, a.store(), log) })
 	})
 	if err != nil {
 		return err

@@ -48,6 +48,8 @@ func rooms(cacheDir, artifactsDir string) []host.Room {
 	return []host.Room{{Dir: cacheDir, MiB: 5120, Variable: "RELAPSE_CACHE"}, {Dir: artifactsDir, MiB: 100, Variable: "ARTIFACTS"}}
 }
 
+func (b *Bench) store() *cache.Cache { return &cache.Cache{Dir: b.CacheDir, Progress: b.Progress} }
+
 func (b *Bench) checkRoom() error {
 	for _, room := range rooms(b.CacheDir, string(b.Dir)) {
 		if _, err := room.Check(); err != nil {
@@ -62,7 +64,7 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	if err := b.checkRoom(); err != nil {
 		return s, err
 	}
-	store := &cache.Cache{Dir: b.CacheDir, Progress: b.Progress}
+	store := b.store()
 	if b.unlock == nil {
 		if b.unlock, err = store.Share(ctx, runsLock); err != nil {
 			return s, fmt.Errorf("the cache cannot be used, so set RELAPSE_CACHE to another directory: %w", err)

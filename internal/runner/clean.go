@@ -7,9 +7,10 @@ import (
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/clusters/engine"
+	"github.com/relapse/relapse/internal/clusters/images"
 )
 
-// Clean removes the clusters that runs have kept or left, and the private engine. It says what it removed.
+// Clean removes the clusters that runs have kept or left, the node images and the private engine. It says what it removed.
 func Clean(ctx context.Context, cacheDir string) (removed []string, err error) {
 	store := &cache.Cache{Dir: cacheDir}
 	unlock, err := store.TryLock(runsLock)
@@ -27,10 +28,11 @@ func Clean(ctx context.Context, cacheDir string) (removed []string, err error) {
 	}
 	users, err := engine.Users(ctx, store)
 	if users != nil {
-		var count int
-		if count, err = users.RemoveAll(ctx); count > 0 && err == nil {
-			removed = append(removed, fmt.Sprintf("%d containers and networks from your Docker", count))
+		objects, objectsErr := users.RemoveAll(ctx)
+		tags, tagsErr := users.RemoveImages(ctx, images.LocalRepository)
+		if err = errors.Join(objectsErr, tagsErr); err == nil && objects+tags > 0 {
+			removed = append(removed, fmt.Sprintf("%d containers, networks and images from your Docker", objects+tags))
 		}
 	}
-	return removed, errors.Join(privateErr, err)
+	return removed, errors.Join(privateErr, err, store.RemoveUnfinished())
 }

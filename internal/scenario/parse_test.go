@@ -59,7 +59,7 @@ func TestParseAppliesDefaults(t *testing.T) {
 	const manifest = "/etc/kubernetes/manifests/etcd.yaml"
 	text := sample(t, "minimal")
 	equal(t, mustParse(t, text).Plans, []Plan{{
-		Scenario: "manifest-backup", Case: "default", Fidelity: "real-cause", Expect: "reproduced",
+		Scenario: "manifest-backup", Case: "default", Default: true, Fidelity: "real-cause", Expect: "reproduced",
 		Summary: "A copy of etcd.yaml left beside it makes kubeadm upgrade hang on etcd.",
 		Source:  []byte(text),
 		Cluster: Cluster{"kind", v1(33, 4), 1},

@@ -53,3 +53,13 @@ func (e *Engine) remove(ctx context.Context, label string) (removed int, err err
 	}
 	return removed, err
 }
+
+// RemoveImages removes the tags of a repository, and counts them. The engine refuses any that a container uses.
+func (e *Engine) RemoveImages(ctx context.Context, repository string) (int, error) {
+	out, err := command.Output(e.Command(ctx, "images", "--format={{.Repository}}:{{.Tag}}", repository))
+	tags := strings.Fields(string(out))
+	if err != nil || len(tags) == 0 {
+		return 0, err
+	}
+	return len(tags), command.Run(e.Command(ctx, append([]string{"rmi"}, tags...)...))
+}

@@ -35,6 +35,9 @@ func DefaultRepository() string {
 	return "kindest/node"
 }
 
+// LocalRepository is the name of node images in an engine.
+const LocalRepository = "relapse/node"
+
 // Node is a hardened node image.
 type Node struct {
 	// Tag changes whenever the content does.
@@ -58,14 +61,23 @@ func (s Source) Node(ctx context.Context, version release.Version) (*Node, error
 		return nil, err
 	}
 	components = append(components, release.Component{Name: "node", Version: version.String(), Source: "hardened by relapse", Digest: id.String()})
-	return &Node{Tag: fmt.Sprintf("relapse/node:%s-%.12s", version, id.Hex), Components: components, image: image}, nil
+	return &Node{Tag: fmt.Sprintf("%s:%s-%.12s", LocalRepository, version, id.Hex), Components: components, image: image}, nil
 }
 
 func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
-	if published, err := s.Published(ctx, version); err == nil {
+	if published, ok := s.choose(ctx, version); ok {
 		return s.pullNode(ctx, version, published)
 	}
 	return s.buildNode(ctx, version)
+}
+
+// choose reports whether a version is to be pulled, and tells the user why if it is not.
+func (s Source) choose(ctx context.Context, version release.Version) (name.Digest, bool) {
+	published, err := s.Published(ctx, version)
+	if err != nil {
+		s.Cache.Progress.Printf("set-up: using images built here, as %s:%s cannot be pulled: %v", s.Repository, version, err)
+	}
+	return published, err == nil
 }
 
 // WriteArchive checks that the image has what a node needs, then writes it in the form that docker load reads.
@@ -92,7 +104,7 @@ var nodePrograms = []string{"kubeadm", "kubelet", "kubectl"}
 
 // Release returns the binaries and images of one version.
 func (s Source) Release(ctx context.Context, version release.Version) (*Release, error) {
-	if published, err := s.Published(ctx, version); err == nil {
+	if published, ok := s.choose(ctx, version); ok {
 		return s.pullRelease(ctx, version, published)
 	}
 	return s.buildRelease(ctx, version)

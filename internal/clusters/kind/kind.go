@@ -16,6 +16,7 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
+	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/command"
@@ -40,13 +41,12 @@ func (c *Cluster) Nodes() []clusters.Node {
 }
 
 // Create boots the nodes, runs kubeadm and gives pods a network. What it made stays until Delete, also when it fails.
-// scratch is a directory for files that live only during the call.
-func (c *Cluster) Create(ctx context.Context, scratch string, log io.Writer) (err error) {
+func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer) (err error) {
 	gateway, err := c.Engine.CreateNetwork(ctx, c.Name)
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp(scratch, c.Name)
+	dir, err := store.Scratch()
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,30 @@
+version: "2"
+linters:
+  default: standard
+  enable: [depguard, errorlint, forbidigo, misspell, unconvert, unparam]
+  settings:
+    misspell:
+      ignore-rules: [judgement]
+    # These keep data flowing one way: scenario, cluster, evidence, verdict.
+    depguard:
+      rules:
+        verdict:
+          files: ["**/internal/verdict/**", "**/internal/evidence/**", "**/internal/scenario/**"]
+          deny:
+            - {pkg: github.com/relapse/relapse/internal/clusters, desc: plans and verdicts know no cluster}
+        clusters:
+          files: ["**/internal/clusters/**"]
+          deny:
+            - {pkg: github.com/relapse/relapse/internal/scenario, desc: clusters know nothing of scenarios}
+    forbidigo:
+      forbid:
+        - {pattern: ^time\.Sleep$, msg: wait for a condition}
+        - {pattern: ^time\.(Now|Since)$, msg: a verdict never reads a clock}
+  exclusions:
+    rules:
+      - {linters: [forbidigo], text: never reads a clock, path-except: internal/verdict/}
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

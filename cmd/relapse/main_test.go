@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/relapse/relapse/framework"
+)
+
+// bareHost leaves relapse no program to run, and returns the directory for artifacts.
+func bareHost(t *testing.T) string {
+	artifacts := t.TempDir()
+	for name, value := range map[string]string{
+		"PATH": t.TempDir(), "RELAPSE_CACHE": t.TempDir(), "ARTIFACTS": artifacts, "RELAPSE_NODE_REPOSITORY": "not a repository",
+		"DOCKER_HOST": "", "SKIP_RESOURCE_CLEANUP": "", "KUBERNETES_VERSION_UPGRADE_FROM": "", "KUBERNETES_VERSION_UPGRADE_TO": "",
+	} {
+		t.Setenv(name, value)
+	}
+	return artifacts
+}
+
+func relapse(ctx context.Context, args ...string) (int, string) {
+	var out strings.Builder
+	code := execute(ctx, args, &out, &out)
+	return code, out.String()
+}
+
+func TestExitCodes(t *testing.T) {
+	bareHost(t)
+	for _, test := range []struct {
+		args string
+		code int
+		want string
+	}{
+		{"list", 0, "manifest-backup@as-reported"},
+		{"list --json", 0, `"name": "as-reported"`},
+		{"explain manifest-backup@as-reported", 0, "upgrade to v1.24.3"},
+		{"validate ../../scenarios/manifest-backup", 0, "valid"},
+		{"clean", 0, "nothing to remove"},
+		{"validate main.go ../../scenarios/manifest-backup", 2, "main.go:"},
+		{"run nope", 2, "manifest-backup"},
+		{"run", 2, "manifest-backup"},
+		{"run manifest-backup@nope", 2, "as-reported"},
+		{"nope", 2, "unknown command"},
+		{"doctor", 3, "micromamba is not on PATH"},
+	} {
+		if code, out := relapse(t.Context(), strings.Fields(test.args)...); code != test.code || !strings.Contains(out, test.want) {
+			t.Errorf("relapse %s: got %d, want %d and %q in:\n%s", test.args, code, test.code, test.want, out)
+		}
+	}
+}
+
+func TestBadVariablesAreNamed(t *testing.T) {
+	for _, name := range []string{"SKIP_RESOURCE_CLEANUP", "KUBERNETES_VERSION_UPGRADE_FROM"} {
+		bareHost(t)
+		t.Setenv(name, "maybe")
+		if code, out := relapse(t.Context(), "run", "manifest-backup"); code != 2 || !strings.Contains(out, name) {
+			t.Errorf("%s: got %d:\n%s", name, code, out)
+		}
+	}
+}
+
+func savedResult(t *testing.T, artifacts string) (result framework.Result) {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(artifacts, "*", "manifest-backup", "result.json"))
+	if len(paths) != 1 {
+		t.Fatalf("got the results %q", paths)
+	}
+	data, err := os.ReadFile(paths[0])
+	if err == nil {
+		err = json.Unmarshal(data, &result)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestAMissingToolIsEnvironment(t *testing.T) {
+	artifacts := bareHost(t)
+	code, out := relapse(t.Context(), "run", "manifest-backup")
+	result := savedResult(t, artifacts)
+	if code != 3 || result.AsExpected || result.Arms[1].Verdict != "environment" || result.Arms[2].Verdict != "skipped" {
+		t.Errorf("got %d and %+v:\n%s", code, result.Arms, out)
+	}
+	if _, err := os.Stat(filepath.Join(artifacts, "junit_relapse.xml")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnInterruptedRunIsIncomplete(t *testing.T) {
+	artifacts := bareHost(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	code, _ := relapse(ctx, "run", "manifest-backup")
+	if result := savedResult(t, artifacts); code != 3 || result.Complete || result.AsExpected || result.Arms[0].Reason != "the run was interrupted" {
+		t.Errorf("got %d and %+v", code, result)
+	}
+}

@@ -1,0 +1,157 @@
+package images
+
+import (
+	"bytes"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/progress"
+	"github.com/relapse/relapse/internal/release"
+)
+
+var version = release.Version{Major: 1, Minor: 34, Patch: 3}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// testRegistry is an in-process registry, and a Source that pulls from it.
+type testRegistry struct {
+	Source
+	host      string
+	downloads atomic.Int32
+}
+
+func newRegistry(t *testing.T) *testRegistry {
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	// No build may start if a pull goes wrong.
+	t.Setenv("PATH", t.TempDir())
+	r := &testRegistry{}
+	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method == http.MethodGet && strings.Contains(request.URL.Path, "/blobs/") {
+			r.downloads.Add(1)
+		}
+		handler.ServeHTTP(w, request)
+	}))
+	t.Cleanup(server.Close)
+	r.host = strings.TrimPrefix(server.URL, "http://")
+	r.Source = Source{Cache: &cache.Cache{Dir: t.TempDir(), Progress: progress.New(io.Discard)}, Repository: r.host + "/node"}
+	return r
+}
+
+func (r *testRegistry) push(t *testing.T, reference string, entries ...entry) {
+	var archive bytes.Buffer
+	if err := writeLayer(&archive, entries); err != nil {
+		t.Fatal(err)
+	}
+	layer := must(tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }))
+	image := must(newImage(v1.Config{Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"}}, layer))
+	if err := remote.Write(must(name.NewTag(r.host+"/"+reference)), image); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// pushNode publishes a fake node image, whose every program is a script that lists one image.
+func (r *testRegistry) pushNode(t *testing.T, paths []string) {
+	var entries []entry
+	for _, path := range paths {
+		entries = append(entries, entry{path: path, text: "#!/bin/sh\necho " + r.host + "/etcd:3.6.5-0\n", executable: true})
+	}
+	r.push(t, "node:"+version.String(), entries...)
+}
+
+func TestAPulledNodeIsHardened(t *testing.T) {
+	r := newRegistry(t)
+	r.pushNode(t, contract)
+	node := must(r.Node(t.Context(), version))
+	var archive bytes.Buffer
+	if err := node.WriteArchive(&archive); err != nil {
+		t.Fatal(err)
+	}
+	tag := must(name.NewTag(node.Tag))
+	loaded := must(tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }, &tag))
+	files := map[string]string{}
+	err := walkImage(loaded, func(name string, content io.Reader) error {
+		files[name] = string(must(io.ReadAll(content)))
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if entrypoint := must(loaded.ConfigFile()).Config.Entrypoint; len(entrypoint) != 1 || files[entrypoint[0]] != hardenScript {
+		t.Errorf("the entrypoint %q is not the hardening script", entrypoint)
+	}
+	if _, masked := files["/etc/systemd/system/getty.target"]; !masked || files["/usr/bin/kubeadm"] == "" {
+		t.Error("the image should have both the masks and the base's files")
+	}
+	if got, want := node.Components[0].Digest, must(r.Published(t.Context(), version)).DigestStr(); got != want {
+		t.Errorf("recorded %s, pulled %s", got, want)
+	}
+}
+
+func TestNodesAreCachedByContent(t *testing.T) {
+	r := newRegistry(t)
+	r.pushNode(t, contract)
+	first := must(r.Node(t.Context(), version)).Tag
+	r.downloads.Store(0)
+	if again := must(r.Node(t.Context(), version)).Tag; again != first || r.downloads.Load() != 0 {
+		t.Errorf("got %s after %d downloads, want %s after none", again, r.downloads.Load(), first)
+	}
+	r.pushNode(t, append(slices.Clone(contract), "/new"))
+	if must(r.Node(t.Context(), version)).Tag == first {
+		t.Error("a tag that moved gave the old image")
+	}
+}
+
+func TestAnImageThatIsNoNodeIsRefused(t *testing.T) {
+	r := newRegistry(t)
+	r.pushNode(t, contract[1:])
+	if err := must(r.Node(t.Context(), version)).WriteArchive(io.Discard); err == nil || !strings.HasSuffix(err.Error(), "lacks "+contract[0]) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
+	r := newRegistry(t)
+	r.pushNode(t, contract)
+	r.push(t, "etcd:3.6.5-0", entry{path: "/etcd", text: "etcd"})
+	pulled := must(r.Release(t.Context(), version))
+	for _, program := range nodePrograms {
+		if must(os.Stat(pulled.Program(program))).Mode()&0o100 == 0 {
+			t.Errorf("%s is not executable", program)
+		}
+	}
+	etcd := pulled.Components[len(pulled.Components)-1]
+	tag := must(name.NewTag(r.host + "/etcd:3.6.5-0"))
+	if etcd.Name != "etcd" || etcd.Image != tag.String() || etcd.Digest != must(remote.Head(tag)).Digest.String() {
+		t.Errorf("got %+v", etcd)
+	}
+	if _, err := tarball.ImageFromPath(pulled.Images(), &tag); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnUnpublishedVersionFallsToTheBuild(t *testing.T) {
+	_, err := newRegistry(t).Release(t.Context(), version)
+	if err == nil || !strings.Contains(err.Error(), "micromamba is not on PATH: install it") {
+		t.Errorf("got %v", err)
+	}
+}
