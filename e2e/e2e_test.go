@@ -44,8 +44,11 @@ func TestE2E(t *testing.T) {
 	}
 	options.Progress = os.Stdout
 	runner := framework.NewRunner(options)
+	// Ginkgo does not catch SIGHUP, and after a second signal it walks away from a run. Close does not.
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
 	for _, plan := range plans {
-		describe(runner, plan)
+		describe(ctx, runner, plan)
 	}
 
 	suite, reporter := GinkgoConfiguration()
@@ -59,19 +62,20 @@ func TestE2E(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "relapse", suite, reporter)
 
-	exitCode = runner.ExitCode()
-	if err := runner.Close(context.Background()); err != nil {
+	if err := runner.Close(ctx); err != nil {
 		t.Error(err)
 	}
+	exitCode = runner.ExitCode()
 }
 
-func describe(runner *framework.Runner, plan framework.Plan) {
+func describe(ctx context.Context, runner *framework.Runner, plan framework.Plan) {
 	Describe(plan.ID(), Ordered, ContinueOnFailure, Label(plan.Labels()...), func() {
 		var result framework.Result
 		var trouble error
 
 		// The arms are one experiment: none means anything without the others.
-		BeforeAll(func(ctx SpecContext) {
+		// Taking a SpecContext makes Ginkgo wait for the wind-up after an interrupt.
+		BeforeAll(func(SpecContext) {
 			result, trouble = runner.Run(ctx, plan)
 			fmt.Print(result)
 		})

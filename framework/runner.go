@@ -2,10 +2,10 @@ package framework
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
@@ -18,9 +18,9 @@ type Result = artifacts.Result
 
 // Runner runs plans one after another into one run directory.
 type Runner struct {
-	bench   runner.Bench
-	root    artifacts.Dir
-	results []Result
+	// mu makes Close wait for a Run that is still winding up.
+	mu    sync.Mutex
+	bench runner.Bench
 }
 
 // NewRunner starts nothing until the first plan is run.
@@ -30,8 +30,8 @@ func NewRunner(options Options) *Runner {
 	}
 	root := artifacts.Dir(options.Artifacts)
 	run := fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102-150405"), os.Getpid())
-	return &Runner{root: root, bench: runner.Bench{
-		Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
+	return &Runner{bench: runner.Bench{
+		Artifacts: root, Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
 	}}
 }
 
@@ -40,18 +40,24 @@ func NewRunner(options Options) *Runner {
 // There is always a result: trouble with the host is the verdict environment. The error is for results that
 // could not be saved and clusters that could not be removed.
 func (r *Runner) Run(ctx context.Context, plan Plan) (Result, error) {
-	result, err := r.bench.Run(ctx, plan.plan)
-	r.results = append(r.results, result)
-	return result, errors.Join(err, r.root.WriteJUnit(r.results))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bench.Run(ctx, plan.plan)
 }
 
-// Close stops what the Runner started, even if ctx has ended.
-func (r *Runner) Close(ctx context.Context) error { return r.bench.Close(ctx) }
+// Close waits for a Run in progress, then stops what the Runner started, even if ctx has ended.
+func (r *Runner) Close(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bench.Close(ctx)
+}
 
 // ExitCode is 0 if every plan run so far ended as expected, 1 if one did not, and otherwise 3, for environment.
 func (r *Runner) ExitCode() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	code := 0
-	for _, result := range r.results {
+	for _, result := range r.bench.Results {
 		if result.Inconclusive() {
 			code = 3
 		} else if !result.AsExpected {

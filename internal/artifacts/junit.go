@@ -50,9 +50,10 @@ func (d Dir) WriteJUnit(results []Result) error {
 			c := junitCase{Name: result.ID + " " + arm.Name, ClassName: result.ID, Time: arm.Seconds, Output: arm.String()}
 			message := &junitMessage{Redact(string(arm.Verdict) + ": " + arm.Reason)}
 			switch {
-			case arm.Verdict == verdict.Skipped:
+			// A run that was cut short must not come out green.
+			case arm.Verdict == verdict.Skipped && (arm.AsExpected || suite.Failures+suite.Errors > 0):
 				c.Skipped = message
-			case arm.Verdict == verdict.Environment:
+			case arm.Verdict == verdict.Environment, arm.Verdict == verdict.Skipped:
 				c.Error = message
 			case !arm.AsExpected:
 				c.Failure = message

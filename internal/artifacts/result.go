@@ -31,10 +31,11 @@ type Result struct {
 	// Kubernetes is the version that clusters start at, then each that they upgrade to.
 	Kubernetes []string `json:"kubernetes"`
 	// Timeouts are the upstream timers that the scenario changed.
-	Timeouts   map[string]string   `json:"timeouts"`
-	Arms       []Arm               `json:"arms"`
-	Components []release.Component `json:"components"`
-	Host       host.Facts          `json:"host"`
+	Timeouts       map[string]string   `json:"timeouts"`
+	LeaderElection bool                `json:"leaderElection"`
+	Arms           []Arm               `json:"arms"`
+	Components     []release.Component `json:"components"`
+	Host           host.Facts          `json:"host"`
 
 	// ID is NAME@CASE, and Dir is where the evidence is.
 	ID  string `json:"-"`
@@ -87,6 +88,10 @@ func (a Arm) String() string {
 		for _, line := range check.Nearest {
 			fmt.Fprintf(&text, "      nearest, line %s\n", line)
 		}
+	}
+	for _, missed := range a.Uncollected {
+		file, _, _ := strings.Cut(missed, ": ")
+		fmt.Fprintf(&text, "    %-11s %s\n", "uncollected", file)
 	}
 	return Redact(text.String())
 }

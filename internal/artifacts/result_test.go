@@ -18,6 +18,7 @@ func TestJUnitTellsTheOutcomesApart(t *testing.T) {
 	err := Dir(dir).WriteJUnit([]Result{
 		{ID: "a", Arms: []Arm{arm(verdict.Held, true), arm(verdict.NotReproduced, false), arm(verdict.Skipped, false)}},
 		{ID: "b", Arms: []Arm{arm(verdict.Environment, false)}},
+		{ID: "cut short", Arms: []Arm{arm(verdict.Held, true), arm(verdict.Skipped, false), arm(verdict.Skipped, false)}},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +31,7 @@ func TestJUnitTellsTheOutcomesApart(t *testing.T) {
 	if err := xml.Unmarshal(data, &file); err != nil {
 		t.Fatal(err)
 	}
-	if want := (junitCounts{Tests: 4, Failures: 1, Errors: 1, Skipped: 1}); file.junitCounts != want {
+	if want := (junitCounts{Tests: 7, Failures: 1, Errors: 2, Skipped: 2}); file.junitCounts != want {
 		t.Errorf("got %+v, want %+v", file.junitCounts, want)
 	}
 	if got := file.Suites[0].Cases[1].Failure.Message; got != "not-reproduced: <b>&\uFFFD" {

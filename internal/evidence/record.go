@@ -11,6 +11,9 @@ const (
 	AfterFile  = "resources/after.json"
 )
 
+// Quiet is how long a cluster must stay unchanged at the end of an arm to count as at rest.
+const Quiet = 10 * time.Second
+
 // The arms of an experiment.
 const (
 	Control  = "control"
@@ -35,6 +38,8 @@ type Record struct {
 	// Writes maps each key whose write the API acknowledged to its value.
 	Writes map[string]string `json:"writes"`
 	Target Target            `json:"target"`
+	// Rest is the wait for a quiet control plane after the steps, with the fingerprint that it came to rest on.
+	Rest *Probe[string] `json:"rest,omitempty"`
 	// Deployment is the attempt to run a new Deployment after the steps. It is nil if none was made.
 	Deployment *Probe[string] `json:"deployment,omitempty"`
 	// Uncollected lists the evidence that could not be had, with the reasons.

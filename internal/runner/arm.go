@@ -24,7 +24,6 @@ const (
 	bootLimit = 8 * time.Minute
 	// endLimit is how long a cluster gets to come to rest after an arm's last step, and again to meet the invariants.
 	endLimit = 2 * time.Minute
-	endQuiet = 10 * time.Second
 )
 
 // arm is one arm being run.
@@ -48,7 +47,7 @@ func (e *experiment) newArm(name string) *arm {
 			Engine: e.engine, Name: fmt.Sprintf("relapse-%.6s-%s", cache.Key(string(e.dir)), name),
 			Image: e.supplies.node.Tag, Kubernetes: e.plan.Cluster.Kubernetes,
 			FileCheckFrequency: e.plan.Timeouts.FileCheckFrequency, SyncFrequency: e.plan.Timeouts.SyncFrequency,
-			RequestTimeout: e.plan.Timeouts.APIRequest,
+			RequestTimeout: e.plan.Timeouts.APIRequest, NoLeaderElection: e.plan.Cluster.NoLeaderElection,
 		},
 	}
 }
@@ -72,7 +71,10 @@ func (a *arm) provoke(ctx context.Context, fault []scenario.Step) verdict.Arm {
 	if err := a.write(ctx); err != nil {
 		return a.finish(ctx, fmt.Errorf("the cluster took no write before the fault: %w", err))
 	}
-	a.keep(a.dir.WriteJSON(evidence.BeforeFile, a.look(ctx)))
+	if err := a.awaitContainers(ctx); err != nil {
+		return a.finish(ctx, err)
+	}
+	a.keep(a.dir.WriteJSON(evidence.BeforeFile, a.seen))
 	if a.steps(ctx, evidence.InFault, fault) == nil {
 		a.conclude(ctx, a.steps(ctx, evidence.InTrigger, a.plan.Trigger) == nil)
 	}
@@ -118,7 +120,12 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 	if ctx.Err() != nil {
 		return
 	}
-	_ = a.do("wait for the cluster to come to rest", func() error { return a.awaitSettled(ctx, endQuiet, endLimit) })
+	_ = a.do("wait for the cluster to come to rest", func() error {
+		fingerprint, err := a.awaitSettled(ctx, evidence.Quiet, endLimit)
+		rest := evidence.Saw(fingerprint, err)
+		a.record.Rest = &rest
+		return err
+	})
 	a.keep(a.dir.WriteJSON(evidence.AfterFile, a.seen))
 	a.saveRecord()
 	if !stepsSucceeded || ctx.Err() != nil || a.judge(a.record.Arm).Verdict == verdict.Reproduced {
@@ -137,13 +144,15 @@ func (a *arm) finish(ctx context.Context, trouble error) verdict.Arm {
 	if ctx.Err() != nil {
 		trouble = errInterrupted
 	}
-	ctx, cancel := windUp(ctx)
-	defer cancel()
 	_ = a.do("collect the evidence", func() error {
+		ctx, cancel := windUp(ctx)
+		defer cancel()
 		a.record.Uncollected = a.dir.Collect(ctx, a.cluster)
 		return nil
 	})
 	if trouble == nil {
+		ctx, cancel := windUp(ctx)
+		defer cancel()
 		trouble = observe.NodesUsable(ctx, a.cluster)
 	}
 	if trouble = errors.Join(trouble, a.lost); trouble != nil {

@@ -27,12 +27,14 @@ const (
 
 // Bench is what the plans of one run share.
 type Bench struct {
-	// Dir is the run's directory.
-	Dir      artifacts.Dir
-	CacheDir string
+	// Artifacts gets the JUnit file, and Dir is the run's directory below it.
+	Artifacts, Dir artifacts.Dir
+	CacheDir       string
 	// Keep leaves clusters running.
 	Keep     bool
 	Progress *progress.Printer
+	// Results are those of the plans that have ended.
+	Results []artifacts.Result
 
 	engine *engine.Engine
 	unlock func()

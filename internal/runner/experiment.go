@@ -41,6 +41,7 @@ func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, 
 	e.result.Complete = ctx.Err() == nil
 	e.result.AsExpected = !slices.ContainsFunc(e.result.Arms, func(arm artifacts.Arm) bool { return !arm.AsExpected })
 	err = errors.Join(err, e.save())
+	b.Results = append(b.Results, e.result)
 	return e.result, err
 }
 
@@ -52,7 +53,8 @@ func (b *Bench) begin(plan scenario.Plan) *experiment {
 	e := &experiment{Bench: b, plan: plan, dir: dir, values: rand.New(rand.NewPCG(seed, 0)), result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
 		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: []string{plan.Cluster.Kubernetes.String()},
-		Timeouts: plan.Timeouts.Declared(), Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
+		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
+		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
 	for _, target := range plan.Targets() {
 		e.result.Kubernetes = append(e.result.Kubernetes, target.String())
@@ -151,7 +153,7 @@ func (e *experiment) judge(arm string) verdict.Arm {
 
 func (e *experiment) save() error {
 	e.result.Seconds = seconds(e.result.Start)
-	return e.dir.WriteJSON("result.json", e.result)
+	return errors.Join(e.dir.WriteJSON("result.json", e.result), e.Artifacts.WriteJUnit(append(slices.Clip(e.Results), e.result)))
 }
 
 func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }

@@ -54,7 +54,8 @@ func (a *arm) step(ctx context.Context, step scenario.Step, ran *evidence.Step) 
 	var fault faults.Fault
 	switch action := step.Action.(type) {
 	case scenario.WaitSettled:
-		return a.awaitSettled(ctx, action.Quiet, step.Timeout)
+		_, err := a.awaitSettled(ctx, action.Quiet, step.Timeout)
+		return err
 	case scenario.KubeadmUpgrade:
 		err = a.upgrade(ctx, action, log)
 	case scenario.CopyFile:
@@ -79,6 +80,9 @@ func (a *arm) step(ctx context.Context, step scenario.Step, ran *evidence.Step) 
 }
 
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
+	if err := operations.KubeadmUpgrade(ctx, a.cluster.Nodes()[0], action.To, a.plan.Timeouts.UpgradeManifests, log); err != nil {
+		return err
+	}
 	a.record.Target = evidence.Target{Kubernetes: action.To.String(), Images: map[string]string{}}
 	for _, component := range a.supplies.releases[action.To].Components {
 		// The runtime, not kubeadm, picks the pause image.
@@ -86,7 +90,7 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 			a.record.Target.Images[component.Name] = component.Image
 		}
 	}
-	return operations.KubeadmUpgrade(ctx, a.cluster.Nodes()[0], action.To, a.plan.Timeouts.UpgradeManifests, log)
+	return nil
 }
 
 // brief cuts a failed command down to its exit status and its complaint. The step's log has the rest.

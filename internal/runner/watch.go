@@ -40,11 +40,11 @@ func (a *arm) awaitReady(ctx context.Context) error {
 	})
 }
 
-// awaitSettled waits until every look for the length of quiet has shown the same settled control plane.
-func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) error {
-	var last string
+// awaitSettled waits until every look for the length of quiet has shown the same settled control plane,
+// and returns its fingerprint.
+func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) (last string, err error) {
 	var since time.Time
-	return wait.For(ctx, "the control plane to settle", lookInterval, limit, func(ctx context.Context) error {
+	err = wait.For(ctx, "the control plane to settle", lookInterval, limit, func(ctx context.Context) error {
 		state := a.look(ctx)
 		fingerprint, err := verdict.Settled(state)
 		if err != nil || fingerprint != last {
@@ -55,10 +55,28 @@ func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) erro
 		}
 		return err
 	})
+	return last, err
+}
+
+// awaitContainers looks until the runtime has listed its containers, which a signature compares against.
+func (a *arm) awaitContainers(ctx context.Context) error {
+	return wait.For(ctx, "the list of containers", lookInterval, time.Minute, func(ctx context.Context) error {
+		for _, node := range a.look(ctx).Nodes {
+			if node.Containers.Error != "" {
+				return errors.New(node.Containers.Error)
+			}
+		}
+		return nil
+	})
 }
 
 func (a *arm) awaitConverged(ctx context.Context, limit time.Duration) error {
 	return wait.For(ctx, "the invariants", lookInterval, limit, func(ctx context.Context) error {
-		return verdict.Converged(a.plan, a.record, a.look(ctx))
+		state := a.look(ctx)
+		// One probe that failed by chance is worth another look.
+		if _, err := verdict.Settled(state); err != nil && a.record.Rest.Error == "" {
+			return err
+		}
+		return verdict.Converged(a.plan, a.record, state)
 	})
 }

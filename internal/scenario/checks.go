@@ -30,9 +30,9 @@ func (c StepCheck) String() string {
 // String implements Check.
 func (c RunningImageCheck) String() string {
 	if c.Unchanged {
-		return fmt.Sprintf("%s on %s runs the same image as before the trigger", c.Container, c.Node)
+		return fmt.Sprintf("%s on %s runs the same image as before the fault", c.Container, c.Node)
 	}
-	return fmt.Sprintf("%s on %s runs another image than before the trigger", c.Container, c.Node)
+	return fmt.Sprintf("%s on %s runs another image than before the fault", c.Container, c.Node)
 }
 
 // draftCheck is a check and the line that names its step, if it has one.

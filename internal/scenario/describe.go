@@ -23,6 +23,9 @@ func (p Plan) Describe() string {
 	}
 	fmt.Fprintf(&text, "%s: %s\nFidelity: %s\n", p.ID(), p.Summary, p.Fidelity)
 	fmt.Fprintf(&text, "Cluster: %s, Kubernetes %s, control planes: %d\n", p.Cluster.Provider, p.Cluster.Kubernetes, p.Cluster.ControlPlanes)
+	if p.Cluster.NoLeaderElection {
+		text.WriteString("Leader election: off (upstream on)\n")
+	}
 
 	var timers, checks, waivers []string
 	for _, timer := range p.Timeouts.changed() {

@@ -88,12 +88,15 @@ func (d draft) with(m mapping) draft {
 	d.plan.Fidelity = cmp.Or(m.optional("fidelity").fidelity(), d.plan.Fidelity)
 	d.plan.Expect = cmp.Or(m.optional("expect").oneOf("reproduced", "not-reproduced"), d.plan.Expect)
 
-	cluster := m.optional("cluster").mapping("field", "provider", "kubernetes", "upgradeTo", "controlPlanes")
+	cluster := m.optional("cluster").mapping("field", "provider", "kubernetes", "upgradeTo", "controlPlanes", "leaderElection")
 	d.plan.Cluster.Provider = cmp.Or(cluster.optional("provider").oneOf("kind"), d.plan.Cluster.Provider)
 	d.kubernetes = cluster.optional("kubernetes").version(d.kubernetes)
 	d.upgradeTo = cluster.optional("upgradeTo").version(d.upgradeTo)
 	if count := cluster.optional("controlPlanes"); count.given() {
 		d.plan.Cluster.ControlPlanes = count.controlPlanes()
+	}
+	if election := cluster.optional("leaderElection"); election.given() {
+		d.plan.Cluster.NoLeaderElection = !election.boolean()
 	}
 	if cluster.given() {
 		d.clusterLine = cluster.line

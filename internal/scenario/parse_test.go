@@ -62,7 +62,7 @@ func TestParseAppliesDefaults(t *testing.T) {
 		Scenario: "manifest-backup", Case: "default", Default: true, Fidelity: "real-cause", Expect: "reproduced",
 		Summary: "A copy of etcd.yaml left beside it makes kubeadm upgrade hang on etcd.",
 		Source:  []byte(text),
-		Cluster: Cluster{"kind", v1(33, 4), 1},
+		Cluster: Cluster{Provider: "kind", Kubernetes: v1(33, 4), ControlPlanes: 1},
 		Fault:   []Step{{1, "", 30 * time.Second, CopyFile{"cp-0", manifest, manifest + ".bak"}}},
 		Trigger: []Step{{2, "upgrade", 15 * time.Minute, KubeadmUpgrade{v1(34, 3)}}},
 		Remedy: []Step{
@@ -94,7 +94,7 @@ Trigger:
   4. upgrade to v1.34.3 with kubeadm (id upgrade, deadline 15m)
 Signature:
   - step upgrade succeeds
-  - etcd on cp-0 runs another image than before the trigger
+  - etcd on cp-0 runs another image than before the fault
 Remedy:
   5. remove /m/etcd.bak on cp-0 (deadline 30s)
   6. upgrade to v1.34.3 with kubeadm (deadline 15m)

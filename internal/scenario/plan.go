@@ -48,6 +48,8 @@ type Cluster struct {
 	Provider      string
 	Kubernetes    release.Version
 	ControlPlanes int
+	// NoLeaderElection runs the controller manager and the scheduler without leases.
+	NoLeaderElection bool
 }
 
 // Timeouts are the upstream timers that a scenario changes. Zero keeps the upstream default.
@@ -108,7 +110,7 @@ type StepCheck struct {
 	Output *regexp.Regexp
 }
 
-// RunningImageCheck compares the image of a running container before and after the trigger.
+// RunningImageCheck compares the image of a running container before the fault and after the trigger.
 type RunningImageCheck struct {
 	Node, Container string
 	Unchanged       bool
@@ -121,11 +123,12 @@ const (
 	NoLostWrites      = "no-lost-writes"
 	VersionsConverged = "versions-converged"
 	StaticPodsCurrent = "static-pods-current"
+	Stable            = "stable"
 	Schedulable       = "schedulable"
 	DNSResolves       = "dns-resolves"
 )
 
 // Invariants returns the name of every invariant, in the order of the constants.
 func Invariants() []string {
-	return []string{APIReady, EtcdHealthy, NoLostWrites, VersionsConverged, StaticPodsCurrent, Schedulable, DNSResolves}
+	return []string{APIReady, EtcdHealthy, NoLostWrites, VersionsConverged, StaticPodsCurrent, Stable, Schedulable, DNSResolves}
 }

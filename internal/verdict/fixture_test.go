@@ -66,7 +66,7 @@ func healthy(kubernetes, etcd string) *evidence.State {
 		})
 		api.MirrorHashes["kube-system/"+name+"-host"] = name + "-uid"
 	}
-	return &evidence.State{Nodes: []evidence.Node{node}, API: evidence.Probe[evidence.API]{Value: api}}
+	return &evidence.State{Time: booted.Add(time.Minute), Nodes: []evidence.Node{node}, API: evidence.Probe[evidence.API]{Value: api}}
 }
 
 // upgraded is an arm in which every step of the sample succeeded.
@@ -80,6 +80,7 @@ func upgraded() *fixture {
 			},
 			Writes:     map[string]string{"key": "value"},
 			Target:     evidence.Target{Kubernetes: "v1.34.3", Images: map[string]string{"etcd": "r/etcd:3.6.5-0"}},
+			Rest:       &evidence.Probe[string]{Value: "etcd-1 kube-scheduler-1"},
 			Deployment: &evidence.Probe[string]{Value: "rolled out"},
 		},
 		before: healthy("v1.33.4", "3.5.21"), after: healthy("v1.34.3", "3.6.5"), log: "SUCCESS\n",

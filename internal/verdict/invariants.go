@@ -24,15 +24,19 @@ var invariants = map[string]invariant{
 	scenario.NoLostWrites:      noLostWrites,
 	scenario.VersionsConverged: versionsConverged,
 	scenario.StaticPodsCurrent: staticPodsCurrent,
+	scenario.Stable:            stable,
 	scenario.Schedulable:       schedulable,
 	scenario.DNSResolves:       dnsResolves,
 }
+
+// fromRecord is true of the invariants that rest on something the runner did once, so that waiting cannot mend them.
+func fromRecord(name string) bool { return name == scenario.Stable || name == scenario.Schedulable }
 
 func invariantChecks(plan scenario.Plan, s saved) []Check {
 	var checks []Check
 	for _, name := range scenario.Invariants() {
 		check := Check{Kind: "invariant", Name: name, Evidence: s.pointer(evidence.AfterFile)}
-		if name == scenario.Schedulable {
+		if fromRecord(name) {
 			check.Evidence = s.pointer(evidence.RecordFile)
 		}
 		detail, err := "", fmt.Errorf("%w: the cluster's state was not saved", errUnseen)
@@ -57,7 +61,7 @@ func invariantChecks(plan scenario.Plan, s saved) []Check {
 // Converged returns the first invariant that a state does not yet meet, so that a runner knows when to stop waiting.
 func Converged(plan scenario.Plan, record evidence.Record, state evidence.State) error {
 	for _, name := range scenario.Invariants() {
-		if _, waived := plan.Waived[name]; waived || name == scenario.Schedulable {
+		if _, waived := plan.Waived[name]; waived || fromRecord(name) {
 			continue
 		}
 		if _, err := invariants[name](record, state); err != nil {
@@ -150,6 +154,23 @@ func staticPodsCurrent(_ evidence.Record, state evidence.State) (string, error) 
 		}
 	}
 	return "each static pod has one manifest and runs its images", nil
+}
+
+func stable(record evidence.Record, state evidence.State) (string, error) {
+	if record.Rest == nil {
+		return "", fmt.Errorf("%w: there was no quiet window", errUnseen)
+	}
+	if record.Rest.Error != "" {
+		return "", errors.New(record.Rest.Error)
+	}
+	fingerprint, err := Settled(state)
+	if err != nil {
+		return "", err
+	}
+	if fingerprint != record.Rest.Value {
+		return "", errors.New("a control-plane container was replaced after the quiet window")
+	}
+	return fmt.Sprintf("the control plane stayed ready and unchanged for %s, and since", evidence.Quiet), nil
 }
 
 func schedulable(record evidence.Record, _ evidence.State) (string, error) {

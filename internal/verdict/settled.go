@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ func Settled(state evidence.State) (fingerprint string, err error) {
 		return "", err
 	}
 	if state.API.Error != "" {
-		return "", errors.New(state.API.Error)
+		return "", fmt.Errorf("%w: %s", errUnseen, state.API.Error)
 	}
 	api := state.API.Value
 	var ids []string
@@ -35,7 +34,7 @@ func Settled(state evidence.State) (fingerprint string, err error) {
 			if api.MirrorHashes[c.Namespace+"/"+c.Pod] != c.PodUID {
 				return "", fmt.Errorf("the mirror pod of %s on %s is not that of the running pod", c.Name, node.Name)
 			}
-			if (c.Name == "kube-controller-manager" || c.Name == "kube-scheduler") && !api.Leases[c.Name].After(c.Created) {
+			if renewed, elects := api.Leases[c.Name]; elects && !renewed.After(c.Created) {
 				return "", fmt.Errorf("%s has not renewed its lease since it started", c.Name)
 			}
 			ids = append(ids, c.ID)

@@ -30,7 +30,7 @@ func signatureChecks(plan scenario.Plan, s saved) []Check {
 func stepSignature(want scenario.StepCheck, s saved) Check {
 	i := slices.IndexFunc(s.record.Steps, func(step evidence.Step) bool { return step.ID == want.ID })
 	if i < 0 {
-		return Check{Status: NotChecked, Detail: "the step did not run", Evidence: s.pointer(evidence.RecordFile)}
+		return Check{Status: Absent, Detail: "the step did not run", Evidence: s.pointer(evidence.RecordFile)}
 	}
 	step := s.record.Steps[i]
 	check := Check{Status: Matched, Detail: "the step succeeded", Evidence: s.pointer(step.Log)}
@@ -102,6 +102,11 @@ func imageSignature(want scenario.RunningImageCheck, s saved) Check {
 	before, after := seen[0], seen[1]
 	check.Status, check.Detail = Absent, fmt.Sprintf("before: %s; after: %s", describe(before), describe(after))
 	if len(before) == 0 || len(after) == 0 {
+		return check
+	}
+	// A crash loop, or an image on its way out, is caught running now and then.
+	if slices.ContainsFunc(after, func(c evidence.Container) bool { return s.after.Time.Sub(c.Created) < evidence.Quiet }) {
+		check.Detail += ", only just started"
 		return check
 	}
 	differs := func(c evidence.Container) bool { return (c.ImageID == before[0].ImageID) != want.Unchanged }

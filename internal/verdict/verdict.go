@@ -61,6 +61,8 @@ type Arm struct {
 	Reason  string  `json:"reason"`
 	Seconds float64 `json:"seconds"`
 	Checks  []Check `json:"checks"`
+	// Uncollected lists the logs and objects that could not be had.
+	Uncollected []string `json:"uncollected,omitempty"`
 }
 
 // saved is an arm's evidence. A State is nil if it was never saved.
@@ -77,6 +79,7 @@ func (s saved) pointer(file string) string { return path.Join(s.arm, file) }
 func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 	arm := Arm{Name: name, Checks: []Check{}}
 	s, err := load(files, name)
+	arm.Uncollected = s.record.Uncollected
 	switch {
 	case err != nil:
 		arm.Verdict, arm.Reason = Environment, "the evidence cannot be read: "+err.Error()
@@ -112,23 +115,19 @@ func (a *Arm) judgeFault(plan scenario.Plan, s saved) {
 		a.Verdict, a.Reason = FaultDidNotTake, bad.String()
 		return
 	}
-	miss := a.add(signatureChecks(plan, s))
-	if miss == nil {
+	switch miss := a.add(signatureChecks(plan, s)); {
+	case miss == nil:
 		a.Verdict, a.Reason = Reproduced, "the fault took hold and every part of the signature matched"
-		return
+	case miss.Status == NotChecked:
+		a.Verdict, a.Reason = Environment, miss.String()
+	default:
+		bad := a.add(stepChecks("step", plan.Trigger, s))
+		if bad == nil {
+			bad = a.add(invariantChecks(plan, s))
+		}
+		a.Verdict, a.Reason = NotReproduced, "the fault took hold, yet the trigger succeeded and the invariants hold"
+		a.overrule(bad, FailedDifferently)
 	}
-	bad := a.add(stepChecks("step", plan.Trigger, s))
-	if bad == nil {
-		bad = a.add(invariantChecks(plan, s))
-	}
-	if bad == nil {
-		bad = a.unchecked()
-	}
-	if bad != nil {
-		a.Verdict, a.Reason = FailedDifferently, bad.String()
-		return
-	}
-	a.Verdict, a.Reason = NotReproduced, "the fault took hold, yet the trigger succeeded and the invariants hold"
 }
 
 // judgeHealthy judges the control and recovery arms, in which nothing should be wrong.
@@ -136,39 +135,39 @@ func (a *Arm) judgeHealthy(plan scenario.Plan, s saved) {
 	steps := plan.Remedy
 	if a.Name == evidence.Control {
 		steps = plan.Trigger
-		if a.add(signatureChecks(plan, s)) == nil {
+		switch miss := a.add(signatureChecks(plan, s)); {
+		case miss == nil:
 			a.Verdict, a.Reason = Violated, "the signature appears without the fault, so the fault is not its cause"
+			return
+		case miss.Status == NotChecked:
+			a.Verdict, a.Reason = Environment, miss.String()
 			return
 		}
 	}
-	bad := a.add(slices.Concat(stepChecks("step", steps, s), invariantChecks(plan, s)))
-	if bad == nil {
-		bad = a.unchecked()
-	}
-	if bad != nil {
-		a.Verdict, a.Reason = Violated, bad.String()
-		return
-	}
 	a.Verdict, a.Reason = Held, "every step succeeded and the invariants hold"
+	a.overrule(a.add(slices.Concat(stepChecks("step", steps, s), invariantChecks(plan, s))), Violated)
 }
 
-// add records checks and returns the first that did not hold.
+// add records checks. It returns the first that was seen not to hold, or else the first that could not be made.
 func (a *Arm) add(checks []Check) *Check {
 	a.Checks = append(a.Checks, checks...)
-	for _, check := range checks {
-		if !slices.Contains([]Status{Passed, Matched, Waived}, check.Status) {
-			return &check
+	for _, statuses := range [][]Status{{Failed, Absent}, {NotChecked}} {
+		if i := slices.IndexFunc(checks, func(c Check) bool { return slices.Contains(statuses, c.Status) }); i >= 0 {
+			return &checks[i]
 		}
 	}
 	return nil
 }
 
-// unchecked finds a part of the signature that could not be looked for, and so cannot be called absent.
-func (a *Arm) unchecked() *Check {
-	if i := slices.IndexFunc(a.Checks, func(c Check) bool { return c.Status == NotChecked }); i >= 0 {
-		return &a.Checks[i]
+// overrule replaces a good verdict if a check did not hold. One that could not be made proves no harm either.
+func (a *Arm) overrule(bad *Check, harm Verdict) {
+	if bad == nil {
+		return
 	}
-	return nil
+	a.Verdict, a.Reason = harm, bad.String()
+	if bad.Status == NotChecked {
+		a.Verdict = Environment
+	}
 }
 
 func (c Check) String() string { return fmt.Sprintf("%s: %s: %s", c.Name, c.Status, c.Detail) }

@@ -29,7 +29,10 @@ func TestVerdicts(t *testing.T) {
 		{"a full disk", evidence.Fault, func(f *fixture) { hang(f); f.record.Environment = "disk is full" }, Environment, "disk is full"},
 		{"a clean control", evidence.Control, func(*fixture) {}, Held, "invariants hold"},
 		{"the incident without the fault", evidence.Control, hang, Violated, "without the fault"},
-		{"a signature that could not be looked for", evidence.Control, func(f *fixture) { f.before = nil }, Violated, "not-checked"},
+		{"a signature that could not be looked for", evidence.Control, func(f *fixture) { hang(f); f.before = nil }, Environment, "not-checked"},
+		{"a probe that failed", evidence.Fault, func(f *fixture) { hang(f); f.node().Containers.Error = "no" }, Environment, "not-checked"},
+		{"an etcd caught between crashes", evidence.Fault, func(f *fixture) { hang(f); f.node().Containers.Value[0].Created = f.after.Time }, FailedDifferently, "exit status 1"},
+		{"harm beside a probe that failed", evidence.Recovery, func(f *fixture) { f.record.Writes = nil; f.node().DNS.Error = "no" }, Violated, "dns-resolves"},
 		{"a cure", evidence.Recovery, func(*fixture) {}, Held, "invariants hold"},
 		{"a failed remedy", evidence.Recovery, func(f *fixture) { f.record.Steps[2].Error = "no" }, Violated, "step 3"},
 		{"a remedy that only exits with 0", evidence.Recovery, func(f *fixture) { f.after = f.before }, Violated, "versions-converged"},
@@ -69,6 +72,10 @@ func TestEveryInvariantCanFail(t *testing.T) {
 			func(f *fixture) { f.node().Manifests = f.before.Nodes[0].Manifests },
 			func(f *fixture) { f.node().Manifests.Value.Pods = nil },
 		},
+		scenario.Stable: {
+			func(f *fixture) { f.record.Rest.Error = "never quiet" },
+			func(f *fixture) { f.node().Containers.Value[0].ID = "restarted" },
+		},
 		scenario.Schedulable: {func(f *fixture) { f.record.Deployment.Error = "timed out" }},
 		scenario.DNSResolves: {func(f *fixture) { f.node().DNS.Error = "no address" }},
 	}
@@ -107,7 +114,7 @@ func TestMissingEvidenceNeverPasses(t *testing.T) {
 	} {
 		f := upgraded()
 		change(f)
-		if arm := Judge(samplePlan(t), f.files(t, evidence.Recovery), evidence.Recovery); arm.Verdict != Violated || !strings.Contains(arm.Reason, "not-checked") {
+		if arm := Judge(samplePlan(t), f.files(t, evidence.Recovery), evidence.Recovery); arm.Verdict != Environment || !strings.Contains(arm.Reason, "not-checked") {
 			t.Errorf("without %s: got %s (%s)", name, arm.Verdict, arm.Reason)
 		}
 	}

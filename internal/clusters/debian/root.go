@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
@@ -44,6 +45,10 @@ func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
 			// so removing what an interrupted build left cannot reach the host's.
 			cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
 			cmd.Env = append(cmd.Env, "TMPDIR="+dir)
+		} else {
+			// Its files belong to subordinate user ids, so only it can remove them.
+			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+			cmd.WaitDelay = 30 * time.Second
 		}
 		return command.Run(cmd)
 	})

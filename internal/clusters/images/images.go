@@ -71,15 +71,6 @@ func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []
 	return s.buildNode(ctx, version)
 }
 
-// choose reports whether a version is to be pulled, and tells the user why if it is not.
-func (s Source) choose(ctx context.Context, version release.Version) (name.Digest, bool) {
-	published, err := s.Published(ctx, version)
-	if err != nil {
-		s.Cache.Progress.Printf("set-up: using images built here, as %s:%s cannot be pulled: %v", s.Repository, version, err)
-	}
-	return published, err == nil
-}
-
 // WriteArchive checks that the image has what a node needs, then writes it in the form that docker load reads.
 func (n *Node) WriteArchive(out io.Writer) error {
 	if err := checkContract(n.image); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -43,6 +45,27 @@ func (s Source) Published(ctx context.Context, version release.Version) (name.Di
 	return tag.Digest(descriptor.Digest.String()), nil
 }
 
+// choose reports whether a version is to be pulled, and tells the user why if it is not.
+// A version that was pulled before stays so while the registry is away.
+func (s Source) choose(ctx context.Context, version release.Version) (name.Digest, bool) {
+	published, err := s.Published(ctx, version)
+	if err == nil {
+		return published, true
+	}
+	if remembered, readErr := os.ReadFile(s.lastPull(version)); readErr == nil {
+		if published, err := name.NewDigest(string(remembered)); err == nil {
+			return published, true
+		}
+	}
+	s.Cache.Progress.Printf("set-up: using images built here, as %s:%s cannot be pulled: %v", s.Repository, version, err)
+	return name.Digest{}, false
+}
+
+// lastPull is the file that holds the digest which a version's tag last stood for.
+func (s Source) lastPull(version release.Version) string {
+	return filepath.Join(s.Cache.Dir, "entries", "pulled-tag-"+cache.Key(s.Repository, version.String()))
+}
+
 func (s Source) pullNode(ctx context.Context, version release.Version, published name.Digest) (v1.Image, []release.Component, error) {
 	dir, err := s.Cache.Get(ctx, "pulled-node-"+version.String(), []string{published.DigestStr(), platform.String()}, func(dir string) error {
 		image, err := remote.Image(published, remoteOptions(ctx)...)
@@ -56,6 +79,9 @@ func (s Source) pullNode(ctx context.Context, version release.Version, published
 		return store.AppendImage(image)
 	})
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := os.WriteFile(s.lastPull(version), []byte(published.Name()), 0o644); err != nil {
 		return nil, nil, err
 	}
 	index, err := layout.ImageIndexFromPath(dir)

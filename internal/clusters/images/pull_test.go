@@ -37,6 +37,7 @@ type testRegistry struct {
 	Source
 	host      string
 	downloads atomic.Int32
+	away      atomic.Bool
 }
 
 func newRegistry(t *testing.T) *testRegistry {
@@ -46,6 +47,10 @@ func newRegistry(t *testing.T) *testRegistry {
 	r := &testRegistry{}
 	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if r.away.Load() {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
 		if request.Method == http.MethodGet && strings.Contains(request.URL.Path, "/blobs/") {
 			r.downloads.Add(1)
 		}
@@ -115,6 +120,11 @@ func TestNodesAreCachedByContent(t *testing.T) {
 	if again := must(r.Node(t.Context(), version)).Tag; again != first || r.downloads.Load() != 0 {
 		t.Errorf("got %s after %d downloads, want %s after none", again, r.downloads.Load(), first)
 	}
+	r.away.Store(true)
+	if offline := must(r.Node(t.Context(), version)).Tag; offline != first {
+		t.Errorf("got %s with the registry away, want %s", offline, first)
+	}
+	r.away.Store(false)
 	r.pushNode(t, append(slices.Clone(contract), "/new"))
 	if must(r.Node(t.Context(), version)).Tag == first {
 		t.Error("a tag that moved gave the old image")

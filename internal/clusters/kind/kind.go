@@ -6,15 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/clusters"
@@ -33,6 +30,8 @@ type Cluster struct {
 	FileCheckFrequency, SyncFrequency time.Duration
 	// RequestTimeout is the apiserver's. Zero keeps its default.
 	RequestTimeout time.Duration
+	// NoLeaderElection is for the controller manager and the scheduler.
+	NoLeaderElection bool
 }
 
 // Nodes lists the nodes, whether or not they have been created.
@@ -73,27 +72,3 @@ func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer)
 
 // Delete removes the nodes, their volumes and the network.
 func (c *Cluster) Delete(ctx context.Context) error { return c.Engine.RemoveCluster(ctx, c.Name) }
-
-func (c *Cluster) config() *v1alpha4.Cluster {
-	// The kubelet exits if it cannot lower its own OOM score, which takes a capability that nodes lack.
-	kubelet := "kind: KubeletConfiguration\noomScoreAdj: 0\n"
-	if c.Kubernetes.AtLeast(35) {
-		kubelet += "failCgroupV1: false\n"
-	}
-	if c.FileCheckFrequency > 0 {
-		kubelet += fmt.Sprintf("fileCheckFrequency: %s\n", c.FileCheckFrequency)
-	}
-	if c.SyncFrequency > 0 {
-		kubelet += fmt.Sprintf("syncFrequency: %s\n", c.SyncFrequency)
-	}
-	patches := []string{kubelet}
-	if c.RequestTimeout > 0 {
-		patches = append(patches, fmt.Sprintf("kind: ClusterConfiguration\napiServer:\n  extraArgs:\n    request-timeout: %s\n", c.RequestTimeout))
-	}
-	return &v1alpha4.Cluster{
-		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
-		// With a port given, kind does not open one on the host to find a free number. The shim publishes none.
-		Networking:           v1alpha4.Networking{DisableDefaultCNI: true, PodSubnet: podSubnet, APIServerPort: 6443},
-		KubeadmConfigPatches: patches,
-	}
-}

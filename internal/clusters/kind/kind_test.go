@@ -42,7 +42,7 @@ func TestNodesAreHardenedBeforeTheyBoot(t *testing.T) {
 		t.Fatal(err)
 	}
 	args := strings.Split(strings.TrimSpace(string(saved)), "\n")
-	for _, want := range []string{"--restart=no", "--memory=4g", "--pids-limit=8192", "--cgroupns=private", "--label=relapse.cluster=sample", "--env=RELAPSE_GATEWAY=172.30.0.1"} {
+	for _, want := range []string{"--restart=no", "--env=https_proxy=", "--memory=4g", "--pids-limit=8192", "--cgroupns=private", "--label=relapse.cluster=sample", "--env=RELAPSE_GATEWAY=172.30.0.1"} {
 		if !slices.Contains(args, want) {
 			t.Errorf("%s is missing from %q", want, args)
 		}

@@ -53,6 +53,10 @@ func (s shim) harden(args []string) (hardened []string, name string) {
 	// /dev holds only Docker's few devices and kmsg. The rule is for privileged pods, whose cgroup asks for all.
 	hardened = append(hardened, "--device=/dev/kmsg", "--device-cgroup-rule=a *:* rwm",
 		"--memory=4g", "--pids-limit=8192", "--restart=no", "--env=RELAPSE_GATEWAY="+s.Gateway)
+	// A sealed node has no use for a proxy. The docker client adds those of its own configuration unless they are set.
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"} {
+		hardened = append(hardened, "--env="+name+"=", "--env="+strings.ToLower(name)+"=")
+	}
 	for i := 1; i < len(args); i++ {
 		arg, next := args[i], ""
 		if i+1 < len(args) {
@@ -61,7 +65,6 @@ func (s shim) harden(args []string) (hardened []string, name string) {
 		switch {
 		case arg == "--privileged", strings.HasPrefix(arg, "--restart="), strings.HasPrefix(arg, "--publish="):
 		case arg == "--volume" && strings.HasPrefix(next, "/lib/modules:"), arg == "--volume" && strings.HasPrefix(next, "/dev/"),
-			// A sealed node has no use for a proxy, and its address may hold a password.
 			arg == "-e" && strings.Contains(strings.ToUpper(next), "_PROXY="):
 			i++
 		case arg == "--name":
