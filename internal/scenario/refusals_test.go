@@ -47,7 +47,7 @@ func TestRefusesBadFields(t *testing.T) {
 		{"manifest-backup", "[a]", `3: name must be a single value, not a list`},
 		{"real-cause", "realcause", `6: unknown fidelity "realcause"; did you mean "real-cause"? (valid: real-cause, stand-in, aftermath)`},
 		{"provider: kind", "provider: capd", `7: unknown provider "capd" (valid: kind)`},
-		{"controlPlanes", "controlplane", `7: unknown field "controlplane"; did you mean "controlPlanes"? (valid: provider, kubernetes, upgradeTo, controlPlanes)`},
+		{"controlPlanes", "controlplane", `7: unknown field "controlplane"; did you mean "controlPlanes"? (valid: provider, kubernetes, upgradeTo, controlPlanes, leaderElection)`},
 		{"controlPlanes: 1", "controlPlanes: 3", `7: controlPlanes is 3, but only 1 is supported so far`},
 		{"controlPlanes: 1", "controlPlanes: one", `7: controlPlanes must be a whole number, not "one"`},
 		{"kubernetes: v1.33.4, ", "", `7: cluster.kubernetes is missing; give the release to start from, such as v1.33.4`},
