@@ -22,8 +22,9 @@ import (
 
 const (
 	bootLimit = 8 * time.Minute
-	// endLimit is how long a cluster gets to come to rest after an arm's last step, and again to meet the invariants.
-	endLimit = 2 * time.Minute
+	// restLimit is long because controllers that lost their leases come back only after a crash back-off.
+	restLimit     = 5 * time.Minute
+	convergeLimit = 2 * time.Minute
 )
 
 // arm is one arm being run.
@@ -121,7 +122,7 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 		return
 	}
 	_ = a.do("wait for the cluster to come to rest", func() error {
-		fingerprint, err := a.awaitSettled(ctx, evidence.Quiet, endLimit)
+		fingerprint, err := a.awaitSettled(ctx, evidence.Quiet, restLimit)
 		rest := evidence.Saw(fingerprint, err)
 		a.record.Rest = &rest
 		return err
@@ -134,7 +135,7 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 	_ = a.do("check the invariants", func() error {
 		deployment := evidence.Saw(observe.Deploy(ctx, a.cluster.Nodes()[0], "relapse-"+a.record.Arm))
 		a.record.Deployment = &deployment
-		return a.awaitConverged(ctx, endLimit)
+		return a.awaitConverged(ctx, convergeLimit)
 	})
 	a.keep(a.dir.WriteJSON(evidence.AfterFile, a.seen))
 }
