@@ -3,7 +3,6 @@ package artifacts
 import (
 	"archive/tar"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/clusters"
 )
 
@@ -67,25 +67,13 @@ func (d Dir) copyTree(ctx context.Context, node clusters.Node, from string) erro
 		const script = `tar -C "$1" --warning=no-file-changed -c . || [ $? -eq 1 ]`
 		writer.CloseWithError(node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", from}, Stdout: writer}))
 	}()
-	archive := tar.NewReader(reader)
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, reader)
-			return err
-		}
-		if err != nil {
-			return err
-		}
+	return archive.Walk(reader, func(header *tar.Header, content io.Reader) error {
 		if header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name) {
-			continue
+			return nil
 		}
-		err = d.Stream(header.Name, func(out io.Writer) error {
-			_, err := io.Copy(out, archive)
+		return d.Stream(header.Name, func(out io.Writer) error {
+			_, err := io.Copy(out, content)
 			return err
 		})
-		if err != nil {
-			return err
-		}
-	}
+	})
 }

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -79,14 +78,11 @@ func tee(w io.Writer, end *tail) io.Writer {
 }
 
 type tail struct {
-	mu   sync.Mutex
 	data []byte
 	cut  bool
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.data = append(t.data, p...)
 	if extra := len(t.data) - tailSize; extra > 0 {
 		t.data, t.cut = t.data[extra:], true

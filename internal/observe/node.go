@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/manifests"
@@ -57,23 +58,19 @@ func staticPods(ctx context.Context, node clusters.Node) (manifests.Report, erro
 		return manifests.Report{}, err
 	}
 	var files []manifests.File
-	archive := tar.NewReader(bytes.NewReader(out))
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return manifests.Resolve(files), nil
+	err = archive.Walk(bytes.NewReader(out), func(header *tar.Header, content io.Reader) error {
+		name := path.Clean(header.Name)
+		if header.Typeflag != tar.TypeReg || strings.Contains(name, "/") {
+			return nil
 		}
-		if err != nil {
-			return manifests.Report{}, err
-		}
-		if name := path.Clean(header.Name); header.Typeflag == tar.TypeReg && !strings.Contains(name, "/") {
-			data, err := io.ReadAll(archive)
-			if err != nil {
-				return manifests.Report{}, err
-			}
-			files = append(files, manifests.File{Name: name, Data: data})
-		}
+		data, err := io.ReadAll(content)
+		files = append(files, manifests.File{Name: name, Data: data})
+		return err
+	})
+	if err != nil {
+		return manifests.Report{}, err
 	}
+	return manifests.Resolve(files), nil
 }
 
 func curl(args ...string) []string {

@@ -30,7 +30,7 @@ func Stage(ctx context.Context, node clusters.Node, r *images.Release) error {
 		defer func() { _ = file.Close() }()
 		return receive(file)
 	}
-	for _, program := range []string{"kubeadm", "kubelet", "kubectl"} {
+	for _, program := range images.NodePrograms {
 		err := send(r.Program(program), func(content io.Reader) error {
 			return clusters.WriteFile(ctx, node, staged(r.Version, program), "0755", content)
 		})

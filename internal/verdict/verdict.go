@@ -95,19 +95,26 @@ func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 
 func load(files fs.FS, arm string) (saved, error) {
 	s := saved{files: files, arm: arm}
-	for file, into := range map[string]any{evidence.RecordFile: &s.record, evidence.BeforeFile: &s.before, evidence.AfterFile: &s.after} {
-		data, err := fs.ReadFile(files, s.pointer(file))
-		if errors.Is(err, fs.ErrNotExist) && file != evidence.RecordFile {
-			continue
-		}
-		if err == nil {
-			err = json.Unmarshal(data, into)
-		}
-		if err != nil {
-			return s, fmt.Errorf("%s: %w", s.pointer(file), err)
+	if err := read(s, evidence.RecordFile, &s.record); err != nil {
+		return s, err
+	}
+	for _, err := range []error{read(s, evidence.BeforeFile, &s.before), read(s, evidence.AfterFile, &s.after)} {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return s, err
 		}
 	}
 	return s, nil
+}
+
+func read[T any](s saved, file string, into *T) error {
+	data, err := fs.ReadFile(s.files, s.pointer(file))
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.pointer(file), err)
+	}
+	return nil
 }
 
 func (a *Arm) judgeFault(plan scenario.Plan, s saved) {

@@ -84,7 +84,7 @@ func (s Source) buildProgram(ctx context.Context, p goProgram) (string, error) {
 				return err
 			}
 		}
-		// Leaving out debug information saves a fifth of the compile time.
+		// The linker strips debug information, so the compiler need not make any.
 		steps = append(steps, []string{"build", "-mod=mod", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", "-o", p.name, pkg})
 		for _, args := range steps {
 			if _, err := goTool(ctx, dir, args...); err != nil {

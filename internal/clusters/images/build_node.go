@@ -113,7 +113,7 @@ func nodeEntries(kindFiles string, r *Release) ([]entry, error) {
 	for _, unit := range []string{"containerd", "kubelet", "undo-mount-hacks", "relapse-images"} {
 		entries = append(entries, entry{path: units + "multi-user.target.wants/" + unit + ".service", link: units + unit + ".service"})
 	}
-	for _, program := range nodePrograms {
+	for _, program := range NodePrograms {
 		entries = append(entries, entry{path: "/usr/bin/" + program, from: r.Program(program), executable: true})
 	}
 	files := os.DirFS(kindFiles)

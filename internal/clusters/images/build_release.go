@@ -54,7 +54,7 @@ func (s Source) buildRelease(ctx context.Context, version release.Version) (*Rel
 		inputs = append(inputs, pod.component.Image, pod.component.Digest)
 	}
 	return s.cachedRelease(ctx, version, inputs, func(r *Release) error {
-		for _, program := range nodePrograms {
+		for _, program := range NodePrograms {
 			if err := os.Link(filepath.Join(binaries, program), r.Program(program)); err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package images
 import (
 	"archive/tar"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -12,6 +11,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+
+	"github.com/relapse/relapse/internal/archive"
 )
 
 //go:embed files/harden.sh
@@ -76,19 +77,7 @@ func checkContract(image v1.Image) error {
 func walkImage(image v1.Image, visit func(name string, content io.Reader) error) error {
 	flat := mutate.Extract(image)
 	defer func() { _ = flat.Close() }()
-	archive := tar.NewReader(flat)
-	for {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			// An error in a layer shows only after the end of the archive.
-			_, err = io.Copy(io.Discard, flat)
-			return err
-		}
-		if err != nil {
-			return err
-		}
-		if err := visit(path.Join("/", header.Name), archive); err != nil {
-			return err
-		}
-	}
+	return archive.Walk(flat, func(header *tar.Header, content io.Reader) error {
+		return visit(path.Join("/", header.Name), content)
+	})
 }

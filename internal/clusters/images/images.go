@@ -90,8 +90,8 @@ type Release struct {
 	dir        string
 }
 
-// nodePrograms are the binaries of a release that run on the node itself.
-var nodePrograms = []string{"kubeadm", "kubelet", "kubectl"}
+// NodePrograms are the binaries of a release that run on the node itself.
+var NodePrograms = []string{"kubeadm", "kubelet", "kubectl"}
 
 // Release returns the binaries and images of one version.
 func (s Source) Release(ctx context.Context, version release.Version) (*Release, error) {
