@@ -1,49 +1,27 @@
 package scenario
 
 import (
-	"fmt"
-	"strings"
+	"errors"
+	"time"
 )
 
-var checkKinds = []string{StepCheck{}.Kind(), RunningImageCheck{}.Kind()}
-
-// Kind implements Check.
-func (StepCheck) Kind() string { return "step" }
-
-// Kind implements Check.
-func (RunningImageCheck) Kind() string { return "runningImage" }
-
-// String implements Check.
-func (c StepCheck) String() string {
-	var claims []string
-	if c.Fails != nil && *c.Fails {
-		claims = append(claims, "fails")
-	} else if c.Fails != nil {
-		claims = append(claims, "succeeds")
-	}
-	if c.Output != nil {
-		claims = append(claims, fmt.Sprintf("prints a line matching `%s`", c.Output))
-	}
-	return fmt.Sprintf("step %s %s", c.ID, strings.Join(claims, " and "))
+var checkKinds = []variant[Check]{
+	{"step", "id fails output takesAtLeast", stepCheck},
+	{"runningImage", "node container unchanged", runningImageCheck},
+	{"log", "node service container matches never", logCheck},
+	{"event", "node pod reason", eventCheck},
+	{"exit", "node container code newSandbox", exitCheck},
+	{"apiServer", "node ready for", apiServerCheck},
+	{"etcd", "node for leads syncBelow", etcdCheck},
+	{"lease", "name renewed for", leaseCheck},
 }
 
-// String implements Check.
-func (c RunningImageCheck) String() string {
-	if c.Unchanged {
-		return fmt.Sprintf("%s on %s runs the same image as before the fault", c.Container, c.Node)
-	}
-	return fmt.Sprintf("%s on %s runs another image than before the fault", c.Container, c.Node)
-}
-
-// draftCheck is a check and the line that names its step, if it has one.
-type draftCheck struct {
-	Check
-	idLine int
-}
+var checkNames = variantNames(checkKinds)
 
 // signature is a list of checks and the line of its key.
 type signature struct {
-	checks []draftCheck
+	checks []Check
+	rules  []rule
 	line   int
 }
 
@@ -53,34 +31,81 @@ func (v value) signature(fallback signature) signature {
 	}
 	s := signature{line: v.line}
 	for _, item := range v.items("a check") {
-		switch check := item.mapping("check", checkKinds...).exactlyOne(checkKinds); check.name {
-		case StepCheck{}.Kind():
-			s.checks = append(s.checks, check.stepCheck())
-		case RunningImageCheck{}.Kind():
-			s.checks = append(s.checks, draftCheck{Check: check.runningImageCheck()})
-		}
+		s.checks = append(s.checks, pick(args{item.mapping("check", checkNames...), &s.rules}, checkKinds, ownItem))
 	}
 	return s
 }
 
-func (v value) stepCheck() draftCheck {
-	args := v.mapping("field", "id", "fails", "output")
-	id := args.required("id")
-	check := StepCheck{ID: id.label(), Output: args.optional("output").pattern()}
-	if fails := args.optional("fails"); fails.given() {
-		check.Fails = new(fails.boolean())
+func stepCheck(a args) Check {
+	check := StepCheck{
+		ID:           a.triggerStepIn(a.required("id")),
+		Fails:        a.optional("fails").optionalBoolean(),
+		Output:       a.optional("output").pattern(),
+		TakesAtLeast: a.optional("takesAtLeast").duration(0),
 	}
-	if check.Fails == nil && check.Output == nil {
-		v.failf("step needs fails, output or both")
+	if check == (StepCheck{ID: check.ID}) {
+		a.failf("step needs at least one of fails, output, takesAtLeast")
 	}
-	return draftCheck{check, id.line}
+	return check
 }
 
-func (v value) runningImageCheck() RunningImageCheck {
-	args := v.mapping("field", "node", "container", "unchanged")
-	return RunningImageCheck{
-		Node:      args.required("node").nodeName(),
-		Container: args.required("container").label(),
-		Unchanged: args.required("unchanged").boolean(),
+func runningImageCheck(a args) Check {
+	return RunningImageCheck{a.node(), a.required("container").label(), a.required("unchanged").boolean()}
+}
+
+func logCheck(a args) Check {
+	return LogCheck{a.log(), a.required("matches").pattern(), a.optional("never").boolean()}
+}
+
+func eventCheck(a args) Check {
+	return EventCheck{a.node(), a.required("pod").label(), a.required("reason").reason()}
+}
+
+func exitCheck(a args) Check {
+	check := ExitCheck{Node: a.node(), Container: a.required("container").label(), NewSandbox: a.optional("newSandbox").boolean()}
+	if code := a.optional("code"); code.given() {
+		check.Code = new(code.integer(0, 0, 255))
 	}
+	return check
+}
+
+func apiServerCheck(a args) Check {
+	node := a.required("node")
+	name := node.scalar()
+	a.demand(node, func(s scope) error {
+		switch {
+		case s.Cluster.canGrow():
+			return known("node", name, append(s.Cluster.NodeNames(), Balancer))
+		case name == Balancer:
+			return errors.New("there is a balancer only with cluster.controlPlanes above 1 or cluster.spares above 0")
+		}
+		return nil
+	})
+	if name != Balancer {
+		a.controlPlaneIn(node)
+	}
+	return APIServerCheck{name, a.required("ready").boolean(), a.optional("for").durationAtLeast(10*time.Second, 3*time.Second)}
+}
+
+func etcdCheck(a args) Check {
+	return EtcdCheck{
+		Node:      a.controlPlane(),
+		For:       a.optional("for").durationAtLeast(10*time.Second, 5*time.Second),
+		Leads:     a.optional("leads").optionalBoolean(),
+		SyncBelow: a.optional("syncBelow").duration(0),
+	}
+}
+
+func leaseCheck(a args) Check {
+	return LeaseCheck{
+		Name:    a.required("name").dnsName(),
+		Renewed: a.required("renewed").boolean(),
+		For:     a.optional("for").durationAtLeast(20*time.Second, 5*time.Second),
+	}
+}
+
+// needsEvidence reports whether a check misses when nothing happens.
+func needsEvidence(check Check) bool {
+	log, ok := check.(LogCheck)
+	return !ok || !log.Never
 }

@@ -22,7 +22,7 @@ func (p Plan) Describe() string {
 		}
 	}
 	fmt.Fprintf(&text, "%s: %s\nFidelity: %s\n", p.ID(), p.Summary, p.Fidelity)
-	fmt.Fprintf(&text, "Cluster: %s, Kubernetes %s, control planes: %d\n", p.Cluster.Provider, p.Cluster.Kubernetes, p.Cluster.ControlPlanes)
+	fmt.Fprintf(&text, "Cluster: %s\n", p.Cluster.describe())
 	if p.Cluster.NoLeaderElection {
 		text.WriteString("Leader election: off (upstream on)\n")
 	}
@@ -39,6 +39,9 @@ func (p Plan) Describe() string {
 			waivers = append(waivers, name+": "+reason)
 		}
 	}
+	block("Starting versions", p.Cluster.describeVersions())
+	block("Patches", each(p.Cluster.Patches, describePatch))
+	block("Disks", each(p.Cluster.Disks, describeDisk))
 	block("Changed timeouts", timers)
 	block("Arrange", describeSteps(p.Arrange))
 	block("Fault", describeSteps(p.Fault))
@@ -50,6 +53,35 @@ func (p Plan) Describe() string {
 	return text.String()
 }
 
+func (c Cluster) describe() string {
+	text := fmt.Sprintf("%s, Kubernetes %s, control planes: %d", c.Provider, c.Kubernetes, c.ControlPlanes)
+	if c.Workers > 0 {
+		text += fmt.Sprintf(", workers: %d", c.Workers)
+	}
+	if c.Spares > 0 {
+		text += fmt.Sprintf(", spares: %d", c.Spares)
+	}
+	return text + either(c.DualStack, ", dual stack", "")
+}
+
+func (c Cluster) describeVersions() []string {
+	var lines []string
+	for _, name := range components {
+		if version, ok := c.Versions[name]; ok {
+			lines = append(lines, name+": "+version)
+		}
+	}
+	return lines
+}
+
+func describePatch(patch Patch) string {
+	return fmt.Sprintf("%s (%s): %s", patch.Target, patch.Type, quote(strings.Join(strings.Fields(patch.YAML), " ")))
+}
+
+func describeDisk(disk Disk) string {
+	return fmt.Sprintf("%s on %s (%s)", disk.Path, disk.Node, either(disk.Bytes == 0, "unbounded", shortSize(disk.Bytes)))
+}
+
 func describeSteps(steps []Step) []string {
 	var lines []string
 	for _, step := range steps {
@@ -57,7 +89,11 @@ func describeSteps(steps []Step) []string {
 		if step.ID != "" {
 			id = "id " + step.ID + ", "
 		}
-		lines = append(lines, fmt.Sprintf("%d. %s (%sdeadline %s)", step.Number, step.Action, id, short(step.Timeout)))
+		when := ""
+		if step.When != nil {
+			when = fmt.Sprintf("when %s, ", step.When)
+		}
+		lines = append(lines, fmt.Sprintf("%d. %s%s (%sdeadline %s)", step.Number, when, step.Action, id, short(step.Timeout)))
 	}
 	return lines
 }

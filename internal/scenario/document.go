@@ -119,6 +119,10 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 		e.failf(node.Line, "with its aliases expanded, the file is over the limit of 1 MB")
 	}
 	expanded := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value, Line: node.Line}
+	if node.Kind == yaml.ScalarNode {
+		// A patch is written out again for kubeadm, to which "on" without its quotes is a boolean.
+		expanded.Style = node.Style
+	}
 	for i := 0; i < len(node.Content) && e.err == nil; i++ {
 		expanded.Content = append(expanded.Content, e.expand(node.Content[i], depth+1))
 	}

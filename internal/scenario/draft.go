@@ -13,10 +13,10 @@ type draft struct {
 	// plan holds the fields that need no line.
 	plan Plan
 	// named is set for a case that the file lists.
-	named             bool
-	line, clusterLine int
+	named bool
+	line  int
 
-	kubernetes, upgradeTo           located
+	cluster                         draftCluster
 	timeouts                        draftTimeouts
 	arrange, fault, trigger, remedy section
 	signature                       signature
@@ -31,26 +31,41 @@ func (d draft) failf(line int, format string, args ...any) {
 	d.reader.failf(cmp.Or(line, d.line), "%s", cause)
 }
 
+func (d draft) enforce(rules []rule, s scope) {
+	for _, rule := range rules {
+		if d.reader.err != nil {
+			return
+		}
+		if err := rule.check(s); err != nil {
+			d.failf(rule.line, "%v", err)
+		}
+	}
+}
+
 // resolve numbers the steps and applies the rules that span fields.
 func (d draft) resolve() Plan {
 	p := d.plan
-	p.Cluster.Kubernetes, p.Timeouts, p.Waived = d.kubernetes.Version, d.timeouts.Timeouts, maps.Clone(p.Waived)
-	if d.kubernetes.line == 0 {
-		d.failf(d.clusterLine, "cluster.kubernetes is missing; give the release to start from, such as v1.33.4")
-	}
+	p.Cluster, p.Timeouts, p.Waived = d.resolveCluster(), d.timeouts.Timeouts, maps.Clone(p.Waived)
 
 	n := numbering{draft: d, idLines: map[string]int{}}
 	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.steps(d.arrange), n.steps(d.fault), n.steps(d.trigger), n.steps(d.remedy)
 	if !slices.ContainsFunc(p.Fault, injects) {
-		d.failf(d.fault.line, "fault needs at least one copyFile or removeFile step")
+		d.failf(d.fault.line, "fault needs at least one step that injects a fault, such as copyFile or stopPod")
 	}
 	if len(p.Trigger) == 0 {
 		d.failf(d.trigger.line, "trigger needs at least one step")
 	}
-	p.Signature = d.checks(p.Trigger)
+	steps := slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy)
+	for i, step := range slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps) {
+		d.enforce(step.rules, scope{p, steps[:i]})
+	}
+	p.Signature = d.checks(p)
 
 	if err := checkStart(p.Cluster.Kubernetes); err != nil {
-		d.failf(d.kubernetes.line, "%v", err)
+		d.failf(d.cluster.kubernetes.line, "%v", err)
+	}
+	if index, err := p.Cluster.checkPatches(); err != nil {
+		d.failf(d.cluster.patchLines[index], "%v", err)
 	}
 	if step, err := p.checkUpgrades(); err != nil {
 		d.failf(n.targetLines[step.Number-1], "%v", err)
@@ -61,13 +76,7 @@ func (d draft) resolve() Plan {
 	return p
 }
 
-func injects(step Step) bool {
-	switch step.Action.(type) {
-	case CopyFile, RemoveFile:
-		return true
-	}
-	return false
-}
+func injects(step Step) bool { return IsFault(step.Action) }
 
 // numbering turns a draft's sections into steps, in the order of the calls.
 type numbering struct {
@@ -84,12 +93,13 @@ func (n *numbering) steps(s section) []Step {
 			n.failf(step.idLine, "duplicate step id %q, first given on line %d", step.ID, first)
 		}
 		n.idLines[step.ID] = step.idLine
-		target := cmp.Or(step.to, n.upgradeTo)
+		target := cmp.Or(step.to, n.cluster.upgradeTo)
 		if _, ok := step.Action.(KubeadmUpgrade); ok {
 			if target.line == 0 {
 				n.failf(step.line, "kubeadmUpgrade needs a target: give it to, or set cluster.upgradeTo")
 			}
 			step.Action = KubeadmUpgrade{target.Version}
+			step.Timeout = cmp.Or(step.Timeout, n.cluster.upgradeDeadline())
 		}
 		n.targetLines = append(n.targetLines, target.line)
 		step.Number = len(n.targetLines)
@@ -98,23 +108,12 @@ func (n *numbering) steps(s section) []Step {
 	return steps
 }
 
-func (d draft) checks(trigger []Step) []Check {
+func (d draft) checks(p Plan) []Check {
 	if len(d.signature.checks) == 0 {
 		d.failf(d.signature.line, "signature needs at least one check")
+	} else if !slices.ContainsFunc(d.signature.checks, needsEvidence) {
+		d.failf(d.signature.line, "signature has only log checks with never, so it would match when nothing happens")
 	}
-	var ids []string
-	for _, step := range trigger {
-		if step.ID != "" {
-			ids = append(ids, step.ID)
-		}
-	}
-	var checks []Check
-	for _, check := range d.signature.checks {
-		if step, ok := check.Check.(StepCheck); ok && !slices.Contains(ids, step.ID) {
-			d.failf(check.idLine, "%s", unknown("trigger step id", step.ID, ids))
-			return nil
-		}
-		checks = append(checks, check.Check)
-	}
-	return checks
+	d.enforce(d.signature.rules, scope{Plan: p})
+	return slices.Clone(d.signature.checks)
 }

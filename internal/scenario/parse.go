@@ -43,10 +43,11 @@ func (v value) scenario(source []byte) *Scenario {
 	for _, item := range top.optional("references").items("a reference") {
 		s.References = append(s.References, item.prose())
 	}
-	base := draft{reader: v.reader, line: v.line, plan: Plan{
-		Scenario: s.Name, Case: defaultCase, Expect: "reproduced", Source: source,
-		Cluster: Cluster{Provider: "kind", ControlPlanes: 1},
-	}}.with(top)
+	base := draft{
+		reader: v.reader, line: v.line,
+		plan:    Plan{Scenario: s.Name, Case: defaultCase, Expect: "reproduced", Source: source},
+		cluster: draftCluster{Cluster: Cluster{Provider: "kind", ControlPlanes: 1}},
+	}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {
 		if v.reader.err == nil {
 			d.plan.Default = len(s.Plans) == 0
@@ -88,20 +89,7 @@ func (d draft) with(m mapping) draft {
 	d.plan.Fidelity = cmp.Or(m.optional("fidelity").fidelity(), d.plan.Fidelity)
 	d.plan.Expect = cmp.Or(m.optional("expect").oneOf("reproduced", "not-reproduced"), d.plan.Expect)
 
-	cluster := m.optional("cluster").mapping("field", "provider", "kubernetes", "upgradeTo", "controlPlanes", "leaderElection")
-	d.plan.Cluster.Provider = cmp.Or(cluster.optional("provider").oneOf("kind"), d.plan.Cluster.Provider)
-	d.kubernetes = cluster.optional("kubernetes").version(d.kubernetes)
-	d.upgradeTo = cluster.optional("upgradeTo").version(d.upgradeTo)
-	if count := cluster.optional("controlPlanes"); count.given() {
-		d.plan.Cluster.ControlPlanes = count.controlPlanes()
-	}
-	if election := cluster.optional("leaderElection"); election.given() {
-		d.plan.Cluster.NoLeaderElection = !election.boolean()
-	}
-	if cluster.given() {
-		d.clusterLine = cluster.line
-	}
-
+	d.cluster = m.optional("cluster").cluster(d.cluster)
 	d.timeouts = m.optional("timeouts").timeouts(d.timeouts)
 	d.arrange = m.optional("arrange").section(d.arrange)
 	d.fault = m.optional("fault").section(d.fault)

@@ -2,7 +2,6 @@
 package scenario
 
 import (
-	"regexp"
 	"time"
 
 	"github.com/relapse/relapse/internal/release"
@@ -43,13 +42,38 @@ type Plan struct {
 	Waived map[string]string
 }
 
-// Cluster is what each arm starts from.
+// Cluster is what each arm starts from. Its nodes are cp-N, worker-N and spare-N, each counted from 0.
 type Cluster struct {
 	Provider      string
 	Kubernetes    release.Version
 	ControlPlanes int
+	Workers       int
+	// Spares are booted but not joined.
+	Spares    int
+	DualStack bool
 	// NoLeaderElection runs the controller manager and the scheduler without leases.
 	NoLeaderElection bool
+	// Versions maps a component to the version that it starts at, where that is not the release's own.
+	// Kubernetes' components and coredns have a leading v, and etcd has its image's tag, such as 3.5.21-0.
+	Versions map[string]string
+	Patches  []Patch
+	Disks    []Disk
+}
+
+// Patch is one of kubeadm's patches, which init, join and upgrade all apply.
+type Patch struct {
+	// Target is etcd, kube-apiserver, kube-controller-manager, kube-scheduler or kubeletconfiguration.
+	Target string
+	// Type is strategic, merge or json.
+	Type string
+	YAML string
+}
+
+// Disk is a directory of a node that disk faults can act on.
+type Disk struct {
+	Node, Path string
+	// Bytes bounds it. Zero leaves it unbounded.
+	Bytes int64
 }
 
 // Timeouts are the upstream timers that a scenario changes. Zero keeps the upstream default.
@@ -67,13 +91,16 @@ type Timeouts struct {
 // Step is one action with a deadline.
 type Step struct {
 	// Number counts from 1 through arrange, fault, trigger and remedy.
-	Number  int
-	ID      string
+	Number int
+	ID     string
+	// Timeout runs from the moment that When is met.
 	Timeout time.Duration
-	Action  Action
+	// When holds a fault step back until an event. From the first step that has one, the fault runs beside the trigger.
+	When   Condition
+	Action Action
 }
 
-// Action is one of CopyFile, RemoveFile, WaitSettled and KubeadmUpgrade.
+// Action is what a step does.
 type Action interface {
 	// Kind is the action's key in a scenario file.
 	Kind() string
@@ -81,19 +108,15 @@ type Action interface {
 	String() string
 }
 
-// CopyFile copies a file inside a node.
-type CopyFile struct{ Node, From, To string }
+// Condition is an event to wait for.
+type Condition interface {
+	// Kind is the condition's key in a scenario file.
+	Kind() string
+	// String says in one line what is waited for.
+	String() string
+}
 
-// RemoveFile removes a file, which must exist, from a node.
-type RemoveFile struct{ Node, Path string }
-
-// WaitSettled waits until the control plane has been ready and unchanged for Quiet.
-type WaitSettled struct{ Quiet time.Duration }
-
-// KubeadmUpgrade runs kubeadm upgrade apply, then replaces the kubelet.
-type KubeadmUpgrade struct{ To release.Version }
-
-// Check is one part of a signature: StepCheck or RunningImageCheck.
+// Check is one part of a signature.
 type Check interface {
 	// Kind is the check's key in a scenario file.
 	Kind() string
@@ -101,34 +124,26 @@ type Check interface {
 	String() string
 }
 
-// StepCheck is about how a trigger step ended and what it printed.
-type StepCheck struct {
-	ID string
-	// Fails is nil when either outcome will do.
-	Fails *bool
-	// Output must match one line. It is nil when the output does not matter.
-	Output *regexp.Regexp
-}
-
-// RunningImageCheck compares the image of a running container before the fault and after the trigger.
-type RunningImageCheck struct {
-	Node, Container string
-	Unchanged       bool
-}
-
 // The invariants, by the names that results and waivers use.
 const (
 	APIReady          = "api-ready"
 	EtcdHealthy       = "etcd-healthy"
+	EtcdMembership    = "etcd-membership"
+	EtcdConsistent    = "etcd-consistent"
 	NoLostWrites      = "no-lost-writes"
+	Linearizable      = "linearizable"
 	VersionsConverged = "versions-converged"
 	StaticPodsCurrent = "static-pods-current"
 	Stable            = "stable"
+	LeadersRenewing   = "leaders-renewing"
 	Schedulable       = "schedulable"
 	DNSResolves       = "dns-resolves"
 )
 
 // Invariants returns the name of every invariant, in the order of the constants.
 func Invariants() []string {
-	return []string{APIReady, EtcdHealthy, NoLostWrites, VersionsConverged, StaticPodsCurrent, Stable, Schedulable, DNSResolves}
+	return []string{
+		APIReady, EtcdHealthy, EtcdMembership, EtcdConsistent, NoLostWrites, Linearizable,
+		VersionsConverged, StaticPodsCurrent, Stable, LeadersRenewing, Schedulable, DNSResolves,
+	}
 }

@@ -58,6 +58,14 @@ func (v value) items(name string) []value {
 	return items
 }
 
+// oneOrMore is items, but takes a single value as a list of one.
+func (v value) oneOrMore() []value {
+	if v.given() && v.node.Kind == yaml.ScalarNode && !isNull(v.node) {
+		return []value{v}
+	}
+	return v.items(v.name)
+}
+
 // mapping is a value whose keys are all known.
 type mapping struct {
 	value
@@ -94,8 +102,14 @@ func (m mapping) required(key string) value {
 	return field
 }
 
+// What exactlyOne advises when it finds two.
+const (
+	ownItem = "give each its own list item"
+	onlyOne = "give only one"
+)
+
 // exactlyOne returns the one field of m that is among keys.
-func (m mapping) exactlyOne(keys []string) value {
+func (m mapping) exactlyOne(keys []string, advice string) value {
 	var found value
 	for _, key := range keys {
 		field, ok := m.fields[key]
@@ -103,7 +117,7 @@ func (m mapping) exactlyOne(keys []string) value {
 			continue
 		}
 		if found.given() {
-			m.failf("%s has both %s and %s; give each its own list item", m.name, found.name, key)
+			m.failf("%s has both %s and %s; %s", m.name, found.name, key, advice)
 		}
 		found = field
 	}

@@ -1,11 +1,9 @@
 package scenario
 
 import (
-	"cmp"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -27,10 +25,27 @@ func (v value) scalar() string {
 	return ""
 }
 
+// verbatim returns the value as it was typed, and may be empty.
+func (v value) verbatim() string {
+	if !v.given() {
+		return ""
+	}
+	v.is(yaml.ScalarNode, "a single value")
+	return v.node.Value
+}
+
+func (v value) oneLine() string {
+	text := v.verbatim()
+	if hasControl(text) {
+		v.failf("%s must be one line without control characters", v.name)
+	}
+	return text
+}
+
 // prose returns the value folded onto one line.
 func (v value) prose() string {
 	text := strings.Join(strings.Fields(v.scalar()), " ")
-	if strings.ContainsFunc(text, unicode.IsControl) {
+	if hasControl(text) {
 		v.failf("%s must not hold control characters", v.name)
 	}
 	return text
@@ -47,11 +62,7 @@ func (v value) oneOf(valid ...string) string {
 var dnsLabel = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 func (v value) label() string {
-	text := v.scalar()
-	if text != "" && !dnsLabel.MatchString(text) {
-		v.failf("%s %s must be a DNS label: up to 63 of a-z, 0-9 and inner hyphens", v.name, quote(text))
-	}
-	return text
+	return v.matching(dnsLabel, "a DNS label: up to 63 of a-z, 0-9 and inner hyphens")
 }
 
 // selectable returns a label that a selector can name.
@@ -69,6 +80,13 @@ func (v value) boolean() bool {
 		v.failf("%s must be true or false, not %s", v.name, quote(text))
 	}
 	return strings.EqualFold(text, "true")
+}
+
+func (v value) optionalBoolean() *bool {
+	if !v.given() {
+		return nil
+	}
+	return new(v.boolean())
 }
 
 var bareNumber = regexp.MustCompile(`^\d{1,9}(\.\d{1,9})?$`)
@@ -114,7 +132,7 @@ func (v value) path() string {
 	case text == "":
 	case !path.IsAbs(text):
 		v.failf("%s %s must be an absolute path", v.name, quote(text))
-	case strings.ContainsFunc(text, unicode.IsControl):
+	case hasControl(text):
 		v.failf("%s must not hold control characters", v.name)
 	case path.Clean(text) == "/":
 		v.failf("%s must name a file, not the root directory", v.name)
@@ -124,39 +142,4 @@ func (v value) path() string {
 	return text
 }
 
-func (v value) controlPlanes() int {
-	text := cmp.Or(v.scalar(), "1")
-	count, err := strconv.Atoi(text)
-	if err != nil {
-		v.failf("%s must be a whole number, not %s", v.name, quote(text))
-	} else if count != 1 {
-		v.failf("%s is %d, but only 1 is supported so far", v.name, count)
-	}
-	return count
-}
-
-// nodeName relies on controlPlanes admitting only one node.
-func (v value) nodeName() string { return v.oneOf("cp-0") }
-
-const maxPattern = 1000
-
-func (v value) pattern() *regexp.Regexp {
-	text := v.scalar()
-	if text == "" || v.reader.err != nil {
-		return nil
-	}
-	if len(text) > maxPattern {
-		v.failf("%s is longer than the limit of %d bytes", v.name, maxPattern)
-		return nil
-	}
-	pattern, err := regexp.Compile(text)
-	switch {
-	case strings.Contains(text, "\n"):
-		v.failf("%s holds a line break, but is matched against one line at a time", v.name)
-	case err != nil:
-		v.failf("%s is not an RE2 pattern: %s", v.name, strings.TrimPrefix(err.Error(), "error parsing regexp: "))
-	case pattern.MatchString(""):
-		v.failf("%s %s matches the empty string, so it could never miss", v.name, quote(text))
-	}
-	return pattern
-}
+func hasControl(text string) bool { return strings.ContainsFunc(text, unicode.IsControl) }

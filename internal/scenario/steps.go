@@ -1,50 +1,97 @@
 package scenario
 
 import (
-	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
-const (
-	fileDeadline    = 30 * time.Second
-	settleDeadline  = 4 * time.Minute
-	upgradeDeadline = 15 * time.Minute
-	defaultQuiet    = 10 * time.Second
-)
-
-var actionKinds = []string{CopyFile{}.Kind(), RemoveFile{}.Kind(), WaitSettled{}.Kind(), KubeadmUpgrade{}.Kind()}
-
-// Kind implements Action.
-func (CopyFile) Kind() string { return "copyFile" }
-
-// Kind implements Action.
-func (RemoveFile) Kind() string { return "removeFile" }
-
-// Kind implements Action.
-func (WaitSettled) Kind() string { return "waitSettled" }
-
-// Kind implements Action.
-func (KubeadmUpgrade) Kind() string { return "kubeadmUpgrade" }
-
-// String implements Action.
-func (a CopyFile) String() string { return fmt.Sprintf("copy %s to %s on %s", a.From, a.To, a.Node) }
-
-// String implements Action.
-func (a RemoveFile) String() string { return fmt.Sprintf("remove %s on %s", a.Path, a.Node) }
-
-// String implements Action.
-func (a WaitSettled) String() string {
-	return fmt.Sprintf("wait until the control plane has been ready and unchanged for %s", short(a.Quiet))
+// actionKind is how to read the action under one key.
+type actionKind struct {
+	name string
+	// fields are separated by spaces.
+	fields string
+	// deadline is zero where it depends on the action or the cluster.
+	deadline time.Duration
+	parse    func(stepArgs) Action
 }
 
-// String implements Action.
-func (a KubeadmUpgrade) String() string { return fmt.Sprintf("upgrade to %s with kubeadm", a.To) }
+const (
+	brief  = 30 * time.Second
+	minute = time.Minute
 
-// draftStep is a step before a case numbers it and gives an upgrade its target.
+	trafficFields = "node family address port newOnly"
+)
+
+var actionKinds = []actionKind{
+	{"copyFile", "node from to", brief, copyFile},
+	{"removeFile", "node path", brief, removeFile},
+	{"writeFile", "node path content", brief, writeFile},
+	{"editFile", "node path replace with", brief, editFile},
+	{"damageFile", "node path offset length truncate", brief, damageFile},
+
+	{"stopService", "node service", 2 * minute, disruptService(Stop)},
+	{"killService", "node service", 2 * minute, disruptService(Kill)},
+	{"pauseService", "node service", 2 * minute, disruptService(Pause)},
+	{"restartService", "node service", 2 * minute, disruptService(Restart)},
+	{"setServiceFlag", "node service flag value", 2 * minute, setServiceFlag},
+	{"stopPod", "node pod", 3 * minute, disruptPod(Stop)},
+	{"killPod", "node pod", 3 * minute, disruptPod(Kill)},
+	{"pausePod", "node pod", 3 * minute, disruptPod(Pause)},
+	{"restartPod", "node pod", 3 * minute, disruptPod(Restart)},
+	{"setPodFlag", "node pod flag value", 4 * minute, setPodFlag},
+	{"stopNode", "node", 3 * minute, disruptNode(Stop)},
+	{"pauseNode", "node", 3 * minute, disruptNode(Pause)},
+	{"restartNode", "node", 3 * minute, disruptNode(Restart)},
+
+	{"rejectTraffic", trafficFields, brief, rejectTraffic},
+	{"dropTraffic", trafficFields, brief, dropTraffic},
+	{"partition", "nodes", minute, partition},
+	{"resolveName", "node name to", brief, resolveName},
+
+	{"slowDisk", "node path delay", 3 * minute, slowDisk},
+	{"stallDisk", "node path", 3 * minute, stallDisk},
+	{"failDisk", "node path", 3 * minute, failDisk},
+	{"fillDisk", "node path", 3 * minute, fillDisk},
+
+	{"removeEtcdMember", "node", 3 * minute, removeEtcdMember},
+	{"moveEtcdLeader", "to", minute, moveEtcdLeader},
+	{"wipeEtcdData", "node", 3 * minute, wipeEtcdData},
+	{"snapshotEtcdData", "node", 3 * minute, snapshotEtcdData},
+	{"restoreEtcdData", "node", 3 * minute, restoreEtcdData},
+
+	{"waitSettled", "quiet", 4 * minute, waitSettled},
+	{"waitFor", strings.Join(conditionNames, " "), 5 * minute, waitFor},
+	{"observe", "for", 0, observe},
+	{"heal", "step", 4 * minute, heal},
+	{"kubeadmUpgrade", "to", 0, kubeadmUpgrade},
+	{"drain", "node", 5 * minute, drain},
+	{"uncordon", "node", minute, uncordon},
+	{"join", "node as", 8 * minute, join},
+	{"reset", "node", 5 * minute, reset},
+	{"portForward", "node", 3 * minute, portForward},
+	{"startPod", "node name shutdown", 2 * minute, startPod},
+	{"startElector", "node name via", 2 * minute, startElector},
+	{"pruneCgroup", "node pod", brief, pruneCgroup},
+}
+
+var (
+	actionNames = each(actionKinds, func(kind actionKind) string { return kind.name })
+	stepFields  = append([]string{"id", "timeout", "when"}, actionNames...)
+)
+
+// draftStep is a step before a case numbers it and gives an upgrade its target and deadline.
 type draftStep struct {
 	Step
 	line, idLine int
 	to           located
+	rules        []rule
+}
+
+// stepArgs are an action's fields and the step that they are read into.
+type stepArgs struct {
+	args
+	step *draftStep
 }
 
 // section is a list of steps and the line of its key.
@@ -59,46 +106,25 @@ func (v value) section(fallback section) section {
 	}
 	s := section{line: v.line}
 	for _, item := range v.items("a step") {
-		s.steps = append(s.steps, item.step())
+		s.steps = append(s.steps, item.step(v.name))
 	}
 	return s
 }
 
-func (v value) step() draftStep {
-	m := v.mapping("step or field", append([]string{"id", "timeout"}, actionKinds...)...)
-	id, timeout := m.optional("id"), m.optional("timeout")
+func (v value) step(section string) draftStep {
+	m := v.mapping("step or field", stepFields...)
+	id := m.optional("id")
 	step := draftStep{Step: Step{ID: id.label()}, line: v.line, idLine: id.line}
-	switch action := m.exactlyOne(actionKinds); action.name {
-	case CopyFile{}.Kind():
-		step.Action, step.Timeout = action.copyFile(), timeout.duration(fileDeadline)
-	case RemoveFile{}.Kind():
-		args := action.mapping("field", "node", "path")
-		step.Action = RemoveFile{args.required("node").nodeName(), args.required("path").path()}
-		step.Timeout = timeout.duration(fileDeadline)
-	case WaitSettled{}.Kind():
-		step.Timeout = timeout.duration(settleDeadline)
-		step.Action = action.waitSettled(step.Timeout)
-	case KubeadmUpgrade{}.Kind():
-		step.to = action.mapping("field", "to").optional("to").version(located{})
-		step.Action, step.Timeout = KubeadmUpgrade{}, timeout.duration(upgradeDeadline)
+	if when := m.optional("when"); when.given() {
+		if section != "fault" {
+			when.failf("when is only for the steps of fault; in %s, put a waitFor step first", section)
+		}
+		step.When = args{when.mapping("condition", conditionNames...), &step.rules}.condition()
+	}
+	if action := m.exactlyOne(actionNames, ownItem); action.given() {
+		kind := actionKinds[slices.Index(actionNames, action.name)]
+		step.Timeout = m.optional("timeout").duration(kind.deadline)
+		step.Action = kind.parse(stepArgs{action.args(&step.rules, strings.Fields(kind.fields)...), &step})
 	}
 	return step
-}
-
-func (v value) copyFile() CopyFile {
-	args := v.mapping("field", "node", "from", "to")
-	action := CopyFile{args.required("node").nodeName(), args.required("from").path(), args.required("to").path()}
-	if action.From == action.To {
-		args.optional("to").failf("from and to are the same file, %s", quote(action.To))
-	}
-	return action
-}
-
-func (v value) waitSettled(deadline time.Duration) WaitSettled {
-	field := v.mapping("field", "quiet").optional("quiet")
-	quiet := field.duration(defaultQuiet)
-	if quiet >= deadline {
-		field.failf("quiet (%s) must be less than the step's timeout (%s)", short(quiet), short(deadline))
-	}
-	return WaitSettled{quiet}
 }

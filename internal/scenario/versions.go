@@ -61,6 +61,9 @@ func (p *Plan) setVersions(from, to string) error {
 	if err := checkStart(p.Cluster.Kubernetes); err != nil {
 		return err
 	}
+	if _, err := p.Cluster.checkPatches(); err != nil {
+		return err
+	}
 	if _, err := p.checkUpgrades(); err != nil {
 		return err
 	}

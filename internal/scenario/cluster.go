@@ -1,0 +1,80 @@
+package scenario
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+const (
+	maxControlPlanes = 5
+	maxWorkers       = 3
+	maxSpares        = 3
+)
+
+var clusterFields = []string{
+	"provider", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
+	"ipFamily", "leaderElection", "versions", "patches", "disks",
+}
+
+// draftCluster is a cluster with the lines to blame if its fields do not fit together.
+type draftCluster struct {
+	Cluster
+	line, electionLine    int
+	kubernetes, upgradeTo located
+	patchLines            []int
+	diskRules             []rule
+}
+
+// cluster returns c overridden by the fields of v.
+func (v value) cluster(c draftCluster) draftCluster {
+	if !v.given() {
+		return c
+	}
+	m := v.mapping("field", clusterFields...)
+	c.line = v.line
+	c.Provider = cmp.Or(m.optional("provider").oneOf("kind"), c.Provider)
+	c.kubernetes = m.optional("kubernetes").version(c.kubernetes)
+	c.upgradeTo = m.optional("upgradeTo").version(c.upgradeTo)
+	c.ControlPlanes = m.optional("controlPlanes").controlPlanes(c.ControlPlanes)
+	c.Workers = m.optional("workers").integer(c.Workers, 0, maxWorkers)
+	c.Spares = m.optional("spares").integer(c.Spares, 0, maxSpares)
+	if family := m.optional("ipFamily"); family.given() {
+		c.DualStack = family.oneOf("ipv4", "dual") == "dual"
+	}
+	if election := m.optional("leaderElection"); election.given() {
+		c.NoLeaderElection, c.electionLine = !election.boolean(), election.line
+	}
+	if versions := m.optional("versions"); versions.given() {
+		c.Versions = versions.componentVersions()
+	}
+	if patches := m.optional("patches"); patches.given() {
+		c.Patches, c.patchLines = patches.patches()
+	}
+	if disks := m.optional("disks"); disks.given() {
+		c.Disks, c.diskRules = disks.disks()
+	}
+	return c
+}
+
+func (v value) controlPlanes(fallback int) int {
+	count := v.wholeNumber(fallback)
+	if count < 1 || count > maxControlPlanes || count%2 == 0 {
+		v.failf("%s must be 1, 3 or 5, not %d", v.name, count)
+	}
+	return count
+}
+
+func (d draft) resolveCluster() Cluster {
+	c := d.cluster.Cluster
+	c.Kubernetes = d.cluster.kubernetes.Version
+	c.Versions, c.Patches, c.Disks = maps.Clone(c.Versions), slices.Clone(c.Patches), slices.Clone(c.Disks)
+	if d.cluster.kubernetes.line == 0 {
+		d.failf(d.cluster.line, "cluster.kubernetes is missing; give the release to start from, such as v1.33.4")
+	}
+	if c.NoLeaderElection && c.canGrow() {
+		d.failf(d.cluster.electionLine, "leaderElection: false needs one control plane and no spares, or several schedulers would act at once")
+	}
+	d.enforce(d.cluster.diskRules, scope{Plan: Plan{Cluster: c}})
+	return c
+}

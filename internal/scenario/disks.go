@@ -1,0 +1,56 @@
+package scenario
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	minDisk = mebi
+	maxDisk = 2 * gibi
+)
+
+func (v value) disks() (disks []Disk, rules []rule) {
+	for _, item := range v.items("a disk") {
+		a := item.args(&rules, "node", "path", "size")
+		disk := Disk{a.node(), a.required("path").path(), a.optional("size").size(0, minDisk, maxDisk)}
+		path := a.optional("path")
+		if err := checkDiskPath(disk.Path); err != nil {
+			path.failf("%v", err)
+		}
+		for _, other := range disks {
+			if other.Node == disk.Node && (within(disk.Path, other.Path) || within(other.Path, disk.Path)) {
+				path.failf("the disk %s overlaps the disk %s of the same node", quote(disk.Path), quote(other.Path))
+			}
+		}
+		disks = append(disks, disk)
+	}
+	return disks, rules
+}
+
+func checkDiskPath(path string) error {
+	if !strings.HasPrefix(path, "/var/lib/") && !strings.HasPrefix(path, "/mnt/") {
+		return fmt.Errorf("the disk %s must be under /var/lib/ or /mnt/", quote(path))
+	}
+	for _, reserved := range []string{"/var/lib/containerd", "/var/lib/kubelet", "/var/lib/relapse"} {
+		if within(path, reserved) {
+			return fmt.Errorf("a disk cannot be at or under %s, which the node itself needs", reserved)
+		}
+	}
+	return nil
+}
+
+// DiskOf returns the disk of the node that path is, or lies in.
+func (c Cluster) DiskOf(node, path string) (Disk, bool) {
+	for _, disk := range c.Disks {
+		if disk.Node == node && within(path, disk.Path) {
+			return disk, true
+		}
+	}
+	return Disk{}, false
+}
+
+func within(path, directory string) bool {
+	rest, ok := strings.CutPrefix(path, directory)
+	return ok && (rest == "" || rest[0] == '/')
+}

@@ -1,0 +1,28 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Balancer is what an APIServerCheck calls the load balancer in front of the apiservers.
+const Balancer = "balancer"
+
+// NodeNames returns the control planes, then the workers, then the spares.
+func (c Cluster) NodeNames() []string {
+	return slices.Concat(numbered("cp", c.ControlPlanes), numbered("worker", c.Workers), numbered("spare", c.Spares))
+}
+
+func numbered(prefix string, count int) []string {
+	var names []string
+	for i := range count {
+		names = append(names, fmt.Sprintf("%s-%d", prefix, i))
+	}
+	return names
+}
+
+func isWorker(node string) bool { return strings.HasPrefix(node, "worker-") }
+
+// canGrow reports whether there can be a second control plane, and so whether there is a balancer.
+func (c Cluster) canGrow() bool { return c.ControlPlanes+c.Spares > 1 }

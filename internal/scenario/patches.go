@@ -1,0 +1,73 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+const (
+	kubeletTarget = "kubeletconfiguration"
+	// kubeletPatchMinor is the first release line whose kubeadm knows that target.
+	kubeletPatchMinor = 25
+)
+
+func (v value) patches() (patches []Patch, lines []int) {
+	for _, item := range v.items("a patch") {
+		m := item.mapping("field", "target", "type", "patch")
+		target := m.required("target")
+		patch := Patch{
+			Target: target.oneOf("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", kubeletTarget),
+			Type:   cmp.Or(m.optional("type").oneOf("strategic", "merge", "json"), "strategic"),
+		}
+		patch.YAML = m.required("patch").patchBody(patch.Type)
+		patches, lines = append(patches, patch), append(lines, target.line)
+	}
+	return patches, lines
+}
+
+// patchBody reads YAML that is written in place, or held in a string.
+func (v value) patchBody(patchType string) string {
+	if !v.given() {
+		return ""
+	}
+	var text string
+	if v.node.Kind == yaml.ScalarNode {
+		text = v.scalar()
+	} else if data, err := yaml.Marshal(v.node); err != nil {
+		v.failf("patch cannot be written as YAML: %v", err)
+	} else {
+		text = string(data)
+	}
+	switch roots, err := documents([]byte(text)); {
+	case err != nil:
+		v.failf("patch is not valid YAML: %s", yamlPrefix.ReplaceAllString(err.Error(), ""))
+	case len(roots) != 1:
+		v.failf("patch must hold exactly one YAML document")
+	case patchType == "json" && roots[0].Kind != yaml.SequenceNode:
+		v.failf("a json patch must be a list, not %s", shape(roots[0]))
+	case patchType != "json" && roots[0].Kind != yaml.MappingNode:
+		v.failf("a %s patch must be a mapping, not %s", patchType, shape(roots[0]))
+	}
+	return text
+}
+
+// checkPatches returns the index of the first patch that the starting kubeadm cannot apply.
+func (c Cluster) checkPatches() (int, error) {
+	index := slices.IndexFunc(c.Patches, func(patch Patch) bool { return patch.Target == kubeletTarget })
+	if index < 0 {
+		return 0, nil
+	}
+	oldest := c.Kubernetes
+	if kubeadm, err := release.Parse(c.Versions["kubeadm"]); err == nil && kubeadm.Compare(oldest) < 0 {
+		oldest = kubeadm
+	}
+	if !oldest.AtLeast(kubeletPatchMinor) {
+		return index, fmt.Errorf("a %s patch needs Kubernetes and kubeadm 1.%d or later, not %s", kubeletTarget, kubeletPatchMinor, oldest)
+	}
+	return 0, nil
+}

@@ -1,0 +1,92 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// rule is a demand on a value that only a whole case can judge, such as that a node exists.
+type rule struct {
+	line  int
+	check func(scope) error
+}
+
+// scope is what a rule sees: the case and, for the rule of a step, the steps before it.
+type scope struct {
+	Plan
+	earlier []Step
+}
+
+// inFault reports whether the step with this number is one that the control arm leaves out.
+func (s scope) inFault(number int) bool {
+	return number > len(s.Arrange) && number <= len(s.Arrange)+len(s.Fault)
+}
+
+// inControl reports whether the control arm runs the rule's own step.
+func (s scope) inControl() bool {
+	number := len(s.earlier) + 1
+	return !s.inFault(number) && number <= len(s.Arrange)+len(s.Fault)+len(s.Trigger)
+}
+
+// args are the fields of a step, a condition, a check or a disk, and the rules that reading them gives.
+type args struct {
+	mapping
+	rules *[]rule
+}
+
+func (v value) args(rules *[]rule, keys ...string) args {
+	return args{v.mapping("field", keys...), rules}
+}
+
+func (a args) demand(v value, check func(scope) error) {
+	if v.given() {
+		*a.rules = append(*a.rules, rule{v.line, check})
+	}
+}
+
+// node reads the field of that name.
+func (a args) node() string { return a.nodeIn(a.required("node")) }
+
+func (a args) nodeIn(v value) string {
+	name := v.scalar()
+	a.demand(v, func(s scope) error { return known("node", name, s.Cluster.NodeNames()) })
+	return name
+}
+
+// controlPlaneIn admits a spare, which may have joined by then.
+func (a args) controlPlaneIn(v value) string {
+	name := a.nodeIn(v)
+	a.demand(v, func(scope) error {
+		if isWorker(name) {
+			return fmt.Errorf("%s needs a control plane, but %s is a worker", a.name, name)
+		}
+		return nil
+	})
+	return name
+}
+
+func (a args) controlPlane() string { return a.controlPlaneIn(a.required("node")) }
+
+func (a args) triggerStepIn(v value) string {
+	id := v.label()
+	a.demand(v, func(s scope) error { return known("trigger step id", id, stepIDs(s.Trigger)) })
+	return id
+}
+
+func stepIDs(steps []Step) []string {
+	var ids []string
+	for _, step := range steps {
+		if step.ID != "" {
+			ids = append(ids, step.ID)
+		}
+	}
+	return ids
+}
+
+func known(noun, name string, valid []string) error {
+	if slices.Contains(valid, name) {
+		return nil
+	}
+	return errors.New(unknown(noun, name, valid))
+}
