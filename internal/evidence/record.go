@@ -9,6 +9,8 @@ const (
 	// BeforeFile is the cluster's State before the fault, and AfterFile its State once the arm's steps have ended.
 	BeforeFile = "resources/before.json"
 	AfterFile  = "resources/after.json"
+	// EventsFile is kubectl's list of all Events.
+	EventsFile = "resources/events.yaml"
 )
 
 // Quiet is how long a cluster must stay unchanged at the end of an arm to count as at rest.
@@ -35,6 +37,8 @@ type Record struct {
 	// Environment says why nothing can be concluded, if that is so.
 	Environment string `json:"environment,omitempty"`
 	Steps       []Step `json:"steps"`
+	// Observed is true if the observers wrote to the timeline. Without them an arm is judged on its states alone.
+	Observed bool `json:"observed,omitempty"`
 	// Writes maps each key whose write the API acknowledged to its value.
 	Writes map[string]string `json:"writes"`
 	Target Target            `json:"target"`
@@ -64,7 +68,10 @@ type Step struct {
 // Target is what should be running once an arm's steps have succeeded.
 type Target struct {
 	Kubernetes string `json:"kubernetes"`
-	// Images maps a container's name to its image. It is empty in an arm with no upgrade.
+	// APIServer and Kubelet are set where they should differ from Kubernetes.
+	APIServer string `json:"apiServer,omitempty"`
+	Kubelet   string `json:"kubelet,omitempty"`
+	// Images maps a container's name to its image. Before an upgrade it has only those that the scenario chose.
 	Images map[string]string `json:"images,omitempty"`
 }
 

@@ -8,15 +8,21 @@ import (
 
 // State is one look at a cluster.
 type State struct {
-	Time  time.Time  `json:"time"`
+	// Time is when the look began.
+	Time time.Time `json:"time"`
+	// Nodes are those that should be part of the cluster: no spare, and none that was reset.
 	Nodes []Node     `json:"nodes"`
 	API   Probe[API] `json:"api"`
+	// Balancer is its answer to /readyz. It is nil in a cluster without one.
+	Balancer *Probe[string] `json:"balancer,omitempty"`
 }
 
 // Node is what a node shows without the help of the API.
 type Node struct {
 	Name     string `json:"name"`
 	Hostname string `json:"hostname"`
+	// Worker is true of a node that has no APIServer, no Etcd and no static pod of its own.
+	Worker bool `json:"worker,omitempty"`
 	// Containers are those that run now.
 	Containers Probe[[]Container]      `json:"containers"`
 	Manifests  Probe[manifests.Report] `json:"manifests"`
@@ -37,6 +43,7 @@ type Container struct {
 	ImageID   string    `json:"imageID"`
 	Images    []string  `json:"images"`
 	Created   time.Time `json:"created"`
+	Sandbox   string    `json:"sandbox,omitempty"`
 }
 
 // Etcd is a member's account of itself.
@@ -47,6 +54,16 @@ type Etcd struct {
 	// Errors holds alarms too.
 	Errors  []string `json:"errors"`
 	Learner bool     `json:"learner"`
+	Members []Member `json:"members,omitempty"`
+	// Hash is of its keys at a revision that all members were asked about.
+	Hash *Probe[Hash] `json:"hash,omitempty"`
+}
+
+// Hash is a member's answer to HashKV. Two can be compared only if both of their revisions agree.
+type Hash struct {
+	Revision        int64  `json:"revision"`
+	CompactRevision int64  `json:"compactRevision"`
+	Sum             uint32 `json:"sum"`
 }
 
 // API is what the API says.
@@ -57,6 +74,8 @@ type API struct {
 	MirrorHashes map[string]string `json:"mirrorHashes"`
 	// Leases maps a kube-system lease to its last renewal.
 	Leases map[string]time.Time `json:"leases"`
+	// Holders maps the same leases to their holders. Those of kubeadm's controllers begin with a hostname and "_".
+	Holders map[string]string `json:"holders,omitempty"`
 	// Writes are relapse's own keys, as read back.
 	Writes map[string]string `json:"writes"`
 }
@@ -65,6 +84,8 @@ type API struct {
 type Kubelet struct {
 	Ready   bool   `json:"ready"`
 	Version string `json:"version"`
+	// ControlPlane is true of a Node that has kubeadm's label.
+	ControlPlane bool `json:"controlPlane,omitempty"`
 }
 
 // Running returns the running containers with this name.
@@ -73,6 +94,17 @@ func (n Node) Running(name string) []Container {
 	for _, container := range n.Containers.Value {
 		if container.Name == name {
 			found = append(found, container)
+		}
+	}
+	return found
+}
+
+// ControlPlanes returns the nodes that are no workers.
+func (s State) ControlPlanes() []Node {
+	var found []Node
+	for _, node := range s.Nodes {
+		if !node.Worker {
+			found = append(found, node)
 		}
 	}
 	return found

@@ -1,7 +1,9 @@
 package verdict
 
 import (
+	"bytes"
 	"encoding/json"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -43,6 +45,12 @@ type fixture struct {
 	record        evidence.Record
 	before, after *evidence.State
 	log           string
+	// events is the arm's timeline, and earlier that of the fault arm before a recovery.
+	events, earlier []evidence.Event
+	// collected maps the arm's other files to their content.
+	collected map[string]string
+	// replan changes the sample's plan.
+	replan func(*scenario.Plan)
 }
 
 var booted = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -106,5 +114,54 @@ func (f *fixture) files(t *testing.T, arm string) fstest.MapFS {
 		}
 		files[arm+"/"+name] = &fstest.MapFile{Data: data}
 	}
+	for name, content := range f.collected {
+		files[arm+"/"+name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	if f.record.Observed {
+		files[evidence.Fault+"/"+evidence.TimelineFile] = jsonLines(t, f.earlier)
+		files[arm+"/"+evidence.TimelineFile] = jsonLines(t, f.events)
+	}
 	return files
+}
+
+func jsonLines(t *testing.T, events []evidence.Event) *fstest.MapFile {
+	t.Helper()
+	var data bytes.Buffer
+	for _, event := range events {
+		if err := json.NewEncoder(&data).Encode(event); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return &fstest.MapFile{Data: data.Bytes()}
+}
+
+func (f *fixture) plan(t *testing.T) scenario.Plan {
+	t.Helper()
+	plan := samplePlan(t)
+	if f.replan != nil {
+		f.replan(&plan)
+	}
+	return plan
+}
+
+func (f *fixture) judge(t *testing.T, arm string) Arm {
+	t.Helper()
+	return Judge(f.plan(t), f.files(t, arm), arm)
+}
+
+func named(arm Arm, name string) Check {
+	for _, check := range arm.Checks {
+		if check.Name == name {
+			return check
+		}
+	}
+	return Check{}
+}
+
+// says is true of no error if nothing is wanted.
+func says(err error, want string) bool {
+	if err == nil || want == "" {
+		return err == nil && want == ""
+	}
+	return strings.Contains(err.Error(), want)
 }

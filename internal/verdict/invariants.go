@@ -3,191 +3,131 @@ package verdict
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"path"
-	"slices"
-	"strings"
+	"io/fs"
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
-// errUnseen marks an invariant whose evidence is missing. That is neither a pass nor proof of harm.
-var errUnseen = errors.New("could not look")
+var (
+	// errUnseen marks an invariant whose evidence is missing. That is neither a pass nor proof of harm.
+	errUnseen = errors.New("could not look")
+	// errUndecided marks one whose evidence is too costly to decide on.
+	errUndecided = errors.New("could not decide")
+)
 
-// invariant says what shows that it holds, or returns what shows that it does not.
-type invariant func(evidence.Record, evidence.State) (string, error)
-
-var invariants = map[string]invariant{
-	scenario.APIReady:          apiReady,
-	scenario.EtcdHealthy:       etcdHealthy,
-	scenario.NoLostWrites:      noLostWrites,
-	scenario.VersionsConverged: versionsConverged,
-	scenario.StaticPodsCurrent: staticPodsCurrent,
-	scenario.Stable:            stable,
-	scenario.Schedulable:       schedulable,
-	scenario.DNSResolves:       dnsResolves,
+// shownAt is a finding that one line of a timeline shows.
+type shownAt struct {
+	error
+	entry entry
 }
 
-// fromRecord is true of the invariants that rest on something the runner did once, so that waiting cannot mend them.
-func fromRecord(name string) bool { return name == scenario.Stable || name == scenario.Schedulable }
+func (s shownAt) Unwrap() error { return s.error }
 
-func invariantChecks(plan scenario.Plan, s saved) []Check {
+func errorAt(e entry, format string, args ...any) error {
+	return shownAt{fmt.Errorf(format, args...), e}
+}
+
+// test says what shows that an invariant holds, or returns what shows that it does not. s.after has a control plane.
+type test func(s saved) (string, error)
+
+type invariant struct {
+	holds test
+	// mends is the part that waiting can make true, if there is one.
+	mends test
+	// file is its evidence, unless a finding has a line of its own.
+	file string
+	// observed is true if only an arm with observers has that evidence.
+	observed bool
+}
+
+var invariants = map[string]invariant{
+	scenario.APIReady:          {holds: apiReady, mends: apiReady, file: evidence.AfterFile},
+	scenario.EtcdHealthy:       {holds: etcdHealthy, mends: etcdHealthy, file: evidence.AfterFile},
+	scenario.EtcdMembership:    {holds: etcdMembership, mends: etcdMembership, file: evidence.AfterFile, observed: true},
+	scenario.EtcdConsistent:    {holds: etcdConsistent, mends: etcdConsistent, file: evidence.AfterFile, observed: true},
+	scenario.NoLostWrites:      {holds: noLostWrites, mends: noLostWrites, file: evidence.AfterFile},
+	scenario.Linearizable:      {holds: linearizable, file: evidence.TimelineFile, observed: true},
+	scenario.VersionsConverged: {holds: versionsConverged, mends: versionsConverged, file: evidence.AfterFile},
+	scenario.StaticPodsCurrent: {holds: staticPodsCurrent, mends: staticPodsCurrent, file: evidence.AfterFile},
+	scenario.Stable:            {holds: stable, mends: calm, file: evidence.RecordFile},
+	scenario.LeadersRenewing:   {holds: leadersRenewing, mends: leadersRenewing, file: evidence.TimelineFile, observed: true},
+	scenario.Schedulable:       {holds: schedulable, file: evidence.RecordFile},
+	scenario.DNSResolves:       {holds: dnsResolves, mends: dnsResolves, file: evidence.AfterFile},
+}
+
+func (t test) on(s saved) (string, error) {
+	if s.after == nil || len(s.after.ControlPlanes()) == 0 {
+		return "", fmt.Errorf("%w: the state of no control plane was saved", errUnseen)
+	}
+	return t(s)
+}
+
+func invariantChecks(s saved) []Check {
 	var checks []Check
 	for _, name := range scenario.Invariants() {
-		check := Check{Kind: "invariant", Name: name, Evidence: s.pointer(evidence.AfterFile)}
-		if fromRecord(name) {
-			check.Evidence = s.pointer(evidence.RecordFile)
+		if !invariants[name].observed || s.record.Observed {
+			checks = append(checks, invariantCheck(name, s))
 		}
-		detail, err := "", fmt.Errorf("%w: the cluster's state was not saved", errUnseen)
-		if s.after != nil && len(s.after.Nodes) > 0 {
-			detail, err = invariants[name](s.record, *s.after)
-		}
-		switch reason, waived := plan.Waived[name]; {
-		case waived:
-			check.Status, check.Detail = Waived, reason
-		case errors.Is(err, errUnseen):
-			check.Status, check.Detail = NotChecked, err.Error()
-		case err != nil:
-			check.Status, check.Detail = Failed, err.Error()
-		default:
-			check.Status, check.Detail = Passed, detail
-		}
-		checks = append(checks, check)
 	}
 	return checks
 }
 
-// Converged returns the first invariant that a state does not yet meet, so that a runner knows when to stop waiting.
-func Converged(plan scenario.Plan, record evidence.Record, state evidence.State) error {
+func invariantCheck(name string, s saved) Check {
+	check := Check{Kind: "invariant", Name: name, Evidence: s.pointer(invariants[name].file)}
+	if reason, waived := s.plan.Waived[name]; waived {
+		check.Status, check.Detail = Waived, reason
+		return check
+	}
+	detail, err := invariants[name].holds.on(s)
+	switch {
+	case err == nil:
+		check.Status, check.Detail = Passed, detail
+	case errors.Is(err, errUnseen):
+		check.Status, check.Detail = NotChecked, err.Error()
+	case errors.Is(err, errUndecided):
+		check.Status, check.Detail = Unknown, err.Error()
+	default:
+		check.Status, check.Detail = Failed, err.Error()
+	}
+	if shown, ok := errors.AsType[shownAt](err); ok {
+		check.Evidence = shown.entry.pointer()
+	}
+	return check
+}
+
+// Converged returns the first invariant that a saved arm does not yet meet and that waiting could mend, so that a
+// runner knows when to stop waiting.
+func Converged(plan scenario.Plan, files fs.FS, arm string) error {
+	s, err := load(plan, files, arm)
+	if err == nil {
+		err = s.loadTimelines(evidence.FromWorkload, evidence.FromLeases, evidence.FromCRI)
+	}
+	if err != nil {
+		return fmt.Errorf("the evidence cannot be read: %w", err)
+	}
 	for _, name := range scenario.Invariants() {
-		if _, waived := plan.Waived[name]; waived || fromRecord(name) {
+		invariant := invariants[name]
+		if _, waived := plan.Waived[name]; waived || invariant.mends == nil || invariant.observed && !s.record.Observed {
 			continue
 		}
-		if _, err := invariants[name](record, state); err != nil {
+		if _, err := invariant.mends.on(s); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func apiReady(_ evidence.Record, state evidence.State) (string, error) {
-	for _, node := range state.Nodes {
-		if node.APIServer.Error != "" {
-			return "", fmt.Errorf("the apiserver on %s is not ready: %s", node.Name, node.APIServer.Error)
+// gravest returns the first finding of harm, or else the first look that failed.
+func gravest(findings ...error) error {
+	var first error
+	for _, err := range findings {
+		if err != nil && !errors.Is(err, errUnseen) && !errors.Is(err, errUndecided) {
+			return err
+		}
+		if first == nil {
+			first = err
 		}
 	}
-	return "every apiserver answers /readyz", nil
-}
-
-func etcdHealthy(_ evidence.Record, state evidence.State) (string, error) {
-	for _, node := range state.Nodes {
-		switch etcd := node.Etcd.Value; {
-		case node.Etcd.Error != "":
-			return "", fmt.Errorf("etcd on %s does not answer: %s", node.Name, node.Etcd.Error)
-		case etcd.Leader == "" || etcd.Leader != state.Nodes[0].Etcd.Value.Leader:
-			return "", fmt.Errorf("etcd on %s has no leader that all members agree on", node.Name)
-		case len(etcd.Errors) > 0:
-			return "", fmt.Errorf("etcd on %s reports %s", node.Name, strings.Join(etcd.Errors, "; "))
-		case etcd.Learner:
-			return "", fmt.Errorf("etcd on %s is still a learner", node.Name)
-		}
-	}
-	return "one leader, no alarm, no learner", nil
-}
-
-func noLostWrites(record evidence.Record, state evidence.State) (string, error) {
-	if state.API.Error != "" {
-		return "", fmt.Errorf("%w: %s", errUnseen, state.API.Error)
-	}
-	if len(record.Writes) == 0 {
-		return "", fmt.Errorf("%w: no write was acknowledged", errUnseen)
-	}
-	for _, key := range slices.Sorted(maps.Keys(record.Writes)) {
-		if got := state.API.Value.Writes[key]; got != record.Writes[key] {
-			return "", fmt.Errorf("%s was acknowledged as %q and reads %q", key, record.Writes[key], got)
-		}
-	}
-	return fmt.Sprintf("all %d acknowledged writes read back", len(record.Writes)), nil
-}
-
-func versionsConverged(record evidence.Record, state evidence.State) (string, error) {
-	want := record.Target
-	for _, node := range state.Nodes {
-		if problem := node.Containers.Error + node.APIServer.Error + node.Etcd.Error + state.API.Error; problem != "" {
-			return "", fmt.Errorf("%w: %s", errUnseen, problem)
-		}
-		if got := node.APIServer.Value; !sameRelease(got, want.Kubernetes) {
-			return "", fmt.Errorf("the apiserver on %s is %s, want %s", node.Name, got, want.Kubernetes)
-		}
-		if got := state.API.Value.Kubelets[node.Hostname].Version; !sameRelease(got, want.Kubernetes) {
-			return "", fmt.Errorf("the kubelet on %s is %q, want %s", node.Name, got, want.Kubernetes)
-		}
-		for _, name := range slices.Sorted(maps.Keys(want.Images)) {
-			running := node.Running(name)
-			other := func(c evidence.Container) bool { return !slices.Contains(c.Images, want.Images[name]) }
-			if len(running) == 0 || slices.ContainsFunc(running, other) {
-				return "", fmt.Errorf("%s on %s: %s, want %s", name, node.Name, describe(running), want.Images[name])
-			}
-		}
-		if _, tag, ok := strings.Cut(path.Base(want.Images["etcd"]), ":"); ok && !sameRelease(tag, node.Etcd.Value.Version) {
-			return "", fmt.Errorf("etcd on %s calls itself %s, though its image is %s", node.Name, node.Etcd.Value.Version, tag)
-		}
-	}
-	return fmt.Sprintf("apiserver and kubelet are %s, etcd is %s, and %d components run the target's images",
-		want.Kubernetes, state.Nodes[0].Etcd.Value.Version, len(want.Images)), nil
-}
-
-// sameRelease allows a packager's suffix, as in 3.6.5-0.
-func sameRelease(got, want string) bool {
-	return got == want || strings.HasPrefix(got, want+"-") || strings.HasPrefix(got, want+"+")
-}
-
-func staticPodsCurrent(_ evidence.Record, state evidence.State) (string, error) {
-	for _, node := range state.Nodes {
-		if conflicts := node.Manifests.Value.Conflicts(); len(conflicts) > 0 {
-			pod := conflicts[0]
-			return "", fmt.Errorf("on %s, %s shadows %s as the manifest of %s", node.Name, pod.Winner.File, pod.Shadowed[0].File, pod.Name)
-		}
-		if _, err := staticContainers(node); err != nil {
-			return "", err
-		}
-	}
-	return "each static pod has one manifest and runs its images", nil
-}
-
-func stable(record evidence.Record, state evidence.State) (string, error) {
-	if record.Rest == nil {
-		return "", fmt.Errorf("%w: there was no quiet window", errUnseen)
-	}
-	if record.Rest.Error != "" {
-		return "", errors.New(record.Rest.Error)
-	}
-	fingerprint, err := Settled(state)
-	if err != nil {
-		return "", err
-	}
-	if fingerprint != record.Rest.Value {
-		return "", errors.New("a control-plane container was replaced after the quiet window")
-	}
-	return fmt.Sprintf("the control plane stayed ready and unchanged for %s, and since", evidence.Quiet), nil
-}
-
-func schedulable(record evidence.Record, _ evidence.State) (string, error) {
-	switch {
-	case record.Deployment == nil:
-		return "", fmt.Errorf("%w: no Deployment was tried", errUnseen)
-	case record.Deployment.Error != "":
-		return "", errors.New(record.Deployment.Error)
-	}
-	return record.Deployment.Value, nil
-}
-
-func dnsResolves(_ evidence.Record, state evidence.State) (string, error) {
-	for _, node := range state.Nodes {
-		if node.DNS.Error != "" {
-			return "", fmt.Errorf("on %s, %s", node.Name, node.DNS.Error)
-		}
-	}
-	return "the DNS Service resolves the API's name to " + state.Nodes[0].DNS.Value, nil
+	return first
 }

@@ -9,11 +9,11 @@ import (
 )
 
 // Settled says why a control plane is still on the move. If it is not, it returns a fingerprint that changes when
-// any static pod's container is replaced.
+// any static pod's container or sandbox is replaced.
 //
 // It takes no side on which manifest ought to win: a cluster can be settled and wrong.
 func Settled(state evidence.State) (fingerprint string, err error) {
-	if _, err := apiReady(evidence.Record{}, state); err != nil {
+	if err := answering(state); err != nil {
 		return "", err
 	}
 	if state.API.Error != "" {
@@ -25,6 +25,9 @@ func Settled(state evidence.State) (fingerprint string, err error) {
 		if !api.Kubelets[node.Hostname].Ready {
 			return "", fmt.Errorf("the Node %s is not Ready", node.Name)
 		}
+		if node.Worker {
+			continue
+		}
 		containers, err := staticContainers(node)
 		if err != nil {
 			return "", err
@@ -34,14 +37,39 @@ func Settled(state evidence.State) (fingerprint string, err error) {
 			if api.MirrorHashes[c.Namespace+"/"+c.Pod] != c.PodUID {
 				return "", fmt.Errorf("the mirror pod of %s on %s is not that of the running pod", c.Name, node.Name)
 			}
-			if renewed, elects := api.Leases[c.Name]; elects && !renewed.After(c.Created) {
-				return "", fmt.Errorf("%s has not renewed its lease since it started", c.Name)
+			if err := elected(state, node, c); err != nil {
+				return "", err
 			}
-			ids = append(ids, c.ID)
+			ids = append(ids, strings.TrimSuffix(c.ID+"@"+c.Sandbox, "@"))
 		}
 	}
 	slices.Sort(ids)
 	return strings.Join(ids, " "), nil
+}
+
+// elected says why a controller that has a lease is not yet at work. One that stands by has nothing to renew.
+func elected(state evidence.State, node evidence.Node, c evidence.Container) error {
+	api := state.API.Value
+	renewed, elects := api.Leases[c.Name]
+	if !elects {
+		return nil
+	}
+	if len(api.Holders) > 0 {
+		holder := api.Holders[c.Name]
+		holds := func(n evidence.Node) bool {
+			return strings.HasPrefix(holder, n.Hostname+"_") && len(n.Running(c.Name)) > 0
+		}
+		if !slices.ContainsFunc(state.Nodes, holds) {
+			return fmt.Errorf("the lease of %s is held by %q, which runs on no node of the cluster", c.Name, holder)
+		}
+		if !holds(node) {
+			return nil
+		}
+	}
+	if !renewed.After(c.Created) {
+		return fmt.Errorf("%s on %s has not renewed its lease since it started", c.Name, node.Name)
+	}
+	return nil
 }
 
 // staticContainers returns the containers of a node's static pods, if each runs what its winning manifest says.

@@ -3,28 +3,58 @@ package verdict
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
-func signatureChecks(plan scenario.Plan, s saved) []Check {
+// NeedsRest reports whether a plan's signature can be judged only once the cluster has come to rest.
+func NeedsRest(plan scenario.Plan) bool {
+	return slices.ContainsFunc(plan.Signature, func(part scenario.Check) bool {
+		_, is := part.(scenario.RunningImageCheck)
+		return is
+	})
+}
+
+func signatureChecks(s saved) []Check {
 	var checks []Check
-	for _, part := range plan.Signature {
-		check := Check{Status: NotChecked, Detail: "no such check"}
-		switch part := part.(type) {
-		case scenario.StepCheck:
-			check = stepSignature(part, s)
-		case scenario.RunningImageCheck:
-			check = imageSignature(part, s)
-		}
+	for _, part := range s.plan.Signature {
+		check := signatureCheck(part, s)
 		check.Kind, check.Name = "signature", part.String()
 		checks = append(checks, check)
 	}
 	return checks
+}
+
+func signatureCheck(part scenario.Check, s saved) Check {
+	switch part := part.(type) {
+	case scenario.StepCheck:
+		return stepSignature(part, s)
+	case scenario.RunningImageCheck:
+		return imageSignature(part, s)
+	}
+	trigger, ran := triggerWindow(s.record)
+	if !ran {
+		return Check{Status: Absent, Detail: "the trigger did not run", Evidence: s.pointer(evidence.RecordFile)}
+	}
+	switch part := part.(type) {
+	case scenario.LogCheck:
+		return logSignature(part, trigger, s)
+	case scenario.EventCheck:
+		return eventSignature(part, trigger, s)
+	case scenario.ExitCheck:
+		return exitSignature(part, trigger, s)
+	case scenario.APIServerCheck:
+		return apiServerSignature(part, trigger, s)
+	case scenario.EtcdCheck:
+		return etcdSignature(part, trigger, s)
+	case scenario.LeaseCheck:
+		return leaseSignature(part, trigger, s)
+	}
+	return Check{Status: NotChecked, Detail: "no such check"}
 }
 
 func stepSignature(want scenario.StepCheck, s saved) Check {
@@ -41,6 +71,13 @@ func stepSignature(want scenario.StepCheck, s saved) Check {
 		check.Status = Absent
 		return check
 	}
+	if want.TakesAtLeast > 0 {
+		check.Detail += " after " + duration(step.Seconds).String()
+	}
+	if duration(step.Seconds) < want.TakesAtLeast {
+		check.Status = Absent
+		return check
+	}
 	if want.Output == nil {
 		return check
 	}
@@ -54,30 +91,12 @@ func stepSignature(want scenario.StepCheck, s saved) Check {
 		check.Detail, check.Evidence = lines[n], fmt.Sprintf("%s:%d", check.Evidence, n+1)
 		return check
 	}
-	check.Status, check.Detail, check.Nearest = Absent, check.Detail+", and no line matches", nearest(want.Output.String(), lines)
+	near := nearTo(want.Output)
+	for n, line := range lines {
+		near.offer(strconv.Itoa(n+1), line)
+	}
+	check.Status, check.Detail, check.Nearest = Absent, check.Detail+", and no line matches", near.lines()
 	return check
-}
-
-var word = regexp.MustCompile(`[a-z]{3,}`)
-
-// nearest returns the three lines that share most words with a pattern. Among equals, later lines come first,
-// since a program's complaint is usually at the end.
-func nearest(pattern string, lines []string) []string {
-	words := word.FindAllString(strings.ToLower(pattern), -1)
-	type scored struct{ number, score int }
-	var ranked []scored
-	for number, line := range slices.Backward(lines) {
-		lower := strings.ToLower(line)
-		if score := len(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return !strings.Contains(lower, w) })); score > 0 {
-			ranked = append(ranked, scored{number, score})
-		}
-	}
-	slices.SortStableFunc(ranked, func(a, b scored) int { return b.score - a.score })
-	var best []string
-	for _, line := range ranked[:min(3, len(ranked))] {
-		best = append(best, fmt.Sprintf("%d: %.300s", line.number+1, lines[line.number]))
-	}
-	return best
 }
 
 func imageSignature(want scenario.RunningImageCheck, s saved) Check {

@@ -2,11 +2,8 @@
 package verdict
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 
 	"github.com/relapse/relapse/internal/evidence"
@@ -31,19 +28,21 @@ const (
 // Status is how a check ended.
 type Status string
 
-// A part of the signature is Matched or Absent. Other checks are Passed or Failed.
+// A part of the signature is Matched or Absent. Other checks are Passed or Failed. One whose evidence is
+// missing is NotChecked, and one that ran past its budget is Unknown.
 const (
 	Matched    Status = "matched"
 	Absent     Status = "absent"
 	Passed     Status = "passed"
 	Failed     Status = "failed"
 	NotChecked Status = "not-checked"
+	Unknown    Status = "unknown"
 	Waived     Status = "waived"
 )
 
 // Check is one finding and where to see it.
 type Check struct {
-	// Kind is step, fault, signature or invariant.
+	// Kind is host, step, fault, signature or invariant.
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Status Status `json:"status"`
@@ -65,72 +64,50 @@ type Arm struct {
 	Uncollected []string `json:"uncollected,omitempty"`
 }
 
-// saved is an arm's evidence. A State is nil if it was never saved.
-type saved struct {
-	files         fs.FS
-	arm           string
-	record        evidence.Record
-	before, after *evidence.State
-}
-
-func (s saved) pointer(file string) string { return path.Join(s.arm, file) }
-
 // Judge reads the named arm from a scenario's result directory.
 func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 	arm := Arm{Name: name, Checks: []Check{}}
-	s, err := load(files, name)
+	s, err := load(plan, files, name)
+	if err == nil && s.record.Environment == "" {
+		err = s.loadTimelines()
+	}
 	arm.Uncollected = s.record.Uncollected
 	switch {
 	case err != nil:
 		arm.Verdict, arm.Reason = Environment, "the evidence cannot be read: "+err.Error()
 	case s.record.Environment != "":
 		arm.Verdict, arm.Reason = Environment, s.record.Environment
-	case name == evidence.Fault:
-		arm.judgeFault(plan, s)
 	default:
-		arm.judgeHealthy(plan, s)
+		arm.judge(s)
 	}
 	return arm
 }
 
-func load(files fs.FS, arm string) (saved, error) {
-	s := saved{files: files, arm: arm}
-	if err := read(s, evidence.RecordFile, &s.record); err != nil {
-		return s, err
+func (a *Arm) judge(s saved) {
+	// A starved cluster shows the symptoms of many incidents, so no signature counts on one.
+	if bad := a.add(hostChecks(s)); bad != nil {
+		a.Verdict, a.Reason = Environment, bad.String()
+	} else if a.Name == evidence.Fault {
+		a.judgeFault(s)
+	} else {
+		a.judgeHealthy(s)
 	}
-	for _, err := range []error{read(s, evidence.BeforeFile, &s.before), read(s, evidence.AfterFile, &s.after)} {
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return s, err
-		}
-	}
-	return s, nil
 }
 
-func read[T any](s saved, file string, into *T) error {
-	data, err := fs.ReadFile(s.files, s.pointer(file))
-	if err == nil {
-		err = json.Unmarshal(data, into)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.pointer(file), err)
-	}
-	return nil
-}
-
-func (a *Arm) judgeFault(plan scenario.Plan, s saved) {
-	if bad := a.add(stepChecks("fault", plan.Fault, s)); bad != nil {
+func (a *Arm) judgeFault(s saved) {
+	if bad := a.add(stepChecks("fault", s.plan.Fault, s)); bad != nil {
 		a.Verdict, a.Reason = FaultDidNotTake, bad.String()
 		return
 	}
-	switch miss := a.add(signatureChecks(plan, s)); {
+	switch miss := a.add(signatureChecks(s)); {
 	case miss == nil:
 		a.Verdict, a.Reason = Reproduced, "the fault took hold and every part of the signature matched"
 	case miss.Status == NotChecked:
 		a.Verdict, a.Reason = Environment, miss.String()
 	default:
-		bad := a.add(stepChecks("step", plan.Trigger, s))
+		bad := a.add(stepChecks("step", s.plan.Trigger, s))
 		if bad == nil {
-			bad = a.add(invariantChecks(plan, s))
+			bad = a.add(invariantChecks(s))
 		}
 		a.Verdict, a.Reason = NotReproduced, "the fault took hold, yet the trigger succeeded and the invariants hold"
 		a.overrule(bad, FailedDifferently)
@@ -138,11 +115,11 @@ func (a *Arm) judgeFault(plan scenario.Plan, s saved) {
 }
 
 // judgeHealthy judges the control and recovery arms, in which nothing should be wrong.
-func (a *Arm) judgeHealthy(plan scenario.Plan, s saved) {
-	steps := plan.Remedy
+func (a *Arm) judgeHealthy(s saved) {
+	steps := s.plan.Remedy
 	if a.Name == evidence.Control {
-		steps = plan.Trigger
-		switch miss := a.add(signatureChecks(plan, s)); {
+		steps = s.plan.Trigger
+		switch miss := a.add(signatureChecks(s)); {
 		case miss == nil:
 			a.Verdict, a.Reason = Violated, "the signature appears without the fault, so the fault is not its cause"
 			return
@@ -152,13 +129,13 @@ func (a *Arm) judgeHealthy(plan scenario.Plan, s saved) {
 		}
 	}
 	a.Verdict, a.Reason = Held, "every step succeeded and the invariants hold"
-	a.overrule(a.add(slices.Concat(stepChecks("step", steps, s), invariantChecks(plan, s))), Violated)
+	a.overrule(a.add(slices.Concat(stepChecks("step", steps, s), invariantChecks(s))), Violated)
 }
 
 // add records checks. It returns the first that was seen not to hold, or else the first that could not be made.
 func (a *Arm) add(checks []Check) *Check {
 	a.Checks = append(a.Checks, checks...)
-	for _, statuses := range [][]Status{{Failed, Absent}, {NotChecked}} {
+	for _, statuses := range [][]Status{{Failed, Absent}, {NotChecked, Unknown}} {
 		if i := slices.IndexFunc(checks, func(c Check) bool { return slices.Contains(statuses, c.Status) }); i >= 0 {
 			return &checks[i]
 		}
@@ -172,7 +149,7 @@ func (a *Arm) overrule(bad *Check, harm Verdict) {
 		return
 	}
 	a.Verdict, a.Reason = harm, bad.String()
-	if bad.Status == NotChecked {
+	if bad.Status == NotChecked || bad.Status == Unknown {
 		a.Verdict = Environment
 	}
 }

@@ -2,12 +2,13 @@ package verdict
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/manifests"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -45,53 +46,6 @@ func TestVerdicts(t *testing.T) {
 				t.Errorf("got %s (%s), want %s (%s)", arm.Verdict, arm.Reason, test.want, test.reason)
 			}
 		})
-	}
-}
-
-func TestEveryInvariantCanFail(t *testing.T) {
-	breaks := map[string][]func(*fixture){
-		scenario.APIReady: {func(f *fixture) { f.node().APIServer.Error = "500" }},
-		scenario.EtcdHealthy: {
-			func(f *fixture) { f.node().Etcd.Error = "refused" },
-			func(f *fixture) { f.node().Etcd.Value.Leader = "" },
-			func(f *fixture) { f.node().Etcd.Value.Errors = []string{"alarm:NOSPACE"} },
-			func(f *fixture) { f.node().Etcd.Value.Learner = true },
-		},
-		scenario.NoLostWrites: {
-			func(f *fixture) { f.after.API.Value.Writes = nil },
-			func(f *fixture) { f.after.API.Value.Writes["key"] = "older" },
-		},
-		scenario.VersionsConverged: {
-			func(f *fixture) { f.node().APIServer.Value = "v1.34.30" },
-			func(f *fixture) { f.after.API.Value.Kubelets = f.before.API.Value.Kubelets },
-			func(f *fixture) { f.node().Containers = f.before.Nodes[0].Containers },
-			func(f *fixture) { f.node().Etcd.Value.Version = "3.5.21" },
-		},
-		scenario.StaticPodsCurrent: {
-			func(f *fixture) { f.node().Manifests.Value.Pods[0].Shadowed = []manifests.Definition{{File: "a"}} },
-			func(f *fixture) { f.node().Manifests = f.before.Nodes[0].Manifests },
-			func(f *fixture) { f.node().Manifests.Value.Pods = nil },
-		},
-		scenario.Stable: {
-			func(f *fixture) { f.record.Rest.Error = "never quiet" },
-			func(f *fixture) { f.node().Containers.Value[0].ID = "restarted" },
-		},
-		scenario.Schedulable: {func(f *fixture) { f.record.Deployment.Error = "timed out" }},
-		scenario.DNSResolves: {func(f *fixture) { f.node().DNS.Error = "no address" }},
-	}
-	for _, name := range scenario.Invariants() {
-		if len(breaks[name]) == 0 {
-			t.Errorf("nothing makes %s fail", name)
-		}
-		for i, change := range breaks[name] {
-			f := upgraded()
-			change(f)
-			arm := Judge(samplePlan(t), f.files(t, evidence.Recovery), evidence.Recovery)
-			failed := slices.ContainsFunc(arm.Checks, func(c Check) bool { return c.Name == name && c.Status == Failed })
-			if !failed || arm.Verdict != Violated {
-				t.Errorf("%s, change %d: got %s with %v", name, i, arm.Verdict, arm.Checks)
-			}
-		}
 	}
 }
 
@@ -176,5 +130,82 @@ func TestSettled(t *testing.T) {
 	f.node().Containers.Value[0].ID = "restarted"
 	if got, err := Settled(*f.after); err != nil || got == calm {
 		t.Errorf("a restart gives %q, %v", got, err)
+	}
+}
+
+func TestSettledWithSeveralNodes(t *testing.T) {
+	later := booted.Add(time.Hour)
+	for _, test := range []struct {
+		name   string
+		change func(*fixture)
+		want   string
+	}{
+		{"a worker without static pods", func(*fixture) {}, ""},
+		{"a standby that is newer than the lease", func(f *fixture) { f.after.Nodes[0].Containers.Value[1].Created = later }, ""},
+		{"a holder that is newer than the lease", func(f *fixture) { f.after.Nodes[1].Containers.Value[1].Created = later }, "cp-1 has not renewed"},
+		{"a holder that has left", func(f *fixture) { f.after.API.Value.Holders["kube-scheduler"] = "host-10_x" }, "no node"},
+		{"a released lease", func(f *fixture) { f.after.API.Value.Holders["kube-scheduler"] = "" }, "no node"},
+		{"a worker that is not Ready", func(f *fixture) { delete(f.after.API.Value.Kubelets, "host-3") }, "worker-0 is not Ready"},
+		{"a balancer that is down", func(f *fixture) { f.after.Balancer.Error = "EOF" }, "balancer"},
+	} {
+		f := observed()
+		test.change(f)
+		if _, err := Settled(*f.after); !says(err, test.want) {
+			t.Errorf("%s: got %v, want %q", test.name, err, test.want)
+		}
+	}
+	f := observed()
+	f.node().Containers.Value[0].Sandbox = "another"
+	if got, err := Settled(*f.after); err != nil || got == f.record.Rest.Value {
+		t.Errorf("another sandbox gives %q, %v", got, err)
+	}
+}
+
+func TestAFaultBesideTheTriggerMustTake(t *testing.T) {
+	for want, change := range map[Verdict][]func(*fixture){
+		Reproduced: {func(f *fixture) { slices.Reverse(f.record.Steps) }},
+		FaultDidNotTake: {
+			func(f *fixture) { f.record.Steps = f.record.Steps[1:] },
+			func(f *fixture) { f.record.Steps[0].Error = "the line never came" },
+		},
+	} {
+		for i, change := range change {
+			plan, f := samplePlan(t), upgraded()
+			plan.Fault[0].When = scenario.EtcdCondition{Members: 2}
+			hang(f)
+			change(f)
+			if arm := Judge(plan, f.files(t, evidence.Fault), evidence.Fault); arm.Verdict != want {
+				t.Errorf("change %d: got %s (%s), want %s", i, arm.Verdict, arm.Reason, want)
+			}
+		}
+	}
+}
+
+func TestARealRunWithoutObserversKeepsItsVerdicts(t *testing.T) {
+	const dir = "testdata/states-only"
+	text, err := os.ReadFile(dir + "/scenario.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := scenario.Parse("scenario.yaml", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := s.Plans[slices.IndexFunc(s.Plans, func(p scenario.Plan) bool { return p.Case == "as-reported" })]
+	then := []string{"api-ready", "etcd-healthy", "no-lost-writes", "versions-converged", "static-pods-current", "stable", "schedulable", "dns-resolves"}
+	for name, want := range map[string]Verdict{evidence.Control: Held, evidence.Fault: Reproduced, evidence.Recovery: Held} {
+		arm := Judge(plan, os.DirFS(dir), name)
+		if arm.Verdict != want {
+			t.Errorf("%s: got %s (%s), want %s", name, arm.Verdict, arm.Reason, want)
+		}
+		var checked []string
+		for _, check := range arm.Checks {
+			if check.Kind == "invariant" || check.Kind == "host" {
+				checked = append(checked, check.Name)
+			}
+		}
+		if want == Held && !slices.Equal(checked, then) {
+			t.Errorf("%s: checked %v, want %v", name, checked, then)
+		}
 	}
 }

@@ -1,0 +1,165 @@
+package verdict
+
+import (
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// logSource is where an arm's directory keeps a Log.
+type logSource struct {
+	// root is what was collected as one: a file, or a directory of them.
+	root  string
+	files []string
+	// format makes the parser of one file.
+	format func() lineParser
+}
+
+// lineParser gives a line's time and message. It is not ok if the line ends no message of the Log.
+type lineParser func(line string) (stamp time.Time, message string, ok bool)
+
+func findLog(log scenario.Log, s saved) (logSource, error) {
+	node := path.Join("nodes", log.Node)
+	if log.Service == "" {
+		source := logSource{root: path.Join(node, "pods"), format: criLines}
+		_, err := fs.Stat(s.files, s.pointer(source.root))
+		if err == nil {
+			source.files, err = fs.Glob(s.files, path.Join(s.pointer(source.root), "*", log.Container, "*.log*"))
+		}
+		return source, err
+	}
+	// A collection that failed leaves an empty file.
+	for _, file := range []struct{ name, identifier string }{{log.Service, ""}, {"journal", log.Service}} {
+		root := path.Join(node, file.name+".log")
+		if info, err := fs.Stat(s.files, s.pointer(root)); err == nil && info.Size() > 0 {
+			return logSource{root, []string{s.pointer(root)}, func() lineParser { return journalLines(file.identifier) }}, nil
+		}
+	}
+	return logSource{root: node}, errors.New("it has no journal")
+}
+
+var errMatched = errors.New("a line matches")
+
+func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
+	source, err := findLog(want.Log, s)
+	check := Check{Status: NotChecked, Evidence: s.pointer(source.root)}
+	if err != nil {
+		check.Detail = fmt.Sprintf("the logs of %s were not collected: %v", want.Node, err)
+		return check
+	}
+	onHit, onMiss := Matched, Absent
+	if want.Never {
+		onHit, onMiss = Absent, Matched
+	}
+	near, incomplete := nearTo(want.Matches), s.uncollected(source.root)
+	// A container that printed nothing still has its file. A service shows only in its lines.
+	exists, count := want.Service == "" && len(source.files) > 0, 0
+	for _, file := range source.files {
+		parse, which := source.format(), ""
+		if name, ok := strings.CutPrefix(file, check.Evidence+"/"); ok {
+			which = " of " + name
+		}
+		err := eachLogLine(s.files, file, func(number int, line []byte, _ bool) error {
+			stamp, message, ok := parse(string(line))
+			if exists = exists || ok; !ok || !trigger.has(stamp) {
+				return nil
+			}
+			if want.Matches.MatchString(message) {
+				check = Check{Status: onHit, Detail: message, Evidence: fmt.Sprintf("%s:%d", file, number)}
+				return errMatched
+			}
+			count++
+			near.offer(strconv.Itoa(number)+which, message)
+			return nil
+		})
+		if errors.Is(err, errMatched) {
+			return check
+		}
+		if err != nil {
+			incomplete = fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	switch {
+	case incomplete != nil:
+		check.Detail = incomplete.Error()
+	case !exists:
+		check.Detail = fmt.Sprintf("%s has no log of %s", want.Node, cmp.Or(want.Service, want.Container))
+		if !want.Never {
+			check.Status = Absent
+		}
+	default:
+		check.Status, check.Detail = onMiss, fmt.Sprintf("none of the %d lines written while the trigger ran matches", count)
+		if !want.Never {
+			check.Nearest = near.lines()
+		}
+	}
+	return check
+}
+
+// eachLogLine also reads the logs that the kubelet has rotated and compressed.
+func eachLogLine(files fs.FS, name string, visit func(int, []byte, bool) error) error {
+	file, err := files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	var content io.Reader = file
+	if path.Ext(name) == ".gz" {
+		if content, err = gzip.NewReader(file); err != nil {
+			return err
+		}
+	}
+	return eachLine(content, visit)
+}
+
+// journalLines parses journalctl's short-iso-precise. It keeps the lines of one identifier, if it is given one.
+func journalLines(identifier string) lineParser {
+	var stamp time.Time
+	var wanted bool
+	return func(line string) (time.Time, string, bool) {
+		// The later lines of a message are indented, and have no header.
+		if strings.HasPrefix(line, " ") {
+			return stamp, strings.TrimLeft(line, " "), wanted
+		}
+		first, rest, _ := strings.Cut(line, " ")
+		_, rest, _ = strings.Cut(rest, " ")
+		sender, message, _ := strings.Cut(rest, ": ")
+		var err error
+		// Whether the zone has a colon depends on systemd's version.
+		if stamp, err = time.Parse("2006-01-02T15:04:05Z0700", first); err != nil {
+			stamp, err = time.Parse(time.RFC3339, first)
+		}
+		wanted = err == nil && (identifier == "" || strings.HasPrefix(sender, identifier+"["))
+		return stamp, message, wanted
+	}
+}
+
+// criLines parses a container's log, and joins the parts into which the runtime has cut a long line.
+func criLines() lineParser {
+	begun := map[string]string{}
+	return func(line string) (time.Time, string, bool) {
+		first, rest, _ := strings.Cut(line, " ")
+		stream, rest, _ := strings.Cut(rest, " ")
+		tag, part, _ := strings.Cut(rest, " ")
+		stamp, err := time.Parse(time.RFC3339, first)
+		if err != nil {
+			return stamp, "", false
+		}
+		message := begun[stream] + part
+		if tag == "P" {
+			begun[stream] = message
+			return stamp, "", false
+		}
+		delete(begun, stream)
+		return stamp, message, true
+	}
+}

@@ -1,0 +1,53 @@
+package verdict
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const nearestLines = 3
+
+var word = regexp.MustCompile(`[a-z]{3,}`)
+
+// nearest keeps the lines that share most words with a pattern. Among equals, later lines come first, since a
+// program's complaint is usually at the end.
+type nearest struct {
+	words []string
+	best  []scoredLine
+}
+
+type scoredLine struct {
+	text  string
+	score int
+}
+
+func nearTo(pattern *regexp.Regexp) *nearest {
+	return &nearest{words: word.FindAllString(strings.ToLower(pattern.String()), -1)}
+}
+
+func (n *nearest) offer(place, line string) {
+	lower, score := strings.ToLower(line), 0
+	for _, w := range n.words {
+		if strings.Contains(lower, w) {
+			score++
+		}
+	}
+	rank := slices.IndexFunc(n.best, func(other scoredLine) bool { return other.score <= score })
+	if rank < 0 {
+		rank = len(n.best)
+	}
+	if score > 0 && rank < nearestLines {
+		n.best = slices.Insert(n.best, rank, scoredLine{fmt.Sprintf("%s: %.300s", place, line), score})
+		n.best = n.best[:min(nearestLines, len(n.best))]
+	}
+}
+
+func (n *nearest) lines() []string {
+	var lines []string
+	for _, line := range n.best {
+		lines = append(lines, line.text)
+	}
+	return lines
+}

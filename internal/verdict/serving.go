@@ -1,0 +1,53 @@
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+func apiReady(s saved) (string, error) {
+	if s.after.Balancer != nil {
+		return "every apiserver and the balancer answer /readyz", answering(*s.after)
+	}
+	return "every apiserver answers /readyz", answering(*s.after)
+}
+
+func answering(state evidence.State) error {
+	for _, node := range state.ControlPlanes() {
+		if node.APIServer.Error != "" {
+			return fmt.Errorf("the apiserver on %s is not ready: %s", node.Name, node.APIServer.Error)
+		}
+	}
+	if state.Balancer != nil && state.Balancer.Error != "" {
+		return fmt.Errorf("the balancer is not ready: %s", state.Balancer.Error)
+	}
+	return nil
+}
+
+func schedulable(s saved) (string, error) {
+	switch deployment := s.record.Deployment; {
+	case deployment == nil:
+		return "", fmt.Errorf("%w: no Deployment was tried", errUnseen)
+	case deployment.Error != "":
+		return "", errors.New(deployment.Error)
+	default:
+		return deployment.Value, nil
+	}
+}
+
+func dnsResolves(s saved) (string, error) {
+	nodes := s.after.Nodes
+	for _, node := range nodes {
+		if node.DNS.Error != "" {
+			return "", fmt.Errorf("on %s, %s", node.Name, node.DNS.Error)
+		}
+	}
+	i := slices.IndexFunc(nodes, func(node evidence.Node) bool { return node.DNS.Value != "" })
+	if i < 0 {
+		return "", fmt.Errorf("%w: no node asked the DNS Service", errUnseen)
+	}
+	return "the DNS Service resolves the API's name to " + nodes[i].DNS.Value, nil
+}

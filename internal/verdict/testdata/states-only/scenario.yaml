@@ -1,0 +1,44 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: manifest-backup
+summary: A copy of etcd.yaml left beside it makes kubeadm upgrade hang on etcd.
+references:
+  - https://github.com/kubernetes/kubeadm/issues/2718
+fidelity: real-cause
+cluster: {provider: kind, kubernetes: v1.33.4, upgradeTo: v1.34.3, controlPlanes: 1, leaderElection: false}
+timeouts: {upgradeManifests: 90s, fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}
+
+fault:
+  - copyFile: {node: cp-0, from: /etc/kubernetes/manifests/etcd.yaml, to: /etc/kubernetes/manifests/etcd.yaml.bak}
+trigger:
+  # The copy alone restarts etcd. An upgrade started before that is over fails for another reason.
+  - waitSettled: {}
+  - id: upgrade
+    kubeadmUpgrade: {}
+signature:
+  - step: {id: upgrade, fails: true, output: 'static Pod hash for component etcd on Node \S+ did not change'}
+  - runningImage: {node: cp-0, container: etcd, unchanged: true}
+remedy:
+  - removeFile: {node: cp-0, path: /etc/kubernetes/manifests/etcd.yaml.bak}
+  - waitSettled: {}
+  - kubeadmUpgrade: {}
+
+cases:
+  - name: recent
+  - name: as-reported
+    summary: The same on the release line of the report, whose kubeadm waits a fixed five minutes.
+    cluster: {kubernetes: v1.23.6, upgradeTo: v1.24.3}
+    timeouts: {fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}
+  - name: silent-rollback
+    summary: kubeadm reports success, and the old etcd comes back at the kubelet's next listing.
+    cluster: {kubernetes: v1.23.6, upgradeTo: v1.24.3}
+    # kubeadm has to win its race with the listing. Here the next one comes when the upgrade restarts the kubelet.
+    timeouts: {fileCheckFrequency: 1h, syncFrequency: 5s, apiRequest: 5s}
+    signature:
+      - step: {id: upgrade, fails: false, output: 'Component "etcd" upgraded successfully'}
+      - runningImage: {node: cp-0, container: etcd, unchanged: true}
+    remedy:
+      - copyFile: {node: cp-0, from: /etc/kubernetes/manifests/etcd.yaml, to: /root/etcd.yaml}
+      - removeFile: {node: cp-0, path: /etc/kubernetes/manifests/etcd.yaml.bak}
+      # Removing the copy stops etcd until the next listing. Writing the manifest again makes the kubelet read it now.
+      - copyFile: {node: cp-0, from: /root/etcd.yaml, to: /etc/kubernetes/manifests/etcd.yaml}

@@ -1,0 +1,75 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// The two components that are not tied to the control planes.
+const (
+	kubeProxy = "kube-proxy"
+	coreDNS   = "coredns"
+)
+
+func versionsConverged(s saved) (string, error) {
+	want := s.record.Target
+	want.APIServer, want.Kubelet = cmp.Or(want.APIServer, want.Kubernetes), cmp.Or(want.Kubelet, want.Kubernetes)
+	var findings []error
+	for _, node := range s.after.Nodes {
+		findings = append(findings, nodeConverged(node, s.after.API, want))
+	}
+	if err := gravest(findings...); err != nil {
+		return "", err
+	}
+	servesDNS := func(node evidence.Node) bool { return len(node.Running(coreDNS)) > 0 }
+	if image, wanted := want.Images[coreDNS]; wanted && !slices.ContainsFunc(s.after.Nodes, servesDNS) {
+		return "", fmt.Errorf("%s runs on no node, want %s", coreDNS, image)
+	}
+	versions := "apiserver and kubelet are " + want.APIServer
+	if want.APIServer != want.Kubelet {
+		versions = fmt.Sprintf("apiserver is %s, kubelet is %s", want.APIServer, want.Kubelet)
+	}
+	return fmt.Sprintf("%s, etcd is %s, and %d components run the target's images",
+		versions, s.after.ControlPlanes()[0].Etcd.Value.Version, len(want.Images)), nil
+}
+
+func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want evidence.Target) error {
+	problem := node.Containers.Error
+	if !node.Worker {
+		problem += node.APIServer.Error + node.Etcd.Error
+	}
+	if problem += api.Error; problem != "" {
+		return fmt.Errorf("%w: %s", errUnseen, problem)
+	}
+	if got := node.APIServer.Value; !node.Worker && !sameRelease(got, want.APIServer) {
+		return fmt.Errorf("the apiserver on %s is %s, want %s", node.Name, got, want.APIServer)
+	}
+	if got := api.Value.Kubelets[node.Hostname].Version; !sameRelease(got, want.Kubelet) {
+		return fmt.Errorf("the kubelet on %s is %q, want %s", node.Name, got, want.Kubelet)
+	}
+	for _, name := range slices.Sorted(maps.Keys(want.Images)) {
+		if node.Worker && name != kubeProxy && name != coreDNS {
+			continue
+		}
+		running := node.Running(name)
+		other := func(c evidence.Container) bool { return !slices.Contains(c.Images, want.Images[name]) }
+		if len(running) == 0 && name != coreDNS || slices.ContainsFunc(running, other) {
+			return fmt.Errorf("%s on %s: %s, want %s", name, node.Name, describe(running), want.Images[name])
+		}
+	}
+	if _, tag, ok := strings.Cut(path.Base(want.Images["etcd"]), ":"); ok && !node.Worker && !sameRelease(tag, node.Etcd.Value.Version) {
+		return fmt.Errorf("etcd on %s calls itself %s, though its image is %s", node.Name, node.Etcd.Value.Version, tag)
+	}
+	return nil
+}
+
+// sameRelease allows a packager's suffix, as in 3.6.5-0.
+func sameRelease(got, want string) bool {
+	return got == want || strings.HasPrefix(got, want+"-") || strings.HasPrefix(got, want+"+")
+}

@@ -1,0 +1,55 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// window is a span of time that includes both of its ends.
+type window struct{ from, to time.Time }
+
+func lastOf(length time.Duration, to time.Time) window { return window{to.Add(-length), to} }
+
+func (w window) has(t time.Time) bool { return !t.Before(w.from) && !t.After(w.to) }
+
+func (w window) length() time.Duration { return w.to.Sub(w.from) }
+
+// overlap is not positive if the two have no time in common.
+func (w window) overlap(other window) time.Duration {
+	return min(w.length(), other.length(), w.to.Sub(other.from), other.to.Sub(w.from))
+}
+
+// of returns the part of a sorted list that lies in the window.
+func (w window) of(entries []entry) []entry {
+	byTime := func(e entry, t time.Time) int { return e.Time.Compare(t) }
+	first, _ := slices.BinarySearchFunc(entries, w.from, byTime)
+	count, _ := slices.BinarySearchFunc(entries[first:], w.to.Add(time.Nanosecond), byTime)
+	return entries[first : first+count]
+}
+
+// triggerWindow does not go by the order of the steps, since those of a fault may run beside the trigger.
+func triggerWindow(record evidence.Record) (w window, ran bool) {
+	for _, step := range record.Steps {
+		if step.Section != evidence.InTrigger {
+			continue
+		}
+		if !ran || step.Start.Before(w.from) {
+			w.from = step.Start
+		}
+		if end := step.Start.Add(duration(step.Seconds)); !ran || end.After(w.to) {
+			w.to = end
+		}
+		ran = true
+	}
+	return w, ran
+}
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(math.Round(seconds * float64(time.Second)))
+}
+
+// brief rounds a duration for a message.
+func brief(d time.Duration) time.Duration { return d.Round(100 * time.Millisecond) }
