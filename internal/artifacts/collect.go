@@ -10,18 +10,28 @@ import (
 	"sync"
 	"time"
 
+	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/clusters"
 )
 
+// apiLimit bounds each question to a server that may hang.
+const apiLimit = 15 * time.Second
+
 // Collect saves a cluster's logs and objects, and lists what it could not get.
-// Only the files under resources need the API.
-func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster) (missed []string) {
+// Only the files under resources need the API. clients is nil for a cluster that did not come up.
+func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
 	jobs := map[string]func() error{}
+	save := func(name string, write func(context.Context, io.Writer) error) {
+		jobs[name] = func() error { return d.Stream(name, func(out io.Writer) error { return write(ctx, out) }) }
+	}
 	run := func(node clusters.Node, name string, args ...string) {
-		jobs[name] = func() error {
-			return d.Stream(name, func(out io.Writer) error { return node.Exec(ctx, clusters.Command{Args: args, Stdout: out}) })
-		}
+		save(name, func(ctx context.Context, out io.Writer) error {
+			return node.Exec(ctx, clusters.Command{Args: args, Stdout: out})
+		})
+	}
+	if balancer := cluster.Balancer(); balancer != nil {
+		save("nodes/"+balancer.Name()+"/serial.log", balancer.Console)
 	}
 	for _, node := range cluster.Nodes() {
 		dir := "nodes/" + node.Name() + "/"
@@ -32,15 +42,17 @@ func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster) (missed []st
 		run(node, dir+"images.log", "crictl", "images")
 		run(node, dir+"containers.log", "crictl", "ps", "--all")
 		run(node, dir+"kubernetes-version.txt", "kubelet", "--version")
-		for name, write := range map[string]func(context.Context, io.Writer) error{"serial.log": node.Console, "inspect.json": node.Inspect} {
-			jobs[dir+name] = func() error { return d.Stream(dir+name, func(out io.Writer) error { return write(ctx, out) }) }
+		save(dir+"serial.log", node.Console)
+		save(dir+"inspect.json", node.Inspect)
+		if clients != nil && node.Role() == clusters.ControlPlane {
+			save("etcd/"+node.Name()+".metrics", func(ctx context.Context, out io.Writer) error { return copyMetrics(ctx, clients, node, out) })
 		}
 		for name, from := range map[string]string{"pods": "/var/log/pods", "manifests": "/etc/kubernetes/manifests"} {
 			jobs[dir+name] = func() error { return d.Sub(dir+name).copyTree(ctx, node, from) }
 		}
 	}
 	for _, kind := range []string{"nodes", "pods", "events"} {
-		run(cluster.Nodes()[0], "resources/"+kind+".yaml", clusters.Kubectl(5*time.Second, "get", kind, "--all-namespaces", "--output=yaml")...)
+		run(clusters.Admin(cluster), "resources/"+kind+".yaml", clusters.Within(apiLimit, clusters.Kubectl("get", kind, "--all-namespaces", "--output=yaml"))...)
 	}
 
 	var mu sync.Mutex
@@ -57,6 +69,15 @@ func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster) (missed []st
 	running.Wait()
 	slices.Sort(missed)
 	return missed
+}
+
+func copyMetrics(ctx context.Context, clients *access.Cluster, node clusters.Node, out io.Writer) error {
+	ctx, cancel := context.WithTimeout(ctx, apiLimit)
+	defer cancel()
+	return clients.Metrics(ctx, node, func(metrics io.Reader) error {
+		_, err := io.Copy(out, metrics)
+		return err
+	})
 }
 
 func (d Dir) copyTree(ctx context.Context, node clusters.Node, from string) error {

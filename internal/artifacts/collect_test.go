@@ -15,11 +15,14 @@ import (
 )
 
 // apiDown is a fake cluster of one node, on which everything works but kubectl.
-type apiDown struct{}
+type apiDown struct{ clusters.Node }
 
-func (n apiDown) Nodes() []clusters.Node { return []clusters.Node{n} }
-func (apiDown) Name() string             { return "cp-0" }
-func (apiDown) Hostname() string         { return "host" }
+func (apiDown) Balancer() clusters.Machine { return nil }
+func (apiDown) Role() clusters.Role        { return clusters.ControlPlane }
+func (apiDown) Power() clusters.Power      { return clusters.Running }
+func (n apiDown) Nodes() []clusters.Node   { return []clusters.Node{n} }
+func (apiDown) Name() string               { return "cp-0" }
+func (apiDown) Hostname() string           { return "host" }
 
 func (apiDown) Console(_ context.Context, out io.Writer) error {
 	_, err := io.WriteString(out, "booted")
@@ -51,7 +54,7 @@ func (apiDown) Exec(_ context.Context, cmd clusters.Command) error {
 
 func TestCollectWithTheAPIDown(t *testing.T) {
 	dir := t.TempDir()
-	missed := Dir(dir).Collect(t.Context(), apiDown{})
+	missed := Dir(dir).Collect(t.Context(), apiDown{}, nil)
 	if len(missed) != 3 || slices.ContainsFunc(missed, func(m string) bool { return !strings.HasPrefix(m, "resources/") }) {
 		t.Errorf("missed %q, want the three API files", missed)
 	}

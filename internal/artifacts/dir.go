@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
 )
 
 // Dir is a directory of evidence.
@@ -66,22 +65,4 @@ func (d Dir) WriteJSON(name string, value any) error {
 		return err
 	}
 	return d.Write(name, data.Bytes())
-}
-
-// Event is one line of an arm's timeline.
-type Event struct {
-	Time time.Time `json:"time"`
-	// Source is runner or cluster.
-	Source  string `json:"source"`
-	Message string `json:"message"`
-}
-
-// Note appends an event to the timeline.
-func (d Dir) Note(source, message string) error {
-	file, err := d.open("timeline.jsonl", os.O_APPEND)
-	if err != nil {
-		return err
-	}
-	err = json.NewEncoder(file).Encode(Event{time.Now().UTC(), source, message})
-	return errors.Join(err, file.Close())
 }

@@ -4,29 +4,84 @@ package clusters
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/relapse/relapse/internal/agent"
 )
 
 // Cluster is a running cluster.
 type Cluster interface {
-	// Nodes lists the nodes, the first control plane first.
+	// Nodes lists the nodes, joined or not, the first control plane first.
 	Nodes() []Node
+	// Balancer is nil in a cluster that can have only one control plane.
+	Balancer() Machine
 }
 
-// Node is one machine of a cluster. Everything goes through the node, since the API is often what is down.
-type Node interface {
+// Machine is a node or the balancer. Everything goes through the machine, since the API is often what is down.
+type Machine interface {
 	// Name is what scenarios call it, such as cp-0.
 	Name() string
 	// Hostname is what Kubernetes calls it.
 	Hostname() string
+	// Addresses has the IPv4 address first. They outlast a restart.
+	Addresses() []netip.Addr
+	Agent() *agent.Client
+	// Console writes what the machine printed, even if it has since died.
+	Console(ctx context.Context, out io.Writer) error
+}
+
+// Node is a machine that can run a kubelet.
+type Node interface {
+	Machine
+	Role() Role
 	// Exec runs a program on the node. No shell reads the arguments.
 	Exec(ctx context.Context, cmd Command) error
-	// Console writes what the node printed while booting, even if it has since died.
-	Console(ctx context.Context, out io.Writer) error
 	// Inspect writes the engine's description of the node.
 	Inspect(ctx context.Context, out io.Writer) error
+	// Power is what SetPower last asked for. Status asks the engine, and also says since when the node has been up.
+	Power() Power
+	SetPower(ctx context.Context, to Power) error
+	Status(ctx context.Context) (Power, time.Time, error)
+}
+
+// Role is what a node has joined the cluster as.
+type Role string
+
+// A node that has not joined, or was reset, is a Spare.
+const (
+	ControlPlane Role = "control-plane"
+	Worker       Role = "worker"
+	Spare        Role = "spare"
+)
+
+// Power is a node's state, in Docker's words.
+type Power string
+
+// The states that a node can be put in.
+const (
+	Running Power = "running"
+	Paused  Power = "paused"
+	Stopped Power = "exited"
+)
+
+// Places on a node.
+const (
+	Manifests = "/etc/kubernetes/manifests"
+	// Patches has kubeadm's patches. Those whose name holds StartSuffix last only until the first upgrade.
+	Patches     = "/kind/relapse/patches"
+	StartSuffix = "-start"
+)
+
+// DiskControl is the socket that switches the faults of the disk at a path.
+func DiskControl(mountpoint string) string {
+	return path.Join("/run", fmt.Sprintf("relapse-disk-%.6x.sock", sha256.Sum256([]byte(mountpoint))))
 }
 
 // Command is a program to run on a node.
@@ -43,15 +98,39 @@ func Output(ctx context.Context, node Node, args ...string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// Run runs programs on a node up to the first that fails, with their output going to log.
+//
+// Ending docker exec leaves its program running in the node, so ctx's deadline is enforced there too.
+func Run(ctx context.Context, node Node, log io.Writer, commands ...[]string) error {
+	for _, args := range commands {
+		if deadline, ok := ctx.Deadline(); ok {
+			args = append([]string{"timeout", fmt.Sprintf("%.0fs", max(time.Until(deadline).Seconds(), 0)+1)}, args...)
+		}
+		if err := node.Exec(ctx, Command{Args: args, Stdout: log, Stderr: log}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // WriteFile creates or replaces a file on a node.
 func WriteFile(ctx context.Context, node Node, path, mode string, content io.Reader) error {
 	return node.Exec(ctx, Command{Args: []string{"install", "-D", "-m", mode, "--", "/dev/stdin", path}, Stdin: content})
 }
 
-// Kubectl is the command line of the node's own kubectl, as the cluster's administrator.
-// The limit is on the whole command, since kubectl retries a request that times out.
-func Kubectl(limit time.Duration, args ...string) []string {
-	return append([]string{"timeout", "--verbose", fmt.Sprintf("%.0fs", limit.Seconds()), "kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)
+// WriteText does the same for a plain text file.
+func WriteText(ctx context.Context, node Node, path, text string) error {
+	return WriteFile(ctx, node, path, "0644", strings.NewReader(text))
+}
+
+// Kubectl is the command line of a control plane's own kubectl, as the cluster's administrator.
+func Kubectl(args ...string) []string {
+	return append([]string{"kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)
+}
+
+// Within bounds a whole command. kubectl's own timeout will not do, since it retries a request that times out.
+func Within(limit time.Duration, args []string) []string {
+	return append([]string{"timeout", "--verbose", fmt.Sprintf("%.0fs", limit.Seconds())}, args...)
 }
 
 // Find returns the node that scenarios call name, or nil.
@@ -62,4 +141,24 @@ func Find(cluster Cluster, name string) Node {
 		}
 	}
 	return nil
+}
+
+// With returns the nodes that have one of the roles.
+func With(cluster Cluster, roles ...Role) []Node {
+	return slices.DeleteFunc(cluster.Nodes(), func(node Node) bool { return !slices.Contains(roles, node.Role()) })
+}
+
+// Admin is the node to run kubectl on: the first control plane that is up.
+func Admin(cluster Cluster) Node {
+	for _, node := range With(cluster, ControlPlane) {
+		if node.Power() == Running {
+			return node
+		}
+	}
+	return cluster.Nodes()[0]
+}
+
+// UnitWord makes a text one word of a systemd command line, in which nothing is expanded.
+func UnitWord(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", "$$", "%", "%%").Replace(text) + `"`
 }

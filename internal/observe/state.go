@@ -4,45 +4,150 @@ package observe
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 )
 
-const lookLimit = 20 * time.Second
+const (
+	lookLimit  = 20 * time.Second
+	probeLimit = 5 * time.Second
+)
 
-// State takes one look. A probe that fails records its error and leaves the others be.
-func State(ctx context.Context, cluster clusters.Cluster) evidence.State {
+// Glance takes a look that tells whether the control plane has settled. A probe that fails records its error and
+// leaves the others be.
+func Glance(ctx context.Context, cluster *access.Cluster) evidence.State {
+	return look(ctx, cluster, false)
+}
+
+// State also asks DNS, compares etcd's hashes and reads the writes back.
+func State(ctx context.Context, cluster *access.Cluster) evidence.State {
+	return look(ctx, cluster, true)
+}
+
+func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.State {
 	ctx, cancel := context.WithTimeout(ctx, lookLimit)
 	defer cancel()
-	nodes := cluster.Nodes()
+	short, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	nodes := clusters.With(cluster, clusters.ControlPlane, clusters.Worker)
 	state := evidence.State{Time: time.Now().UTC(), Nodes: make([]evidence.Node, len(nodes))}
+	revisions := make([]int64, len(nodes))
 	var probes sync.WaitGroup
-	probes.Go(func() { state.API = evidence.Saw(api(ctx, nodes[0])) })
+	probes.Go(func() { state.API = evidence.Saw(objects(ctx, cluster, thorough)) })
+	if balancer := cluster.Balancer(); balancer != nil {
+		probes.Go(func() { state.Balancer = new(evidence.Saw(apiServer(short, cluster.NewAPI(balancer, false)))) })
+	}
 	for i, node := range nodes {
 		seen := &state.Nodes[i]
-		seen.Name, seen.Hostname = node.Name(), node.Hostname()
-		probes.Go(func() { seen.Containers = evidence.Saw(containers(ctx, node)) })
-		probes.Go(func() { seen.Manifests = evidence.Saw(staticPods(ctx, node)) })
-		probes.Go(func() { seen.APIServer = evidence.Saw(apiServer(ctx, node)) })
-		probes.Go(func() { seen.Etcd = evidence.Saw(etcd(ctx, node)) })
-		probes.Go(func() { seen.DNS = evidence.Saw(dns(ctx, node)) })
+		seen.Name, seen.Hostname, seen.Worker = node.Name(), node.Hostname(), node.Role() == clusters.Worker
+		probes.Go(func() { seen.Containers = evidence.Saw(containers(short, cluster.Runtime(node))) })
+		probes.Go(func() { seen.Manifests = evidence.Saw(access.Manifests(short, node)) })
+		if thorough {
+			probes.Go(func() { seen.DNS = evidence.Saw(dns(ctx, node)) })
+		}
+		if seen.Worker {
+			continue
+		}
+		probes.Go(func() { seen.APIServer = evidence.Saw(apiServer(short, cluster.API(node))) })
+		probes.Go(func() {
+			view, err := cluster.View(short, node)
+			seen.Etcd, revisions[i] = evidence.Saw(etcd(view), err), view.Status.GetHeader().GetRevision()
+		})
 	}
 	probes.Wait()
+	if thorough {
+		addHashes(ctx, cluster, &state, revisions)
+	}
 	return state
 }
 
-// ask runs a program on a node and decodes the JSON that it prints.
-func ask[T any](ctx context.Context, node clusters.Node, args ...string) (answer T, err error) {
-	out, err := clusters.Output(ctx, node, args...)
+func containers(ctx context.Context, runtime access.Runtime) ([]evidence.Container, error) {
+	running, err := runtime.Running(ctx, nil)
 	if err != nil {
-		return answer, err
+		return nil, err
 	}
-	if err := json.Unmarshal(out, &answer); err != nil {
-		return answer, fmt.Errorf("reading the output of %s: %w", args[0], err)
+	stored, err := runtime.ListImages(ctx, &cri.ListImagesRequest{})
+	tags := map[string][]string{}
+	for _, image := range stored.GetImages() {
+		tags[image.Id] = image.RepoTags
 	}
-	return answer, nil
+	var found []evidence.Container
+	for _, c := range running {
+		found = append(found, evidence.Container{
+			ID: c.Id, Name: c.GetMetadata().GetName(), Namespace: c.Labels[access.NamespaceLabel],
+			Pod: c.Labels[access.PodLabel], PodUID: c.Labels[access.PodUIDLabel], Sandbox: c.PodSandboxId,
+			ImageID: c.ImageRef, Images: tags[c.ImageRef], Created: time.Unix(0, c.CreatedAt).UTC(),
+		})
+	}
+	return found, err
+}
+
+func apiServer(ctx context.Context, api *access.API) (string, error) {
+	if _, err := api.Do(ctx, access.Request{Path: "/readyz"}); err != nil {
+		return "", err
+	}
+	body, err := api.Do(ctx, access.Request{Path: "/version"})
+	if err != nil {
+		return "", err
+	}
+	var version struct{ GitVersion string }
+	err = json.Unmarshal(body, &version)
+	return version.GitVersion, err
+}
+
+func etcd(view access.View) evidence.Etcd {
+	seen := evidence.Etcd{Version: view.Status.GetVersion(), Errors: view.Status.GetErrors(), Learner: view.Status.GetIsLearner(), Members: members(view)}
+	if leader := view.Status.GetLeader(); leader != 0 {
+		seen.Leader = fmt.Sprint(leader)
+	}
+	return seen
+}
+
+func members(view access.View) (all []evidence.Member) {
+	for _, member := range view.Members {
+		all = append(all, evidence.Member{Name: member.Name, Learner: member.Learner})
+	}
+	return all
+}
+
+// addHashes asks each member that has answered about the latest revision which all of them had reached.
+func addHashes(ctx context.Context, cluster *access.Cluster, state *evidence.State, revisions []int64) {
+	var common int64
+	for _, revision := range revisions {
+		if revision > 0 && (common == 0 || revision < common) {
+			common = revision
+		}
+	}
+	for i, revision := range revisions {
+		if revision > 0 {
+			hash, err := cluster.Etcd(cluster.Node(state.Nodes[i].Name)).HashKV(ctx, &pb.HashKVRequest{Revision: common})
+			seen := evidence.Hash{Revision: common, CompactRevision: hash.GetCompactRevision(), Sum: hash.GetHash()}
+			state.Nodes[i].Etcd.Value.Hash = new(evidence.Saw(seen, err))
+		}
+	}
+}
+
+// dns asks the DNS Service's address, so an answer has passed kube-proxy's rules, the pod network and CoreDNS.
+// getent takes no server, so it gets a resolv.conf of its own in a mount namespace.
+func dns(ctx context.Context, node clusters.Node) (string, error) {
+	const name = "kubernetes.default.svc.cluster.local."
+	const script = `printf 'nameserver 10.96.0.10\noptions timeout:1 attempts:1\n' >/run/relapse-resolv.conf
+mount --bind /run/relapse-resolv.conf /etc/resolv.conf
+getent ahostsv4 ` + name
+	out, err := clusters.Output(ctx, node, "unshare", "--mount", "sh", "-ec", script)
+	if err != nil {
+		return "", fmt.Errorf("the DNS Service gives no address for %s: %w", name, errors.Unwrap(err))
+	}
+	address, _, _ := strings.Cut(string(out), " ")
+	return address, nil
 }

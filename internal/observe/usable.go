@@ -12,9 +12,12 @@ import (
 // lowDiskMiB leaves room for the 64 MiB log files of etcd, and for the copy of them that kubeadm takes.
 const lowDiskMiB = 256
 
-// NodesUsable returns an error if a node has died or run out of disk, either of which could pass for an incident.
+// NodesUsable returns an error if a node that no step stopped has died or run out of disk, either of which could pass for an incident.
 func NodesUsable(ctx context.Context, cluster clusters.Cluster) error {
 	for _, node := range cluster.Nodes() {
+		if node.Power() != clusters.Running {
+			continue
+		}
 		out, err := clusters.Output(ctx, node, "df", "--block-size=1M", "--output=avail", "/var")
 		if err != nil {
 			return fmt.Errorf("the node %s no longer answers, so see its serial.log and the engine's log: %w", node.Name(), err)

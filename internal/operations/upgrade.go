@@ -1,13 +1,9 @@
-// Package operations does to a cluster what its administrator would.
 package operations
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/relapse/relapse/internal/clusters"
@@ -15,62 +11,81 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-func staged(version release.Version, file string) string {
-	return path.Join("/kind/relapse", version.String(), file)
+// Upgrade is a rolling upgrade to a staged release.
+type Upgrade struct {
+	Cluster clusters.Cluster
+	To      release.Version
+	// ManifestTimeout of zero keeps kubeadm's own.
+	ManifestTimeout time.Duration
+	// Settle waits between two nodes until the first is back.
+	Settle func(ctx context.Context, node clusters.Node) error
+	Log    io.Writer
 }
 
-// Stage puts a release's binaries and images on a node without starting to use them.
-// It is apart from the upgrade so that its failure cannot pass for the incident.
-func Stage(ctx context.Context, node clusters.Node, r *images.Release) error {
-	send := func(from string, receive func(io.Reader) error) error {
-		file, err := os.Open(from)
-		if err != nil {
+// Run takes the control planes and then the workers through kubeadm's documented order: kubeadm, drain, kubelet,
+// uncordon. A cluster's only node is not drained, since its pods have nowhere to go.
+func (u Upgrade) Run(ctx context.Context) error {
+	nodes := append(clusters.With(u.Cluster, clusters.ControlPlane), clusters.With(u.Cluster, clusters.Worker)...)
+	for i, node := range nodes {
+		if err := u.kubeadm(ctx, node, i == 0); err != nil {
 			return err
 		}
-		defer func() { _ = file.Close() }()
-		return receive(file)
-	}
-	for _, program := range images.NodePrograms {
-		err := send(r.Program(program), func(content io.Reader) error {
-			return clusters.WriteFile(ctx, node, staged(r.Version, program), "0755", content)
-		})
-		if err != nil {
+		if len(nodes) == 1 {
+			if err := u.kubelet(ctx, node); err != nil {
+				return err
+			}
+			break
+		}
+		if err := Drain(ctx, u.Cluster, node, u.Log); err != nil {
+			return err
+		}
+		if err := u.kubelet(ctx, node); err != nil {
+			return err
+		}
+		if err := u.Settle(ctx, node); err != nil {
+			return err
+		}
+		if err := Uncordon(ctx, u.Cluster, node, u.Log); err != nil {
 			return err
 		}
 	}
-	return send(r.Images(), func(content io.Reader) error {
-		return node.Exec(ctx, clusters.Command{Args: []string{"ctr", "--namespace=k8s.io", "images", "import", "-"}, Stdin: content})
-	})
-}
-
-// KubeadmUpgrade upgrades a control plane node to a staged release: kubeadm, kubeadm upgrade apply, then the kubelet.
-// A manifestTimeout of zero keeps kubeadm's own.
-//
-// It does not drain, because a cluster's only node has nowhere to drain to.
-func KubeadmUpgrade(ctx context.Context, node clusters.Node, to release.Version, manifestTimeout time.Duration, log io.Writer) error {
-	// The check that is ignored reads the kernel's configuration from /boot and its modules, which a node cannot see.
-	apply := []string{"kubeadm", "upgrade", "apply", to.String(), "--yes", "--ignore-preflight-errors=SystemVerification"}
-	if manifestTimeout > 0 {
-		config := fmt.Sprintf("apiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts:\n  upgradeManifests: %s\n", manifestTimeout)
-		if err := clusters.WriteFile(ctx, node, staged(to, "upgrade.yaml"), "0644", strings.NewReader(config)); err != nil {
-			return err
-		}
-		apply = append(apply, "--config="+staged(to, "upgrade.yaml"))
-	}
-	// Ending docker exec leaves its program running in the node, so the deadline has to hold there too.
-	if deadline, ok := ctx.Deadline(); ok {
-		apply = append([]string{"timeout", fmt.Sprintf("%.0fs", max(time.Until(deadline).Seconds(), 0)+1)}, apply...)
-	}
-	for _, args := range [][]string{
-		{"install", staged(to, "kubeadm"), "/usr/bin"},
-		apply,
-		{"install", staged(to, "kubelet"), staged(to, "kubectl"), "/usr/bin"},
-		{"systemctl", "daemon-reload"},
-		{"systemctl", "restart", "kubelet"},
-	} {
-		if err := node.Exec(ctx, clusters.Command{Args: args, Stdout: log, Stderr: log}); err != nil {
+	// A spare that joins from now on should do so at the cluster's version.
+	for _, node := range clusters.With(u.Cluster, clusters.Spare) {
+		if err := clusters.Run(ctx, node, u.Log, dropStartPatches, Install(u.To, images.NodePrograms...)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var dropStartPatches = []string{"find", clusters.Patches, "-name", "*" + clusters.StartSuffix + "+*", "-delete"}
+
+const upgradeConfig = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: UpgradeConfiguration
+timeouts: {upgradeManifests: %s}
+apply: {patches: {directory: %[2]s}}
+node: {patches: {directory: %[2]s}}
+`
+
+func (u Upgrade) kubeadm(ctx context.Context, node clusters.Node, first bool) error {
+	args := []string{"kubeadm", "upgrade", "node"}
+	if first {
+		args = []string{"kubeadm", "upgrade", "apply", u.To.String(), "--yes"}
+	}
+	// That check reads the kernel's configuration from /boot and its modules, which a node cannot see.
+	args = append(args, "--ignore-preflight-errors=SystemVerification")
+	// kubeadm refuses --patches beside --config.
+	settings := "--patches=" + clusters.Patches
+	if u.ManifestTimeout > 0 {
+		path := staged(u.To, "upgrade.yaml")
+		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, u.ManifestTimeout, clusters.Patches)); err != nil {
+			return err
+		}
+		settings = "--config=" + path
+	}
+	return clusters.Run(ctx, node, u.Log, dropStartPatches, Install(u.To, "kubeadm"), append(args, settings))
+}
+
+func (u Upgrade) kubelet(ctx context.Context, node clusters.Node) error {
+	return clusters.Run(ctx, node, u.Log, Install(u.To, "kubelet", "kubectl"), []string{"systemctl", "daemon-reload"}, []string{"systemctl", "restart", "kubelet"})
 }

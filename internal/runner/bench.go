@@ -14,7 +14,6 @@ import (
 	"github.com/relapse/relapse/internal/clusters/images"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/progress"
-	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -38,12 +37,6 @@ type Bench struct {
 
 	engine *engine.Engine
 	unlock func()
-}
-
-// supplies are the images that one plan needs.
-type supplies struct {
-	node     *images.Node
-	releases map[release.Version]*images.Release
 }
 
 func rooms(cacheDir, artifactsDir string) []host.Room {
@@ -78,20 +71,18 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 		}
 	}
 
-	source := images.Source{Cache: store, Repository: images.DefaultRepository()}
-	if s.node, err = source.Node(ctx, plan.Cluster.Kubernetes); err != nil {
+	if s, err = gather(ctx, images.Source{Cache: store, Repository: images.DefaultRepository()}, plan); err != nil {
 		return s, err
 	}
-	s.releases = map[release.Version]*images.Release{}
-	for _, target := range plan.Targets() {
-		if s.releases[target], err = source.Release(ctx, target); err != nil {
+	for _, image := range []*images.Image{s.node, s.balancer} {
+		if image == nil || b.engine.HasImage(ctx, image.Tag) {
+			continue
+		}
+		if err := b.Progress.Do("set-up: load "+image.Tag, func() error { return b.engine.Load(ctx, image.WriteArchive) }); err != nil {
 			return s, err
 		}
 	}
-	if b.engine.HasImage(ctx, s.node.Tag) {
-		return s, nil
-	}
-	return s, b.Progress.Do("set-up: load "+s.node.Tag, func() error { return b.engine.Load(ctx, s.node.WriteArchive) })
+	return s, nil
 }
 
 // Close stops the engine if the run started it.

@@ -88,14 +88,14 @@ func (e *experiment) arms(ctx context.Context) error {
 	}
 
 	control := e.newArm(evidence.Control)
-	e.report(control.provoke(ctx, nil))
+	e.report(control.provoke(ctx))
 	err := errors.Join(control.tearDown(ctx), e.save())
 	if ctx.Err() != nil {
 		return err
 	}
 
 	fault := e.newArm(evidence.Fault)
-	judged := fault.provoke(ctx, e.plan.Fault)
+	judged := fault.provoke(ctx)
 	e.report(judged)
 	err = errors.Join(err, e.save())
 	switch {
@@ -105,7 +105,12 @@ func (e *experiment) arms(ctx context.Context) error {
 	case len(e.plan.Remedy) == 0:
 		e.skipRest("the scenario has no remedy")
 	default:
-		e.report(fault.successor(evidence.Recovery).remedy(ctx))
+		judged = fault.successor(evidence.Recovery).remedy(ctx)
+		e.report(judged)
+	}
+	// Whoever keeps a cluster wants to see the failure, unless they have cut the run short.
+	if judged.Verdict != verdict.Held && (!e.Keep || ctx.Err() != nil) {
+		fault.healLeftovers(ctx)
 	}
 	return errors.Join(err, fault.tearDown(ctx))
 }
@@ -122,10 +127,7 @@ func (e *experiment) prepare(ctx context.Context) (err error) {
 	if e.engine.Private {
 		e.result.Host.Engine = "Docker " + e.engine.Version + ", private"
 	}
-	e.result.Components = slices.Clone(e.supplies.node.Components)
-	for _, target := range e.plan.Targets() {
-		e.result.Components = append(e.result.Components, e.supplies.releases[target].Components...)
-	}
+	e.result.Components = e.supplies.components(e.plan)
 	return e.save()
 }
 

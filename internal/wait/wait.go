@@ -9,9 +9,14 @@ import (
 
 // For calls check until it returns nil, or until limit has passed or ctx ends.
 func For(ctx context.Context, what string, interval, limit time.Duration, check func(context.Context) error) error {
-	start := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	return Until(ctx, what, interval, check)
+}
+
+// Until is For with no limit but ctx's.
+func Until(ctx context.Context, what string, interval time.Duration, check func(context.Context) error) error {
+	start := time.Now()
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var last error

@@ -42,3 +42,6 @@ cases:
       - removeFile: {node: cp-0, path: /etc/kubernetes/manifests/etcd.yaml.bak}
       # Removing the copy stops etcd until the next listing. Writing the manifest again makes the kubelet read it now.
       - copyFile: {node: cp-0, from: /root/etcd.yaml, to: /etc/kubernetes/manifests/etcd.yaml}
+  - name: ha
+    summary: The hang on three control planes behind a balancer, as in the report.
+    cluster: {controlPlanes: 3, leaderElection: true}

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/netip"
 	"strings"
 
 	"github.com/relapse/relapse/internal/command"
@@ -13,19 +15,40 @@ const (
 	clusterLabel = "relapse.cluster"
 )
 
-// Labels are the docker flags that mark a container or network as part of one of relapse's clusters.
-func (e *Engine) Labels(cluster string) []string {
-	return []string{"--label=" + ownerLabel + "=" + e.owner, "--label=" + clusterLabel + "=" + cluster}
+// Labels mark a container or network as part of one of relapse's clusters.
+func (e *Engine) Labels(cluster string) map[string]string {
+	return map[string]string{ownerLabel: e.owner, clusterLabel: cluster}
 }
 
-// CreateNetwork makes a cluster's own network, which has no way out, and returns its gateway address.
-func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (gateway string, err error) {
-	args := append([]string{"network", "create", "--internal"}, e.Labels(cluster)...)
-	if err := command.Run(e.Command(ctx, append(args, cluster)...)); err != nil {
-		return "", err
+// LabelFlags are the same as flags for docker.
+func (e *Engine) LabelFlags(cluster string) (flags []string) {
+	for name, value := range e.Labels(cluster) {
+		flags = append(flags, "--label="+name+"="+value)
 	}
-	out, err := command.Output(e.Command(ctx, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", cluster))
-	return strings.TrimSpace(string(out)), err
+	return flags
+}
+
+// CreateNetwork makes a cluster's own network, which has no way out.
+//
+// Docker gives fixed addresses only in a subnet that it was told, yet knows best which ones the host is not using.
+// So it chooses one, and is then told that one. Another program may take it in between, hence the second try.
+func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (subnet netip.Prefix, gateway netip.Addr, err error) {
+	create := append([]string{"network", "create", cluster, "--internal"}, e.LabelFlags(cluster)...)
+	for range 2 {
+		if err := command.Run(e.Command(ctx, create...)); err != nil {
+			return subnet, gateway, err
+		}
+		out, inspectErr := command.Output(e.Command(ctx, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", cluster))
+		subnet, err = netip.ParsePrefix(strings.TrimSpace(string(out)))
+		if err := cmp.Or(inspectErr, err, command.Run(e.Command(ctx, "network", "rm", cluster))); err != nil {
+			return subnet, gateway, err
+		}
+		gateway = subnet.Addr().Next()
+		if err = command.Run(e.Command(ctx, append(create, "--subnet="+subnet.String(), "--gateway="+gateway.String())...)); err == nil {
+			break
+		}
+	}
+	return subnet, gateway, err
 }
 
 // RemoveCluster removes one cluster's containers, with their volumes, and its network.

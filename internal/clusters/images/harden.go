@@ -54,14 +54,14 @@ func harden(base v1.Image) (v1.Image, error) {
 	return mutate.Config(image, config)
 }
 
-// contract is what kind and relapse use on a node.
-var contract = []string{
+// nodeContract is what kind and relapse use on a node.
+var nodeContract = []string{
 	"/kind/version", "/etc/containerd/config.toml", "/usr/local/bin/entrypoint", "/usr/local/bin/ctr", "/usr/local/bin/crictl",
 	"/usr/bin/kubeadm", "/usr/bin/kubelet", "/usr/bin/kubectl", "/usr/bin/curl",
 	"/opt/cni/bin/ptp", "/opt/cni/bin/host-local", "/opt/cni/bin/portmap", "/opt/cni/bin/loopback",
 }
 
-func checkContract(image v1.Image) error {
+func checkContract(image v1.Image, contract []string) error {
 	missing := slices.Clone(contract)
 	err := walkImage(image, func(name string, _ io.Reader) error {
 		missing = slices.DeleteFunc(missing, func(wanted string) bool { return wanted == name })

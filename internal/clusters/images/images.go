@@ -35,19 +35,21 @@ func DefaultRepository() string {
 	return "kindest/node"
 }
 
-// LocalRepository is the name of node images in an engine.
+// LocalRepository is the name of relapse's images in an engine.
 const LocalRepository = "relapse/node"
 
-// Node is a hardened node image.
-type Node struct {
+// Image is a hardened node image, or the balancer's.
+type Image struct {
 	// Tag changes whenever the content does.
 	Tag        string
 	Components []release.Component
 	image      v1.Image
+	// contract is what must be in it.
+	contract []string
 }
 
 // Node returns the image that clusters of this version boot from.
-func (s Source) Node(ctx context.Context, version release.Version) (*Node, error) {
+func (s Source) Node(ctx context.Context, version release.Version) (*Image, error) {
 	base, components, err := s.base(ctx, version)
 	if err != nil {
 		return nil, err
@@ -61,7 +63,7 @@ func (s Source) Node(ctx context.Context, version release.Version) (*Node, error
 		return nil, err
 	}
 	components = append(components, release.Component{Name: "node", Version: version.String(), Source: "hardened by relapse", Digest: id.String()})
-	return &Node{Tag: fmt.Sprintf("%s:%s-%.12s", LocalRepository, version, id.Hex), Components: components, image: image}, nil
+	return &Image{Tag: fmt.Sprintf("%s:%s-%.12s", LocalRepository, version, id.Hex), Components: components, image: image, contract: nodeContract}, nil
 }
 
 func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
@@ -71,9 +73,9 @@ func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []
 	return s.buildNode(ctx, version)
 }
 
-// WriteArchive checks that the image has what a node needs, then writes it in the form that docker load reads.
-func (n *Node) WriteArchive(out io.Writer) error {
-	if err := checkContract(n.image); err != nil {
+// WriteArchive checks that the image has what it needs, then writes it in the form that docker load reads.
+func (n *Image) WriteArchive(out io.Writer) error {
+	if err := checkContract(n.image, n.contract); err != nil {
 		return err
 	}
 	tag, err := name.NewTag(n.Tag)

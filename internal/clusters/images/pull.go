@@ -67,8 +67,18 @@ func (s Source) lastPull(version release.Version) string {
 }
 
 func (s Source) pullNode(ctx context.Context, version release.Version, published name.Digest) (v1.Image, []release.Component, error) {
-	dir, err := s.Cache.Get(ctx, "pulled-node-"+version.String(), []string{published.DigestStr(), platform.String()}, func(dir string) error {
-		image, err := remote.Image(published, remoteOptions(ctx)...)
+	image, err := s.pull(ctx, "pulled-node-"+version.String(), published)
+	if err != nil {
+		return nil, nil, err
+	}
+	component := release.Component{Name: "node-base", Version: version.String(), Source: "pulled from " + s.Repository, Digest: published.DigestStr()}
+	return image, []release.Component{component}, os.WriteFile(s.lastPull(version), []byte(published.Name()), 0o644)
+}
+
+// pull keeps an image in the cache, and asks the registry only the first time.
+func (s Source) pull(ctx context.Context, entry string, reference name.Reference) (v1.Image, error) {
+	dir, err := s.Cache.Get(ctx, entry, []string{reference.Identifier(), platform.String()}, func(dir string) error {
+		image, err := remote.Image(reference, remoteOptions(ctx)...)
 		if err != nil {
 			return err
 		}
@@ -79,25 +89,20 @@ func (s Source) pullNode(ctx context.Context, version release.Version, published
 		return store.AppendImage(image)
 	})
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := os.WriteFile(s.lastPull(version), []byte(published.Name()), 0o644); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	index, err := layout.ImageIndexFromPath(dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	manifest, err := index.IndexManifest()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if len(manifest.Manifests) != 1 {
-		return nil, nil, fmt.Errorf("%s is damaged: delete it", dir)
+		return nil, fmt.Errorf("%s is damaged: delete it", dir)
 	}
-	image, err := index.Image(manifest.Manifests[0].Digest)
-	component := release.Component{Name: "node-base", Version: version.String(), Source: "pulled from " + s.Repository, Digest: published.DigestStr()}
-	return image, []release.Component{component}, err
+	return index.Image(manifest.Manifests[0].Digest)
 }
 
 // pullRelease takes the binaries from the version's node image, and the images from where its kubeadm looks for them.

@@ -85,7 +85,7 @@ func (r *testRegistry) pushNode(t *testing.T, paths []string) {
 
 func TestAPulledNodeIsHardened(t *testing.T) {
 	r := newRegistry(t)
-	r.pushNode(t, contract)
+	r.pushNode(t, nodeContract)
 	node := must(r.Node(t.Context(), version))
 	var archive bytes.Buffer
 	if err := node.WriteArchive(&archive); err != nil {
@@ -114,7 +114,7 @@ func TestAPulledNodeIsHardened(t *testing.T) {
 
 func TestNodesAreCachedByContent(t *testing.T) {
 	r := newRegistry(t)
-	r.pushNode(t, contract)
+	r.pushNode(t, nodeContract)
 	first := must(r.Node(t.Context(), version)).Tag
 	r.downloads.Store(0)
 	if again := must(r.Node(t.Context(), version)).Tag; again != first || r.downloads.Load() != 0 {
@@ -125,7 +125,7 @@ func TestNodesAreCachedByContent(t *testing.T) {
 		t.Errorf("got %s with the registry away, want %s", offline, first)
 	}
 	r.away.Store(false)
-	r.pushNode(t, append(slices.Clone(contract), "/new"))
+	r.pushNode(t, append(slices.Clone(nodeContract), "/new"))
 	if must(r.Node(t.Context(), version)).Tag == first {
 		t.Error("a tag that moved gave the old image")
 	}
@@ -133,15 +133,15 @@ func TestNodesAreCachedByContent(t *testing.T) {
 
 func TestAnImageThatIsNoNodeIsRefused(t *testing.T) {
 	r := newRegistry(t)
-	r.pushNode(t, contract[1:])
-	if err := must(r.Node(t.Context(), version)).WriteArchive(io.Discard); err == nil || !strings.HasSuffix(err.Error(), "lacks "+contract[0]) {
+	r.pushNode(t, nodeContract[1:])
+	if err := must(r.Node(t.Context(), version)).WriteArchive(io.Discard); err == nil || !strings.HasSuffix(err.Error(), "lacks "+nodeContract[0]) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 	r := newRegistry(t)
-	r.pushNode(t, contract)
+	r.pushNode(t, nodeContract)
 	r.push(t, "etcd:3.6.5-0", entry{path: "/etcd", text: "etcd"})
 	pulled := must(r.Release(t.Context(), version))
 	for _, program := range NodePrograms {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/relapse/relapse/internal/clusters"
 )
 
 func (c *Cluster) config() *v1alpha4.Cluster {
@@ -27,10 +29,29 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 		const off = ":\n  extraArgs:\n    leader-elect: \"false\"\n"
 		patches = append(patches, "kind: ClusterConfiguration\ncontrollerManager"+off+"scheduler"+off)
 	}
-	return &v1alpha4.Cluster{
-		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
-		// With a port given, kind does not open one on the host to find a free number. The shim publishes none.
-		Networking:           v1alpha4.Networking{DisableDefaultCNI: true, PodSubnet: podSubnet, APIServerPort: 6443},
-		KubeadmConfigPatches: patches,
+	registration := "patches: {directory: " + clusters.Patches + "}\n"
+	// Without workers, pods have to run on the control planes.
+	if c.Workers == 0 {
+		registration += "nodeRegistration: {taints: []}\n"
 	}
+	pods, services := c.network.subnets()
+	patches = append(patches, "kind: InitConfiguration\n"+registration, "kind: JoinConfiguration\n"+registration,
+		// kind is not told of IPv6, which it would look for on the Docker network.
+		fmt.Sprintf("kind: ClusterConfiguration\nnetworking: {podSubnet: %q, serviceSubnet: %q}\n", pods, services))
+
+	// With a port given, kind does not open one on the host to find a free number. The shim publishes none.
+	config := &v1alpha4.Cluster{Networking: v1alpha4.Networking{APIServerPort: 6443}, KubeadmConfigPatches: patches}
+	for _, node := range c.nodes {
+		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.NodeRole(node.declared), KubeadmConfigPatches: c.nodePatches(node)})
+	}
+	return config
+}
+
+func (c *Cluster) nodePatches(node *node) []string {
+	if !c.DualStack {
+		return nil
+	}
+	addresses := node.Addresses()
+	patch := fmt.Sprintf("nodeRegistration:\n  kubeletExtraArgs:\n    node-ip: \"%s,%s\"\n", addresses[0], addresses[1])
+	return []string{"kind: InitConfiguration\n" + patch, "kind: JoinConfiguration\n" + patch}
 }

@@ -1,20 +1,28 @@
 package kind
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/kind/pkg/cluster"
 	kindcmd "sigs.k8s.io/kind/pkg/cmd"
 	"sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/relapse/relapse/internal/agent/program"
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/command"
 )
 
-const (
-	self        = "/proc/self/exe"
-	creatorName = "relapse-kind"
-)
+const creatorName = "relapse-kind"
 
 // kind's library takes no context and runs whatever docker is on PATH. So it runs in a child of this same
 // executable, which can be killed, and whose docker is the shim. Dispatching here makes that work in any program
@@ -41,8 +49,8 @@ func init() {
 }
 
 type request struct {
-	Name, Image, Kubeconfig string
-	Config                  *v1alpha4.Cluster
+	Name, Image string
+	Config      *v1alpha4.Cluster
 }
 
 func create() error {
@@ -53,7 +61,30 @@ func create() error {
 	provider := cluster.NewProvider(cluster.ProviderWithDocker(), cluster.ProviderWithLogger(kindcmd.NewLogger()))
 	return provider.Create(r.Name,
 		cluster.CreateWithV1Alpha4Config(r.Config), cluster.CreateWithNodeImage(r.Image),
-		cluster.CreateWithKubeconfigPath(r.Kubeconfig),
+		cluster.CreateWithStopBeforeSettingUpKubernetes(true),
 		// A node that failed to come up still has logs to give.
 		cluster.CreateWithRetain(true))
+}
+
+// provision has kind boot the machines and write kubeadm's configuration.
+func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writer) (err error) {
+	dir, err := store.Scratch()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.Symlink(program.Self, filepath.Join(dir, "docker")); err != nil {
+		return err
+	}
+	input, inputErr := json.Marshal(request{Name: c.Name, Image: c.Image, Config: c.config()})
+	settings, settingsErr := json.Marshal(c.shim())
+	if err := errors.Join(inputErr, settingsErr); err != nil {
+		return err
+	}
+	cmd := command.New(ctx, program.Self)
+	cmd.Args[0] = creatorName
+	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
+		"PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name, shimVariable+"="+string(settings))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
+	return command.Run(cmd)
 }

@@ -1,74 +1,145 @@
 // Package kind makes hardened clusters with kind's library. It knows nothing of scenarios.
+//
+// kind boots the nodes and writes kubeadm's configuration. kubeadm is run from here, so that a node can be prepared
+// first, stay a spare, or join later.
 package kind
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/engine"
-	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
 )
 
-// Cluster is a kind cluster with one control plane, on a network of its own.
-type Cluster struct {
-	Engine     *engine.Engine
-	Name       string
-	Image      string
-	Kubernetes release.Version
+// Spec describes a cluster.
+type Spec struct {
+	Name string
+	// Image is the nodes', and BalancerImage has haproxy.
+	Image, BalancerImage           string
+	Kubernetes                     release.Version
+	ControlPlanes, Workers, Spares int
+	DualStack                      bool
 	// FileCheckFrequency and SyncFrequency are the kubelet's. Zero keeps its default.
 	FileCheckFrequency, SyncFrequency time.Duration
 	// RequestTimeout is the apiserver's. Zero keeps its default.
 	RequestTimeout time.Duration
 	// NoLeaderElection is for the controller manager and the scheduler.
 	NoLeaderElection bool
+	// Patches maps the name of each of kubeadm's patch files to its content.
+	Patches map[string]string
+	// Images maps a component that runs in a pod to the image that it starts with, where that is not the release's.
+	Images map[string]string
+	Disks  []Disk
+	// Prepare, if it is set, runs on each node before kubeadm does.
+	Prepare func(context.Context, clusters.Node) error
+}
+
+// Cluster is a kind cluster on a network of its own.
+type Cluster struct {
+	Spec
+	engine   *engine.Engine
+	nodes    []*node
+	balancer *machine
+	network  network
+}
+
+// New names a cluster's machines, and starts nothing.
+func New(e *engine.Engine, spec Spec) *Cluster {
+	c := &Cluster{Spec: spec, engine: e}
+	counts := map[clusters.Role]int{}
+	add := func(prefix string, count int, as clusters.Role) {
+		for i := range count {
+			// These are the names that kind will choose.
+			hostname := spec.Name + "-" + string(as)
+			if counts[as]++; counts[as] > 1 {
+				hostname += fmt.Sprint(counts[as])
+			}
+			c.nodes = append(c.nodes, newNode(c.newMachine(fmt.Sprintf("%s-%d", prefix, i), hostname, len(c.nodes)+1), as))
+		}
+	}
+	add("cp", spec.ControlPlanes, clusters.ControlPlane)
+	add("worker", spec.Workers, clusters.Worker)
+	// kind then writes a configuration with which a spare can join in either role.
+	add("spare", spec.Spares, clusters.ControlPlane)
+	if counts[clusters.ControlPlane] > 1 {
+		c.balancer = c.newMachine("balancer", spec.Name+"-external-load-balancer", 0)
+	}
+	return c
 }
 
 // Nodes lists the nodes, whether or not they have been created.
 func (c *Cluster) Nodes() []clusters.Node {
-	return []clusters.Node{node{c.Engine, "cp-0", c.Name + "-control-plane"}}
+	nodes := make([]clusters.Node, len(c.nodes))
+	for i, node := range c.nodes {
+		nodes[i] = node
+	}
+	return nodes
+}
+
+// Balancer is nil in a cluster that can have only one control plane.
+func (c *Cluster) Balancer() clusters.Machine {
+	if c.balancer == nil {
+		return nil
+	}
+	return c.balancer
 }
 
 // Create boots the nodes, runs kubeadm and gives pods a network. What it made stays until Delete, also when it fails.
-func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer) (err error) {
-	gateway, err := c.Engine.CreateNetwork(ctx, c.Name)
+func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer) error {
+	subnet, gateway, err := c.engine.CreateNetwork(ctx, c.Name)
 	if err != nil {
 		return err
 	}
-	dir, err := store.Scratch()
-	if err != nil {
+	if c.network, err = newNetwork(subnet, gateway, c.DualStack); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := os.Symlink(self, filepath.Join(dir, "docker")); err != nil {
+	if err := c.provision(ctx, store, log); err != nil {
 		return err
 	}
-
-	input, inputErr := json.Marshal(request{Name: c.Name, Image: c.Image, Kubeconfig: filepath.Join(dir, "kubeconfig"), Config: c.config()})
-	settings, settingsErr := json.Marshal(shim{Docker: c.Engine.Client, Path: os.Getenv("PATH"), Gateway: gateway, Labels: c.Engine.Labels(c.Name)})
-	if err := errors.Join(inputErr, settingsErr); err != nil {
+	group, groupCtx := errgroup.WithContext(ctx)
+	for _, node := range c.nodes {
+		group.Go(func() error { return c.prepare(groupCtx, node) })
+	}
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	cmd := command.New(ctx, self)
-	cmd.Args[0] = creatorName
-	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.Engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
-		"PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name, shimVariable+"="+string(settings))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
-	if err := command.Run(cmd); err != nil {
+	if err := c.init(ctx, log); err != nil {
 		return err
 	}
-	return addPodNetwork(ctx, c.Nodes()[0])
+	joining := c.nodes[:c.ControlPlanes+c.Workers]
+	for _, node := range joining[1:] {
+		if err := c.join(ctx, node, node.declared, log); err != nil {
+			return err
+		}
+	}
+	for _, node := range joining {
+		if err := c.addPodNetwork(ctx, node); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Delete removes the nodes, their volumes and the network.
-func (c *Cluster) Delete(ctx context.Context) error { return c.Engine.RemoveCluster(ctx, c.Name) }
+// Release ends the agents, and leaves the cluster running.
+func (c *Cluster) Release() (err error) {
+	for _, node := range c.nodes {
+		err = errors.Join(err, node.agent.Close())
+	}
+	if c.balancer != nil {
+		err = errors.Join(err, c.balancer.agent.Close())
+	}
+	return err
+}
+
+// Delete removes the machines, their volumes and the network.
+func (c *Cluster) Delete(ctx context.Context) error {
+	return errors.Join(c.Release(), c.engine.RemoveCluster(ctx, c.Name))
+}

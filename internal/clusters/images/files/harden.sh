@@ -23,5 +23,14 @@ sed -i 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' /etc/co
 
 # kind and kubeadm find the node's address by its default route, which a sealed network may not supply.
 ip route replace default via "$RELAPSE_GATEWAY"
+if [ -n "${RELAPSE_IPV6:-}" ]; then
+	echo 0 >/proc/sys/net/ipv6/conf/all/disable_ipv6
+	echo 1 >/proc/sys/net/ipv6/conf/all/forwarding
+	ip address replace "$RELAPSE_IPV6/64" dev eth0 nodad
+	ip -6 route replace default dev eth0
+fi
+for route in $RELAPSE_ROUTES; do
+	ip route replace "${route%=*}" via "${route#*=}"
+done
 
 exec /usr/local/bin/entrypoint /sbin/init

@@ -1,0 +1,103 @@
+// Package access holds the clients that reach a cluster's apiservers, etcd members and runtimes through its
+// machines' agents. Their keys stay in memory.
+package access
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"sigs.k8s.io/yaml"
+
+	"github.com/relapse/relapse/internal/clusters"
+)
+
+// Cluster is a cluster with its clients. None of them connects before it is used.
+type Cluster struct {
+	clusters.Cluster
+	apiTLS, etcdTLS *tls.Config
+	apis            map[string]*API
+	etcds, runtimes map[string]*grpc.ClientConn
+	// favourite counts the times that Get has had to move on to another apiserver.
+	favourite atomic.Int64
+}
+
+// Open reads the administrator's and etcd's client certificates from a control plane.
+func Open(ctx context.Context, cluster clusters.Cluster) (*Cluster, error) {
+	c := &Cluster{Cluster: cluster, apis: map[string]*API{}, etcds: map[string]*grpc.ClientConn{}, runtimes: map[string]*grpc.ClientConn{}}
+	if err := c.readKeys(ctx, clusters.Admin(cluster)); err != nil {
+		return nil, fmt.Errorf("reading the cluster's client certificates: %w", err)
+	}
+	for _, node := range cluster.Nodes() {
+		c.apis[node.Name()] = c.NewAPI(node, true)
+		// The node's own address, since the loopback is what some faults break.
+		etcd, etcdErr := dialGRPC(node, "tcp", net.JoinHostPort(node.Addresses()[0].String(), "2379"), credentials.NewTLS(c.etcdTLS))
+		runtime, runtimeErr := dialGRPC(node, "unix", "/run/containerd/containerd.sock", insecure.NewCredentials())
+		if err := errors.Join(etcdErr, runtimeErr); err != nil {
+			return nil, err
+		}
+		c.etcds[node.Name()], c.runtimes[node.Name()] = etcd, runtime
+	}
+	return c, nil
+}
+
+// Close ends every connection.
+func (c *Cluster) Close() (err error) {
+	for name, api := range c.apis {
+		api.Close()
+		err = errors.Join(err, c.etcds[name].Close(), c.runtimes[name].Close())
+	}
+	return err
+}
+
+// Node returns the node that scenarios call name.
+func (c *Cluster) Node(name string) clusters.Node { return clusters.Find(c, name) }
+
+func (c *Cluster) readKeys(ctx context.Context, node clusters.Node) error {
+	top, topErr := node.Agent().Files(ctx, "/etc/kubernetes")
+	pki, pkiErr := node.Agent().Files(ctx, "/etc/kubernetes/pki")
+	etcd, etcdErr := node.Agent().Files(ctx, "/etc/kubernetes/pki/etcd")
+	var kubeconfig struct {
+		Users []struct {
+			User struct {
+				Certificate []byte `json:"client-certificate-data"`
+				Key         []byte `json:"client-key-data"`
+			}
+		}
+	}
+	if err := errors.Join(topErr, pkiErr, etcdErr, yaml.Unmarshal(top["admin.conf"], &kubeconfig)); err != nil {
+		return err
+	}
+	if len(kubeconfig.Users) == 0 {
+		return errors.New("admin.conf has no user")
+	}
+	admin := kubeconfig.Users[0].User
+	c.apiTLS, pkiErr = clientTLS("kubernetes", pki["ca.crt"], admin.Certificate, admin.Key)
+	c.etcdTLS, etcdErr = clientTLS("localhost", etcd["ca.crt"], etcd["healthcheck-client.crt"], etcd["healthcheck-client.key"])
+	return errors.Join(pkiErr, etcdErr)
+}
+
+func clientTLS(server string, authority, certificate, key []byte) (*tls.Config, error) {
+	pair, err := tls.X509KeyPair(certificate, key)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(authority)
+	return &tls.Config{ServerName: server, RootCAs: roots, Certificates: []tls.Certificate{pair}}, err
+}
+
+func dialGRPC(node clusters.Node, network, address string, security credentials.TransportCredentials) (*grpc.ClientConn, error) {
+	return grpc.NewClient("passthrough:///localhost", grpc.WithTransportCredentials(security),
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return node.Agent().Dial(ctx, network, address) }),
+		// The usual back-off would show a server as down for minutes after it is back.
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff: backoff.Config{BaseDelay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: 500 * time.Millisecond}, MinConnectTimeout: 5 * time.Second,
+		}))
+}

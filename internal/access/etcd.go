@@ -1,0 +1,168 @@
+package access
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/relapse/relapse/internal/clusters"
+)
+
+// Etcd is one member's gRPC services. Unlike etcd's own client they fail at once, with the cause, and never retry.
+type Etcd struct {
+	pb.MaintenanceClient
+	pb.ClusterClient
+	pb.KVClient
+}
+
+// Etcd returns the services of the member on a node.
+func (c *Cluster) Etcd(node clusters.Node) Etcd {
+	conn := c.etcds[node.Name()]
+	return Etcd{pb.NewMaintenanceClient(conn), pb.NewClusterClient(conn), pb.NewKVClient(conn)}
+}
+
+// Member is a member of etcd, by the name of its node or else by its id.
+type Member struct {
+	ID      uint64
+	Name    string
+	Learner bool
+}
+
+// View is what one member knows.
+type View struct {
+	Status *pb.StatusResponse
+	// Members is empty on a learner, which does not serve the list.
+	Members []Member
+}
+
+// Leader is the name of the leader, or "" if the member knows none.
+func (v View) Leader() string {
+	for _, member := range v.Members {
+		if member.ID == v.Status.Leader {
+			return member.Name
+		}
+	}
+	if v.Status.Leader == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", v.Status.Leader)
+}
+
+// Member finds a member by name.
+func (v View) Member(name string) (Member, bool) {
+	if i := slices.IndexFunc(v.Members, func(m Member) bool { return m.Name == name }); i >= 0 {
+		return v.Members[i], true
+	}
+	return Member{}, false
+}
+
+// PeerURL is where a node's member listens for the others.
+func PeerURL(node clusters.Node) string { return fmt.Sprintf("https://%s:2380", node.Addresses()[0]) }
+
+// View asks the member on a node.
+func (c *Cluster) View(ctx context.Context, node clusters.Node) (View, error) {
+	status, err := c.Etcd(node).Status(ctx, &pb.StatusRequest{})
+	if err != nil || status.IsLearner {
+		return View{Status: status}, err
+	}
+	list, err := c.Etcd(node).MemberList(ctx, &pb.MemberListRequest{})
+	view := View{Status: status}
+	for _, m := range list.GetMembers() {
+		member := Member{ID: m.ID, Name: fmt.Sprintf("%x", m.ID), Learner: m.IsLearner}
+		for _, node := range c.Nodes() {
+			if slices.Contains(m.PeerURLs, PeerURL(node)) {
+				member.Name = node.Name()
+			}
+		}
+		view.Members = append(view.Members, member)
+	}
+	slices.SortFunc(view.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	return view, err
+}
+
+// Leader finds the member that says it leads. If two do, one is cut off, and the later term wins.
+func (c *Cluster) Leader(ctx context.Context) (leader clusters.Node, view View, err error) {
+	for _, node := range clusters.With(c, clusters.ControlPlane) {
+		if node.Power() != clusters.Running {
+			continue
+		}
+		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
+		seen, err := c.View(attempt, node)
+		cancel()
+		if err == nil && seen.Leader() == node.Name() && (leader == nil || seen.Status.RaftTerm > view.Status.RaftTerm) {
+			leader, view = node, seen
+		}
+	}
+	if leader == nil {
+		return nil, view, errors.New("no member of etcd says that it leads")
+	}
+	return leader, view, nil
+}
+
+// EtcdHTTP is a client that reaches any URL at one address of a node, with etcd's client certificate.
+func (c *Cluster) EtcdHTTP(node clusters.Node, address string) *http.Client {
+	return &http.Client{Transport: &http.Transport{
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return node.Agent().Dial(ctx, network, address)
+		},
+		TLSClientConfig: c.etcdTLS.Clone(), DisableKeepAlives: true,
+		// Compressing would cost the member more than the bytes do.
+		DisableCompression: true,
+	}}
+}
+
+// Metrics passes a member's metrics to read, from where kubeadm has them served.
+func (c *Cluster) Metrics(ctx context.Context, node clusters.Node, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/metrics", nil)
+	if err != nil {
+		return err
+	}
+	response, err := c.EtcdHTTP(node, "127.0.0.1:2381").Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return read(response.Body)
+}
+
+// Syncs is the count and the sum of a member's WAL sync histogram.
+type Syncs struct {
+	Count   uint64
+	Seconds float64
+}
+
+// Syncs reads them from the member on a node.
+func (c *Cluster) Syncs(ctx context.Context, node clusters.Node) (syncs Syncs, err error) {
+	err = c.Metrics(ctx, node, func(metrics io.Reader) error {
+		syncs, err = parseSyncs(metrics)
+		return err
+	})
+	return syncs, err
+}
+
+// parseSyncs stops at the count, which follows the sum.
+func parseSyncs(metrics io.Reader) (Syncs, error) {
+	const histogram = "etcd_disk_wal_fsync_duration_seconds"
+	var sum string
+	scanner := bufio.NewScanner(metrics)
+	for scanner.Scan() {
+		switch name, value, _ := strings.Cut(scanner.Text(), " "); name {
+		case histogram + "_sum":
+			sum = value
+		case histogram + "_count":
+			seconds, sumErr := strconv.ParseFloat(sum, 64)
+			count, countErr := strconv.ParseFloat(value, 64)
+			return Syncs{uint64(count), seconds}, errors.Join(sumErr, countErr)
+		}
+	}
+	return Syncs{}, errors.Join(errors.New("the metrics lack "+histogram), scanner.Err())
+}

@@ -1,0 +1,30 @@
+package artifacts
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// Timeline is an arm's list of events. It is safe for concurrent use.
+type Timeline struct {
+	mu  sync.Mutex
+	dir Dir
+}
+
+// Timeline returns the directory's timeline.
+func (d Dir) Timeline() *Timeline { return &Timeline{dir: d} }
+
+// Add appends an event. It is in the file by the time that Add returns.
+func (t *Timeline) Add(event evidence.Event) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	file, err := t.dir.open(evidence.TimelineFile, os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(file).Encode(event), file.Close())
+}

@@ -1,0 +1,90 @@
+package images
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/relapse/relapse/internal/clusters/debian"
+	"github.com/relapse/relapse/internal/release"
+)
+
+var (
+	publishedHAProxy = name.MustParseReference("haproxy:3.2")
+	haproxyRoot      = debian.Root{Name: "haproxy-root", Variant: "extract", Packages: []string{"haproxy"}}
+)
+
+// Balancer returns an image with haproxy on its PATH. It is pulled if the nodes of the version are.
+func (s Source) Balancer(ctx context.Context, version release.Version) (*Image, error) {
+	component := release.Component{Name: "haproxy", Version: publishedHAProxy.Identifier(), Source: "pulled"}
+	var image v1.Image
+	var err error
+	if _, pulled := s.choose(ctx, version); pulled {
+		image, err = s.pull(ctx, "pulled-haproxy", publishedHAProxy)
+	} else {
+		component.Version, component.Source = debian.Suite, "Debian packages"
+		image, err = s.buildBalancer(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	id, err := image.ConfigName()
+	component.Digest = id.String()
+	return &Image{Tag: fmt.Sprintf("%s:haproxy-%.12s", LocalRepository, id.Hex), Components: []release.Component{component}, image: image}, err
+}
+
+func (s Source) buildBalancer(ctx context.Context) (v1.Image, error) {
+	root, err := haproxyRoot.Build(ctx, s.Cache)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := layerFromArchive(root)
+	if err != nil {
+		return nil, err
+	}
+	return newImage(v1.Config{}, layer)
+}
+
+// Addition is etcd or CoreDNS at another version than a release's own.
+type Addition struct {
+	Component release.Component
+	tag       name.Tag
+	image     v1.Image
+}
+
+var repositories = map[string]string{"etcd": "registry.k8s.io/etcd", "coredns": "registry.k8s.io/coredns/coredns"}
+
+// HasOwnVersions reports whether a component is released apart from Kubernetes, and so comes from Addition.
+func HasOwnVersions(component string) bool { return repositories[component] != "" }
+
+// Addition returns a component by the tag of its image. It is pulled if the nodes of the version are.
+func (s Source) Addition(ctx context.Context, version release.Version, component, imageTag string) (*Addition, error) {
+	tag, err := name.NewTag(repositories[component] + ":" + imageTag)
+	if err != nil {
+		return nil, err
+	}
+	a := &Addition{tag: tag}
+	if _, pulled := s.choose(ctx, version); pulled {
+		if a.image, err = s.pull(ctx, "pulled-"+component, tag); err != nil {
+			return nil, err
+		}
+		digest, err := a.image.Digest()
+		a.Component = release.Component{Name: path.Base(tag.RepositoryStr()), Version: imageTag, Source: "pulled", Digest: digest.String(), Image: tag.String()}
+		return a, err
+	}
+	pod, err := s.podImage(ctx, tag, "")
+	if err != nil {
+		return nil, err
+	}
+	a.Component = pod.component
+	a.image, err = pod.image(nil)
+	return a, err
+}
+
+// WriteArchive writes the image in the form that ctr imports.
+func (a *Addition) WriteArchive(out io.Writer) error { return tarball.Write(a.tag, a.image, out) }

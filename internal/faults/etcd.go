@@ -1,0 +1,161 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// withLeader repeats a change of membership, which etcd refuses for some seconds after a member has come or gone.
+func withLeader(ctx context.Context, cluster *access.Cluster, what string, change func(access.Etcd, access.View) error) error {
+	return wait.Until(ctx, what, pollInterval, func(ctx context.Context) error {
+		leader, view, err := cluster.Leader(ctx)
+		if err != nil {
+			return err
+		}
+		return change(cluster.Etcd(leader), view)
+	})
+}
+
+func names(view access.View) string {
+	var all []string
+	for _, member := range view.Members {
+		all = append(all, member.Name)
+	}
+	return strings.Join(all, ", ")
+}
+
+type removeMember struct {
+	etcd  *pod
+	asked bool
+}
+
+func (r *removeMember) Inject(ctx context.Context, _ io.Writer) error {
+	name := r.etcd.node.Name()
+	return withLeader(ctx, r.etcd.cluster, "etcd to remove "+name, func(leader access.Etcd, view access.View) error {
+		member, listed := view.Member(name)
+		switch {
+		case !listed && r.asked:
+			// A leader that removes itself may stop before it answers.
+			return nil
+		case !listed:
+			return fmt.Errorf("its members are only %s", names(view))
+		}
+		r.asked = true
+		_, err := leader.MemberRemove(ctx, &pb.MemberRemoveRequest{ID: member.ID})
+		return err
+	})
+}
+
+func (r *removeMember) Confirm(ctx context.Context) (string, error) {
+	_, view, err := r.etcd.cluster.Leader(ctx)
+	seen := "the members are " + names(view)
+	if _, listed := view.Member(r.etcd.node.Name()); listed {
+		return "", errors.New(seen)
+	}
+	return seen, err
+}
+
+// Heal adds the node as a new member with no data, since a removed member's id can never return.
+func (r *removeMember) Heal(ctx context.Context, log io.Writer) error {
+	if !r.asked {
+		return nil
+	}
+	cluster, node := r.etcd.cluster, r.etcd.node
+	if err := r.etcd.stop(ctx, log); err != nil {
+		return err
+	}
+	peers := []string{node.Hostname() + "=" + access.PeerURL(node)}
+	err := withLeader(ctx, cluster, "etcd to add "+node.Name(), func(leader access.Etcd, view access.View) (err error) {
+		peers = peers[:1]
+		for _, other := range cluster.Nodes() {
+			if _, listed := view.Member(other.Name()); listed && other != node {
+				peers = append(peers, other.Hostname()+"="+access.PeerURL(other))
+			}
+		}
+		if _, listed := view.Member(node.Name()); !listed {
+			_, err = leader.MemberAdd(ctx, &pb.MemberAddRequest{PeerURLs: []string{access.PeerURL(node)}})
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	edit := rewrite(node, hidden(r.etcd.manifest), func(old string) (string, error) {
+		return withFlags(old, flag{"initial-cluster", strings.Join(peers, ",")}, flag{"initial-cluster-state", "existing"})
+	})
+	if err := errors.Join(edit.Inject(ctx, log), clusters.Run(ctx, node, log, []string{"rm", "-rf", etcdData})); err != nil {
+		return err
+	}
+	return r.etcd.start(ctx, log)
+}
+
+func (r *removeMember) ConfirmHealed(ctx context.Context) (string, error) {
+	view, err := r.etcd.cluster.View(ctx, r.etcd.node)
+	if _, listed := view.Member(r.etcd.node.Name()); err == nil && (!listed || view.Leader() == "") {
+		err = errors.New("it is not yet a member with a leader")
+	}
+	return fmt.Sprintf("%s answers, and has the members %s", r.etcd.node.Name(), names(view)), err
+}
+
+type moveLeader struct {
+	cluster  *access.Cluster
+	from, to string
+}
+
+func (m *moveLeader) Inject(ctx context.Context, log io.Writer) (err error) {
+	m.from, err = m.move(ctx, m.to, log)
+	return err
+}
+
+// move makes the one call that Cluster API makes. Asking again would hide a transfer that raft has dropped.
+func (m *moveLeader) move(ctx context.Context, to string, log io.Writer) (from string, err error) {
+	var leader clusters.Node
+	var view access.View
+	err = wait.Until(ctx, "a leader", pollInterval, func(ctx context.Context) (err error) {
+		leader, view, err = m.cluster.Leader(ctx)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	target, listed := view.Member(to)
+	if !listed {
+		return "", fmt.Errorf("%s is not among the members, %s", to, names(view))
+	}
+	if _, err = m.cluster.Etcd(leader).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: target.ID}); err != nil {
+		_, _ = fmt.Fprintln(log, err) // The log's own errors come to light when it is closed.
+	}
+	return leader.Name(), err
+}
+
+func (m *moveLeader) Confirm(ctx context.Context) (string, error) { return m.leads(ctx, m.to) }
+
+func (m *moveLeader) Heal(ctx context.Context, log io.Writer) (err error) {
+	if m.from != "" {
+		_, err = m.move(ctx, m.from, log)
+	}
+	return err
+}
+
+func (m *moveLeader) ConfirmHealed(ctx context.Context) (string, error) { return m.leads(ctx, m.from) }
+
+func (m *moveLeader) leads(ctx context.Context, want string) (string, error) {
+	leader, view, err := m.cluster.Leader(ctx)
+	if err != nil {
+		return "", err
+	}
+	seen := fmt.Sprintf("%s leads, in term %d", leader.Name(), view.Status.RaftTerm)
+	if leader.Name() != want {
+		return "", errors.New(seen)
+	}
+	return seen, nil
+}

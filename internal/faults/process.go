@@ -1,0 +1,51 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/clusters"
+)
+
+func signal(name string, pid int) []string { return []string{"kill", "-s", name, fmt.Sprint(pid)} }
+
+// paused asks the kernel whether a signal has stopped a process.
+func paused(ctx context.Context, node clusters.Node, pid int) (bool, error) {
+	status, err := clusters.Output(ctx, node, "cat", fmt.Sprintf("/proc/%d/status", pid))
+	return strings.Contains(string(status), "State:\tT"), err
+}
+
+func commandLine(ctx context.Context, node clusters.Node, pid int) ([]string, error) {
+	out, err := clusters.Output(ctx, node, "cat", fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), err
+}
+
+// flag is a command-line flag in the form --name=value.
+type flag struct{ name, value string }
+
+func (f flag) String() string { return "--" + f.name + "=" + f.value }
+
+// in returns the words that set the flag, whatever their value.
+func (f flag) in(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !strings.HasPrefix(arg, "--"+f.name+"=") })
+}
+
+// set puts the flag last, in place of any earlier value.
+func (f flag) set(args []string) []string {
+	old := f.in(args)
+	return append(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return slices.Contains(old, arg) }), f.String())
+}
+
+// check compares the words by which a command line has the flag. Only the last counts.
+func (f flag) check(what string, args, want []string) (string, error) {
+	got := f.in(args)
+	if !slices.Equal(got[max(len(got)-1, 0):], want[max(len(want)-1, 0):]) {
+		return "", fmt.Errorf("%s was started with %q, want %q", what, got, want)
+	}
+	if len(got) == 0 {
+		return fmt.Sprintf("%s was started without --%s", what, f.name), nil
+	}
+	return fmt.Sprintf("%s was started with %s", what, got[len(got)-1]), nil
+}

@@ -1,0 +1,100 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+const conditionInterval = 250 * time.Millisecond
+
+// Await waits until ctx ends for a condition on the cluster, and says what met it. Of a log, only the lines written
+// after since count. A node or an API that goes away meanwhile is asked again.
+func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Condition, since time.Time) (seen string, err error) {
+	err = wait.Until(ctx, condition.String(), conditionInterval, func(ctx context.Context) (err error) {
+		switch c := condition.(type) {
+		case scenario.LogCondition:
+			seen, err = awaitLine(ctx, cluster.Node(c.Node), c, since)
+		case scenario.FieldCondition:
+			seen, err = awaitField(ctx, cluster, c)
+		case scenario.EtcdCondition:
+			seen, err = checkEtcd(ctx, cluster, c)
+		default:
+			err = fmt.Errorf("a cluster has no condition %s", condition.Kind())
+		}
+		return err
+	})
+	return seen, err
+}
+
+func awaitLine(ctx context.Context, node clusters.Node, c scenario.LogCondition, since time.Time) (seen string, err error) {
+	matches := 0
+	each := func(at time.Time, text string) bool {
+		if at.After(since) && c.Matches.MatchString(text) {
+			seen = text
+			matches++
+		}
+		return matches < c.Times
+	}
+	if c.Service != "" {
+		err = readJournal(ctx, node, since, []string{"--unit=" + c.Service}, func(at time.Time, text string) bool {
+			_, message, _ := strings.Cut(text, ": ")
+			return each(at, message)
+		})
+	} else {
+		err = node.Agent().Tail(ctx, "/var/log/pods/*/"+c.Container+"/*.log", func(line string) bool {
+			// The runtime puts the time, the stream and a flag in front.
+			fields := strings.SplitN(line, " ", 4)
+			at, _ := time.Parse(time.RFC3339Nano, fields[0])
+			return each(at, fields[len(fields)-1])
+		})
+	}
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("%d of %d lines have matched", matches, c.Times)
+	}
+	return seen, err
+}
+
+func awaitField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition) (string, error) {
+	object := []string{c.Object, "--namespace=" + c.Namespace}
+	if c.Node != "" {
+		object = []string{"node/" + cluster.Node(c.Node).Hostname()}
+	}
+	// The mark tells a value from a complaint.
+	const mark = "value="
+	var last string
+	args := clusters.Kubectl(append([]string{"get", "--watch", "--output=jsonpath=" + mark + "{" + c.Path + `}{"\n"}`}, object...)...)
+	err := clusters.Admin(cluster).Agent().Run(ctx, args, func(line string) bool {
+		last = line
+		return line != mark+c.Equals
+	})
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("kubectl last said %q", last)
+	}
+	return fmt.Sprintf("%s is %q", c.Path, c.Equals), err
+}
+
+func checkEtcd(ctx context.Context, cluster *access.Cluster, c scenario.EtcdCondition) (string, error) {
+	leader, view, err := cluster.Leader(ctx)
+	if err != nil {
+		return "", err
+	}
+	var voters []string
+	for _, member := range view.Members {
+		if !member.Learner {
+			voters = append(voters, member.Name)
+		}
+	}
+	seen := fmt.Sprintf("%s leads, and %s vote", leader.Name(), strings.Join(voters, ", "))
+	if c.Leader != "" && c.Leader != leader.Name() || c.Members != 0 && c.Members != len(voters) {
+		return "", errors.New(seen)
+	}
+	return seen, nil
+}

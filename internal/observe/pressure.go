@@ -1,0 +1,80 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+const (
+	burnTime  = 10 * time.Millisecond
+	burnLimit = 10 * time.Second
+)
+
+// cpu measures inside the node, because the host's figures do not show a quota, nor what share the node gets.
+func cpu(ctx context.Context, node clusters.Node) evidence.Event {
+	ctx, cancel := context.WithTimeout(ctx, burnLimit)
+	defer cancel()
+	event := evidence.Event{Source: evidence.FromCPU, Node: node.Name()}
+	start := time.Now()
+	err := node.Agent().Burn(ctx, burnTime)
+	// The whole round trip counts. A throttled node makes a thread wait before it runs, not while it does.
+	took := time.Since(start)
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return failed(event, err)
+	}
+	event.CPU = &evidence.CPUSample{CPUSeconds: burnTime.Seconds(), WallSeconds: rounded(took)}
+	event.Message = fmt.Sprintf("%s of CPU took %s", burnTime, took.Round(time.Millisecond))
+	return event
+}
+
+// hostWatch holds the counters as they were at the last sample.
+type hostWatch struct {
+	at           time.Time
+	cpu, io, own time.Duration
+}
+
+var (
+	someStalled = regexp.MustCompile(`(?m)^some .* total=(\d+)`)
+	allStalled  = regexp.MustCompile(`(?m)^full .* total=(\d+)`)
+)
+
+func newHostWatch() *hostWatch {
+	h := &hostWatch{}
+	h.sample(context.Background())
+	return h
+}
+
+func (h *hostWatch) sample(context.Context) evidence.Event {
+	now := time.Now()
+	span := now.Sub(h.at)
+	share := func(file string, line *regexp.Regexp, last *time.Duration) *float64 {
+		data, _ := os.ReadFile(file) // Not every kernel keeps these.
+		match := line.FindSubmatch(data)
+		if match == nil {
+			return nil
+		}
+		micros, _ := strconv.ParseInt(string(match[1]), 10, 64)
+		total := time.Duration(micros) * time.Microsecond
+		defer func() { *last = total }()
+		return new(float64(min(1000*(total-*last)/max(span, 1), 1000)) / 1000)
+	}
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // It fails only on bad arguments.
+	own := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	sample := &evidence.HostSample{
+		Seconds: rounded(span), CPUPressure: share("/proc/pressure/cpu", someStalled, &h.cpu), IOPressure: share("/proc/pressure/io", allStalled, &h.io),
+		OwnCPUSeconds: rounded(own - h.own), OwnMiB: usage.Maxrss >> 10,
+	}
+	h.at, h.own = now, own
+	return evidence.Event{Source: evidence.FromHost, Message: "pressure", Host: sample}
+}

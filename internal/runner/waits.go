@@ -1,0 +1,87 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/observe"
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+const lookInterval = 2 * time.Second
+
+func (a *arm) awaitReady(ctx context.Context) error {
+	return wait.Until(ctx, "the new cluster", lookInterval, func(ctx context.Context) error {
+		state := observe.State(ctx, a.site.clients)
+		if _, err := verdict.Settled(state); err != nil {
+			return err
+		}
+		for _, node := range state.Nodes {
+			if node.DNS.Error != "" {
+				return fmt.Errorf("on %s, %s", node.Name, node.DNS.Error)
+			}
+		}
+		return nil
+	})
+}
+
+// awaitSettled waits until every look for the length of quiet has shown the same settled control plane,
+// and returns its fingerprint.
+func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) (last string, err error) {
+	var since time.Time
+	err = wait.For(ctx, "the control plane to settle", lookInterval, limit, func(ctx context.Context) error {
+		state := observe.Glance(ctx, a.site.clients)
+		fingerprint, err := verdict.Settled(state)
+		if err != nil || fingerprint != last {
+			last, since = fingerprint, state.Time
+		}
+		if calm := state.Time.Sub(since); err == nil && calm < quiet {
+			return fmt.Errorf("it has been unchanged for only %s of %s", calm.Round(time.Second), quiet)
+		}
+		return err
+	})
+	return last, err
+}
+
+// awaitUpgraded waits until a node's new kubelet has reported, and the control plane is whole again.
+func (a *arm) awaitUpgraded(ctx context.Context, node clusters.Node, to release.Version) error {
+	return wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
+		state := observe.Glance(ctx, a.site.clients)
+		if _, err := verdict.Settled(state); err != nil {
+			return err
+		}
+		if got := state.API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, to.String()) {
+			return fmt.Errorf("its kubelet is %s", got)
+		}
+		return nil
+	})
+}
+
+// awaitContainers looks until the runtimes have listed their containers, which a signature compares against.
+func (a *arm) awaitContainers(ctx context.Context) (state evidence.State, err error) {
+	err = wait.For(ctx, "the list of containers", lookInterval, time.Minute, func(ctx context.Context) error {
+		state = observe.Glance(ctx, a.site.clients)
+		for _, node := range state.Nodes {
+			if node.Containers.Error != "" && a.site.clients.Node(node.Name).Power() == clusters.Running {
+				return errors.New(node.Containers.Error)
+			}
+		}
+		return nil
+	})
+	return state, err
+}
+
+func (a *arm) awaitConverged(ctx context.Context) error {
+	return wait.For(ctx, "the invariants", lookInterval, convergeLimit, func(ctx context.Context) error {
+		a.saveState(ctx)
+		return verdict.Converged(a.plan, os.DirFS(string(a.experiment.dir)), a.record.Arm)
+	})
+}

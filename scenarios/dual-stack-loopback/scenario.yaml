@@ -1,0 +1,81 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: dual-stack-loopback
+summary: A port-forward to etcd fails, or does not, when one of a dual-stack node's two loopbacks is broken.
+references:
+  - https://github.com/kubernetes-sigs/cluster-api/issues/4253
+  - https://github.com/kubernetes/kubernetes/issues/99850
+fidelity: stand-in
+cluster: {kubernetes: v1.33.4, ipFamily: dual}
+
+trigger:
+  - observe: {for: 5s}
+  - id: forward
+    portForward: {node: cp-0}
+remedy:
+  - heal: {step: break}
+
+cases:
+  - name: refused
+    summary: IPv4 loopback refuses port 2379, and containerd reports both loopbacks while etcd is alive.
+    fault:
+      # The apiserver's open connections are spared, since the port-forward goes through it.
+      - id: break
+        rejectTraffic: {node: cp-0, address: 127.0.0.1, port: 2379, newOnly: true}
+    signature:
+      - step: {id: forward, fails: true}
+      - log:
+          node: cp-0
+          service: containerd
+          matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4 127\.0\.0\.1:2379: connect: connection refused IPv6 dial tcp6 \[::1\]:2379: connect: connection refused'
+      - etcd: {node: cp-0, for: 5s}
+
+  - name: ipv6-only-listener
+    summary: etcd listens on ::1 in place of 127.0.0.1. The port-forward works, and the node's apiserver does not.
+    # The port-forward needs an apiserver that still works.
+    cluster: {controlPlanes: 3}
+    timeouts: {apiRequest: 5s}
+    fault:
+      - id: break
+        editFile:
+          node: cp-2
+          path: /etc/kubernetes/manifests/etcd.yaml
+          replace: --listen-client-urls=https://127\.0\.0\.1:2379
+          with: --listen-client-urls=https://[::1]:2379
+      - waitFor:
+          log: {node: cp-2, container: etcd, matches: 'serving client traffic securely.*\[::1\]:2379'}
+    trigger:
+      - observe: {for: 20s}
+      - id: forward
+        portForward: {node: cp-2}
+    signature:
+      - step: {id: forward, fails: false, output: '"health":"true"'}
+      - apiServer: {node: cp-2, ready: false, for: 10s}
+      - log: {node: cp-2, container: kube-apiserver, matches: 'dial tcp 127\.0\.0\.1:2379: connect: connection refused'}
+
+  - name: ipv6-only-localhost
+    summary: localhost resolves to ::1 alone, so the port-forward fails on a healthy cluster.
+    fault:
+      - id: break
+        resolveName: {node: cp-0, name: localhost, to: '::1'}
+    signature:
+      - step: {id: forward, fails: true}
+      - log:
+          node: cp-0
+          service: containerd
+          matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4: address localhost: no suitable address found IPv6 dial tcp6 \[::1\]:2379: connect: connection refused'
+      - etcd: {node: cp-0, for: 5s}
+      - apiServer: {node: cp-0, ready: true, for: 5s}
+
+  - name: dropped
+    summary: IPv4 loopback drops port 2379, and the port-forward hangs for about two minutes.
+    fault:
+      - id: break
+        dropTraffic: {node: cp-0, address: 127.0.0.1, port: 2379, newOnly: true}
+    signature:
+      - step: {id: forward, fails: true, takesAtLeast: 100s}
+      - log:
+          node: cp-0
+          service: containerd
+          matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4 127\.0\.0\.1:2379: connect: connection timed out'
+      - etcd: {node: cp-0, for: 100s}

@@ -1,0 +1,37 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: etcd-move-leader-hang
+summary: A slow disk on the target leaves etcd's MoveLeader blocked long after the disk has healed.
+references:
+  - https://github.com/kubernetes-sigs/cluster-api/issues/8106
+fidelity: stand-in
+cluster:
+  kubernetes: v1.33.4
+  controlPlanes: 3
+  disks:
+    - {node: cp-2, path: /var/lib/etcd}
+
+arrange:
+  - moveEtcdLeader: {to: cp-0}
+fault:
+  - id: slow
+    slowDisk: {node: cp-2, path: /var/lib/etcd/member/wal, delay: 1.5s}
+  - when:
+      log: {node: cp-0, container: etcd, matches: leadership transfer starting}
+    # The second slow sync from here ends after raft has given up, which takes one election timeout.
+    waitFor:
+      log: {node: cp-2, container: etcd, matches: slow fdatasync, times: 3}
+  - heal: {step: slow}
+trigger:
+  - id: move
+    moveEtcdLeader: {to: cp-2}
+    timeout: 45s
+signature:
+  - step: {id: move, fails: true, takesAtLeast: 44s}
+  - log: {node: cp-0, container: etcd, matches: leadership transfer starting}
+  - log: {node: cp-0, container: etcd, matches: leadership transfer finished, never: true}
+  # For the last 30 s of the call nothing is wrong any more.
+  - etcd: {node: cp-2, for: 30s, syncBelow: 100ms, leads: false}
+  - etcd: {node: cp-0, for: 30s, leads: true}
+remedy:
+  - moveEtcdLeader: {to: cp-2}

@@ -1,0 +1,42 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: member-removal-during-drain
+summary: An etcd member that is removed while its apiserver still runs costs a controller its lease for good.
+references:
+  - https://github.com/rancher/cluster-api-provider-rke2/issues/431
+  - https://github.com/rancher/cluster-api-provider-rke2/issues/655
+fidelity: stand-in
+cluster: {kubernetes: v1.33.4, controlPlanes: 3}
+timeouts: {apiRequest: 10s}
+
+arrange:
+  - startElector: {node: cp-0, name: controller, via: cp-2}
+  # It keeps the drain going for a while, as a real workload would.
+  - startPod: {node: cp-2, name: workload, shutdown: 10s}
+fault:
+  - when:
+      field: {node: cp-2, path: .spec.unschedulable, equals: 'true'}
+    removeEtcdMember: {node: cp-2}
+  # Otherwise the liveness probe would end the apiserver. In the incident the kubelet had stopped too.
+  - stopService: {node: cp-2, service: kubelet}
+# The safe order. With the fault it never gets past the drain.
+trigger:
+  - id: drain
+    drain: {node: cp-2}
+    timeout: 90s
+  - moveEtcdLeader: {to: cp-0}
+  - stopPod: {node: cp-2, pod: kube-apiserver}
+  - removeEtcdMember: {node: cp-2}
+  - reset: {node: cp-2}
+  - observe: {for: 30s}
+signature:
+  - log: {node: cp-0, container: controller, matches: '[Ff]ailed to renew lease'}
+  - lease: {name: controller, renewed: false, for: 60s}
+  # The rest of the cluster could have served it all that time.
+  - apiServer: {node: cp-0, ready: true, for: 60s}
+  - apiServer: {node: cp-2, ready: false, for: 60s}
+remedy:
+  - killPod: {node: cp-2, pod: kube-apiserver}
+  - waitFor:
+      log: {node: cp-0, container: controller, matches: '[Ss]uccessfully acquired lease'}
+  - reset: {node: cp-2}
