@@ -5,7 +5,7 @@ override SCENARIO := $(value SCENARIO)
 export SCENARIO
 
 .DEFAULT_GOAL := help
-.PHONY: build test lint e2e clean help
+.PHONY: build test lint e2e e2e-library clean help
 
 build: ## Build bin/relapse
 	go build -o bin/relapse ./cmd/relapse
@@ -21,9 +21,13 @@ e2e: ## Run SCENARIO on real clusters: a name, NAME@CASE, a path, a comma-separa
 	go test -c -o bin/e2e.test ./e2e
 	@exec bin/e2e.test -test.run=TestE2E -e2e.scenario="$$SCENARIO"
 
+e2e-library: ## Test the faults, operations and observers on real clusters
+	go test -c -o bin/e2e.test ./e2e
+	@exec bin/e2e.test -test.run=TestLibrary -e2e.library
+
 clean: build ## Remove leftover clusters, the private engine and bin/; evidence stays
 	bin/relapse clean
 	rm -rf bin
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9]*\):.*## /\1\t/p' Makefile
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile

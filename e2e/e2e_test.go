@@ -16,10 +16,14 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/progress"
+	"github.com/relapse/relapse/internal/runner"
 )
 
 var (
 	selection = flag.String("e2e.scenario", "", "names, paths or all, separated by commas")
+	library   = flag.Bool("e2e.library", false, "test the faults, operations and observers on real clusters")
 	// exitCode replaces go test's 1 where relapse has a more telling code.
 	exitCode int
 )
@@ -44,13 +48,44 @@ func TestE2E(t *testing.T) {
 	}
 	options.Progress = os.Stdout
 	runner := framework.NewRunner(options)
-	// Ginkgo does not catch SIGHUP, and after a second signal it walks away from a run. Close does not.
-	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+	ctx := interruptible(t)
 	for _, plan := range plans {
 		describe(ctx, runner, plan)
 	}
+	runSpecs(t)
+	if err := runner.Close(ctx); err != nil {
+		t.Error(err)
+	}
+	exitCode = runner.ExitCode()
+}
 
+func TestLibrary(t *testing.T) {
+	if !*library {
+		t.Skip("the library's tests need clusters, so they run only through make e2e-library")
+	}
+	options, err := framework.OptionsFromEnv()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Some of these arms are meant to go wrong, so their results stay out of the scenarios' JUnit file.
+	dir := artifacts.Dir(options.Artifacts).Sub("library-" + time.Now().UTC().Format("20060102-150405"))
+	bench := &runner.Bench{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(os.Stdout)}
+	ctx := interruptible(t)
+	describeLibrary(ctx, bench)
+	runSpecs(t)
+	if err := bench.Close(ctx); err != nil {
+		t.Error(err)
+	}
+}
+
+// interruptible is needed because Ginkgo does not catch SIGHUP, and after a second signal walks away from a run.
+func interruptible(t *testing.T) context.Context {
+	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	t.Cleanup(stop)
+	return ctx
+}
+
+func runSpecs(t *testing.T) {
 	suite, reporter := GinkgoConfiguration()
 	suite.FailOnEmpty = true
 	// Every step has a deadline of its own. After an interrupt, collecting and deleting take a minute each at most.
@@ -61,11 +96,6 @@ func TestE2E(t *testing.T) {
 	reporter.NoColor = reporter.NoColor || os.Getenv("NO_COLOR") != ""
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "relapse", suite, reporter)
-
-	if err := runner.Close(ctx); err != nil {
-		t.Error(err)
-	}
-	exitCode = runner.ExitCode()
 }
 
 func describe(ctx context.Context, runner *framework.Runner, plan framework.Plan) {

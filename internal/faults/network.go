@@ -82,21 +82,21 @@ func iptables(target netip.AddrPort, args ...string) []string {
 }
 
 func (b *block) rule(verb, chain string, target netip.AddrPort) []string {
-	args := iptables(target, verb, chain, "--protocol=tcp")
+	args := iptables(target, verb, chain, "--protocol", "tcp")
 	if b.Peer != "" || b.Address.IsValid() {
-		args = append(args, "--destination="+target.Addr().String())
+		args = append(args, "--destination", target.Addr().String())
 	}
 	if b.Port != 0 {
-		args = append(args, fmt.Sprintf("--dport=%d", b.Port))
+		args = append(args, "--dport", fmt.Sprint(b.Port))
 	}
 	if b.NewOnly {
 		args = append(args, "--syn")
 	}
-	args = append(args, "--match=comment", "--comment="+b.comment)
+	args = append(args, "--match", "comment", "--comment", b.comment)
 	if b.Drop {
-		return append(args, "--jump=DROP")
+		return append(args, "--jump", "DROP")
 	}
-	return append(args, "--jump=REJECT", "--reject-with=tcp-reset")
+	return append(args, "--jump", "REJECT", "--reject-with", "tcp-reset")
 }
 
 func (b *block) Inject(ctx context.Context, log io.Writer) (err error) {

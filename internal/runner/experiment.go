@@ -24,16 +24,27 @@ const seed = 1
 // experiment is one plan being run.
 type experiment struct {
 	*Bench
-	plan     scenario.Plan
-	dir      artifacts.Dir
-	supplies supplies
-	values   *rand.Rand
-	result   artifacts.Result
+	plan        scenario.Plan
+	dir         artifacts.Dir
+	supplies    supplies
+	values      *rand.Rand
+	result      artifacts.Result
+	controlOnly bool
 }
 
 // Run runs a plan's arms. The error is for results that could not be saved and clusters that could not be removed.
 func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
+	return b.begin(plan).run(ctx)
+}
+
+// RunControl runs the control arm alone. The tests of steps need no more.
+func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
 	e := b.begin(plan)
+	e.controlOnly = true
+	return e.run(ctx)
+}
+
+func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	err := e.arms(ctx)
 	if ctx.Err() != nil {
 		e.skipRest(errInterrupted.Error())
@@ -41,7 +52,7 @@ func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, 
 	e.result.Complete = ctx.Err() == nil
 	e.result.AsExpected = !slices.ContainsFunc(e.result.Arms, func(arm artifacts.Arm) bool { return !arm.AsExpected })
 	err = errors.Join(err, e.save())
-	b.Results = append(b.Results, e.result)
+	e.Results = append(e.Results, e.result)
 	return e.result, err
 }
 
@@ -90,7 +101,7 @@ func (e *experiment) arms(ctx context.Context) error {
 	control := e.newArm(evidence.Control)
 	e.report(control.provoke(ctx))
 	err := errors.Join(control.tearDown(ctx), e.save())
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || e.controlOnly {
 		return err
 	}
 
