@@ -3,7 +3,7 @@ cluster:
   upgradeTo: v1.34.3
   workers: 1
   leaderElection: false
-  versions: {coredns: v1.12.1, kube-scheduler: v1.33.4}
+  versions: {etcd: 3.5.21, coredns: v1.12.1, kube-scheduler: v1.33.4}
   patches:
     - target: kube-scheduler
       patch: {metadata: {annotations: {patched: 'yes'}}}

@@ -17,6 +17,8 @@ type Upgrade struct {
 	To      release.Version
 	// ManifestTimeout of zero keeps kubeadm's own.
 	ManifestTimeout time.Duration
+	// UnpinEtcd is for a cluster whose configuration holds etcd at a version of its own.
+	UnpinEtcd bool
 	// Settle waits between two nodes until the first is back.
 	Settle func(ctx context.Context, node clusters.Node) error
 	Log    io.Writer
@@ -26,6 +28,11 @@ type Upgrade struct {
 // uncordon. A cluster's only node is not drained, since its pods have nowhere to go.
 func (u Upgrade) Run(ctx context.Context) error {
 	nodes := append(clusters.With(u.Cluster, clusters.ControlPlane), clusters.With(u.Cluster, clusters.Worker)...)
+	if u.UnpinEtcd {
+		if err := clusters.Run(ctx, nodes[0], u.Log, unpinEtcd); err != nil {
+			return err
+		}
+	}
 	for i, node := range nodes {
 		if err := u.kubeadm(ctx, node, i == 0); err != nil {
 			return err
@@ -57,6 +64,9 @@ func (u Upgrade) Run(ctx context.Context) error {
 	}
 	return nil
 }
+
+var unpinEtcd = append([]string{"bash", "-euo", "pipefail", "-c", `"$@" get configmap kubeadm-config --output=yaml | sed '/ imageTag: /d' | "$@" replace --filename=-`, "bash"},
+	clusters.Kubectl("--namespace=kube-system")...)
 
 var dropStartPatches = []string{"find", clusters.Patches, "-name", "*" + clusters.StartSuffix + "+*", "-delete"}
 

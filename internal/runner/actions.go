@@ -108,7 +108,8 @@ func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
 	err := operations.Upgrade{
 		Cluster: a.site, To: action.To, ManifestTimeout: a.plan.Timeouts.UpgradeManifests, Log: log,
-		Settle: func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
+		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
+		Settle:    func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
 	}.Run(ctx)
 	if err == nil {
 		a.mu.Lock()

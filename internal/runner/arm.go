@@ -88,7 +88,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 		a.saveState(ctx)
 		a.collect(ctx)
 		if judged := a.judge(a.record.Arm).Verdict; judged == verdict.Reproduced || judged == verdict.FaultDidNotTake {
-			return a.finish(ctx, nil)
+			return a.close(ctx, nil)
 		}
 	}
 	a.conclude(ctx, succeeded)
@@ -126,7 +126,10 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 		return err
 	})
 	a.saveState(ctx)
-	if !stepsSucceeded || ctx.Err() != nil || a.record.Arm == evidence.Fault && a.judge(a.record.Arm).Verdict == verdict.Reproduced {
+	if !stepsSucceeded || ctx.Err() != nil {
+		return
+	}
+	if a.record.Arm == evidence.Fault && a.judge(a.record.Arm).Verdict == verdict.Reproduced {
 		return
 	}
 	_ = a.do("check the invariants", func() error {
@@ -136,14 +139,13 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 }
 
 // saveState writes the record and a new look at the cluster.
-func (a *arm) saveState(ctx context.Context) evidence.State {
+func (a *arm) saveState(ctx context.Context) {
 	state := observe.State(ctx, a.site.clients)
 	// A look that was cut short shows a healthy cluster as down.
 	if ctx.Err() == nil {
 		a.keep(a.dir.WriteJSON(evidence.AfterFile, state))
 	}
 	a.saveRecord()
-	return state
 }
 
 // collect also runs after an interrupt.
@@ -159,10 +161,16 @@ func (a *arm) collect(ctx context.Context) {
 // finish collects the logs and judges the arm. trouble is what kept it from running.
 func (a *arm) finish(ctx context.Context, trouble error) verdict.Arm {
 	a.stopWatching()
+	a.collect(ctx)
+	return a.close(ctx, trouble)
+}
+
+// close does the same for an arm whose logs have just been collected.
+func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
+	a.stopWatching()
 	if ctx.Err() != nil {
 		trouble = errInterrupted
 	}
-	a.collect(ctx)
 	if trouble == nil {
 		ctx, cancel := windUp(ctx)
 		defer cancel()

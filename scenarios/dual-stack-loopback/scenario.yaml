@@ -4,7 +4,6 @@ name: dual-stack-loopback
 summary: A port-forward to etcd fails, or does not, when one of a dual-stack node's two loopbacks is broken.
 references:
   - https://github.com/kubernetes-sigs/cluster-api/issues/4253
-  - https://github.com/kubernetes/kubernetes/issues/99850
 fidelity: stand-in
 cluster: {kubernetes: v1.33.4, ipFamily: dual}
 

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"fmt"
+	"strings"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
@@ -28,6 +29,9 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 	if c.NoLeaderElection {
 		const off = ":\n  extraArgs:\n    leader-elect: \"false\"\n"
 		patches = append(patches, "kind: ClusterConfiguration\ncontrollerManager"+off+"scheduler"+off)
+	}
+	if _, tag, ok := strings.Cut(c.Images["etcd"], ":"); ok {
+		patches = append(patches, fmt.Sprintf("kind: ClusterConfiguration\netcd: {local: {imageTag: %q}}\n", tag))
 	}
 	registration := "patches: {directory: " + clusters.Patches + "}\n"
 	// Without workers, pods have to run on the control planes.

@@ -16,7 +16,7 @@ import (
 // fakeDocker answers as far as docker run, saves that command's arguments and refuses it.
 const fakeDocker = `#!/bin/sh
 case "$1 $2" in
-"network inspect") echo 172.30.0.1 ;;
+"network inspect") echo 172.30.0.0/16 ;;
 "network ls") echo 0123456789ab ;;
 "info --format") echo '{}' ;;
 run\ *) printf '%s\n' "$@" >"$0.run"; echo refused; exit 1 ;;
@@ -29,10 +29,8 @@ func TestNodesAreHardenedBeforeTheyBoot(t *testing.T) {
 	if err := os.WriteFile(docker, []byte(fakeDocker), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	cluster := Cluster{
-		Engine: &engine.Engine{Client: docker, Env: []string{"HTTPS_PROXY=http://me:secret@proxy"}},
-		Name:   "sample", Image: "image", Kubernetes: release.Version{Major: 1, Minor: 34},
-	}
+	cluster := New(&engine.Engine{Client: docker, Env: []string{"HTTPS_PROXY=http://me:secret@proxy"}},
+		Spec{Name: "sample", Image: "image", Kubernetes: release.Version{Major: 1, Minor: 34}, ControlPlanes: 1})
 	err := cluster.Create(t.Context(), &cache.Cache{Dir: t.TempDir()}, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "refused") {
 		t.Fatalf("got %v, want docker's refusal", err)
@@ -42,7 +40,7 @@ func TestNodesAreHardenedBeforeTheyBoot(t *testing.T) {
 		t.Fatal(err)
 	}
 	args := strings.Split(strings.TrimSpace(string(saved)), "\n")
-	for _, want := range []string{"--restart=no", "--env=https_proxy=", "--memory=4g", "--pids-limit=8192", "--cgroupns=private", "--label=relapse.cluster=sample", "--env=RELAPSE_GATEWAY=172.30.0.1"} {
+	for _, want := range []string{"--restart=no", "--env=https_proxy=", "--memory=4g", "--pids-limit=8192", "--cgroupns=private", "--label=relapse.cluster=sample", "--env=RELAPSE_GATEWAY=172.30.0.1", "--ip=172.30.0.11"} {
 		if !slices.Contains(args, want) {
 			t.Errorf("%s is missing from %q", want, args)
 		}

@@ -56,7 +56,8 @@ func (c *Cluster) prepare(ctx context.Context, node *node) error {
 	return c.Prepare(ctx, node)
 }
 
-var staticPods = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+// staticPods leaves out etcd, whose flags kubeadm chooses by the tag in its configuration.
+var staticPods = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
 
 func (c *Cluster) patches() map[string]string {
 	patches := map[string]string{}

@@ -1,0 +1,41 @@
+package kind
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+)
+
+func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
+	for _, text := range []string{"172.18.0.0/16", "192.168.16.0/20", "10.1.2.0/23"} {
+		subnet := netip.MustParsePrefix(text)
+		n, err := newNetwork(subnet, subnet.Addr().Next(), true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pods, _ := n.subnets()
+		taken := []netip.Prefix{netip.PrefixFrom(n.gateway, 32)}
+		for slot := range 1 << slotBits {
+			for family, address := range n.addresses(slot) {
+				own, all := n.pods(slot)[family], netip.MustParsePrefix(strings.Split(pods, ",")[family])
+				if !all.Contains(own.Addr()) || all.Contains(address) || family == 0 && !(subnet.Contains(own.Addr()) && subnet.Contains(address)) {
+					t.Errorf("in %s, with pods in %s, slot %d has %s and %s", subnet, all, slot, address, own)
+				}
+				for _, next := range []netip.Prefix{own, netip.PrefixFrom(address, address.BitLen())} {
+					for _, earlier := range taken {
+						if next.Overlaps(earlier) {
+							t.Errorf("in %s, %s overlaps %s", subnet, next, earlier)
+						}
+					}
+					taken = append(taken, next)
+				}
+			}
+		}
+	}
+}
+
+func TestASmallNetworkIsRefused(t *testing.T) {
+	if _, err := newNetwork(netip.MustParsePrefix("10.0.0.0/24"), netip.Addr{}, false); err == nil || !strings.Contains(err.Error(), "default-address-pools") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,66 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// scripted is a fake API that gives its errors in turn.
+type scripted struct {
+	errs    []error
+	methods []string
+}
+
+func (s *scripted) Do(_ context.Context, r access.Request) ([]byte, error) {
+	s.methods = append(s.methods, r.Method)
+	return []byte(`{"data": {"value": "stored"}}`), s.errs[len(s.methods)-1]
+}
+
+type fakeNode struct{ clusters.Node }
+
+func (fakeNode) Name() string { return "cp-0" }
+
+func status(code int) error { return &access.StatusError{Code: code} }
+
+func operate(t *testing.T, client int, api *scripted) (op evidence.Operation) {
+	newWorkload("arm").client(client, fakeNode{}, api, func(event evidence.Event) { op = *event.Operation })(t.Context())
+	return op
+}
+
+func TestAWriteIsNeverSentAgainOnceItMayHaveTakenEffect(t *testing.T) {
+	notFound, conflict := status(http.StatusNotFound), status(http.StatusConflict)
+	for _, c := range []struct {
+		errs []error
+		want evidence.Outcome
+	}{
+		{[]error{nil}, evidence.Acknowledged},
+		{[]error{notFound, nil}, evidence.Acknowledged},
+		{[]error{notFound, conflict, nil}, evidence.Acknowledged},
+		{[]error{fmt.Errorf("%w: refused", access.ErrNotSent)}, evidence.Refused},
+		{[]error{context.DeadlineExceeded}, evidence.Unknown},
+		{[]error{context.Canceled}, evidence.Unknown},
+		{[]error{status(http.StatusTooManyRequests)}, evidence.Unknown},
+		{[]error{notFound, status(http.StatusGatewayTimeout)}, evidence.Unknown},
+	} {
+		api := &scripted{errs: c.errs}
+		op := operate(t, 0, api)
+		if want := []string{"PATCH", "POST", "PATCH"}[:len(c.errs)]; !op.Write || op.Outcome != c.want || !slices.Equal(api.methods, want) {
+			t.Errorf("after %v: got %+v by %q, want %s", c.errs, op, api.methods, c.want)
+		}
+	}
+}
+
+func TestAKeyThatIsNotThereReadsAsEmpty(t *testing.T) {
+	for err, want := range map[error]string{nil: "stored", status(http.StatusNotFound): ""} {
+		if op := operate(t, 1, &scripted{errs: []error{err}}); op.Write || op.Value != want || op.Outcome != evidence.Acknowledged {
+			t.Errorf("after %v: got %+v", err, op)
+		}
+	}
+}
