@@ -88,8 +88,8 @@ func interruptible(t *testing.T) context.Context {
 func runSpecs(t *testing.T) {
 	suite, reporter := GinkgoConfiguration()
 	suite.FailOnEmpty = true
-	// Every step has a deadline of its own. After an interrupt, collecting and deleting take a minute each at most.
-	suite.Timeout, suite.GracePeriod = 24*time.Hour, 3*time.Minute
+	// Every step has a deadline of its own. After an interrupt, collecting, healing and deleting take a minute each at most.
+	suite.Timeout, suite.GracePeriod = 24*time.Hour, 4*time.Minute
 	if filter := os.Getenv("GINKGO_LABEL_FILTER"); filter != "" {
 		suite.LabelFilter = filter
 	}

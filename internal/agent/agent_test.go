@@ -72,6 +72,17 @@ func TestARefusalIsToldFromADeadAgent(t *testing.T) {
 	}
 }
 
+func TestAFrozenMachineDoesNotOutlastTheContext(t *testing.T) {
+	near, far := net.Pipe()
+	frozen := &Client{Start: func() (io.ReadWriteCloser, error) { return near, nil }}
+	defer func() { _ = errors.Join(far.Close(), frozen.Close()) }()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if _, err := frozen.Files(ctx, "/"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
 func TestAnAgentThatDiedIsStartedAgain(t *testing.T) {
 	c := local(t)
 	burn := func(ctx context.Context) error { return c.Burn(ctx, time.Microsecond) }

@@ -65,28 +65,55 @@ func (c *Client) open(ctx context.Context, op operation, args ...string) (net.Co
 	if err != nil {
 		return nil, reply{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
+	// yamux takes no context, and blocks once a frozen machine has let its buffers fill.
+	done := make(chan opened)
+	go func() {
+		o := exchange(ctx, session, request{op, args})
+		select {
+		case done <- o:
+		case <-ctx.Done():
+			if o.conn != nil {
+				_ = o.conn.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return o.conn, o.answer, o.err
+	case <-ctx.Done():
+		return nil, reply{}, ctx.Err()
+	}
+}
+
+type opened struct {
+	conn   net.Conn
+	answer reply
+	err    error
+}
+
+func exchange(ctx context.Context, session *yamux.Session, asked request) opened {
 	raw, err := session.Open()
 	if err != nil {
-		return nil, reply{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
+		return opened{err: fmt.Errorf("%w: %w", ErrUnreachable, err)}
 	}
 	conn := stream{raw}
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	var answer reply
-	if err = send(conn, request{op, args}); err == nil {
+	if err = send(conn, asked); err == nil {
 		answer, err = receive[reply](conn)
 	}
 	switch {
 	case !stop():
-		return nil, answer, ctx.Err()
+		return opened{err: ctx.Err()}
 	case err != nil:
 		err = fmt.Errorf("%w: %w", ErrUnreachable, err)
 	case answer.Error != "":
 		err = errors.New(answer.Error)
 	default:
-		return conn, answer, nil
+		return opened{conn: conn, answer: answer}
 	}
 	_ = conn.Close()
-	return nil, answer, err
+	return opened{err: err}
 }
 
 func (c *Client) ask(ctx context.Context, op operation, args ...string) (reply, error) {

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -53,6 +54,10 @@ func (p partition) neighbours(ctx context.Context, entry ...string) error {
 }
 
 func (p partition) Inject(ctx context.Context, _ io.Writer) error {
+	// Silence proves a partition only between nodes that did answer.
+	if err := p.probe(ctx, refused); err != nil {
+		return err
+	}
 	return p.neighbours(ctx, "lladdr", "02:00:00:00:00:00", "nud", "permanent")
 }
 
@@ -69,6 +74,11 @@ func (p partition) ConfirmHealed(ctx context.Context) (string, error) {
 }
 
 func (p partition) probe(ctx context.Context, want reach) error {
+	for _, side := range p.sides {
+		if !slices.ContainsFunc(side, func(node clusters.Node) bool { return node.Power() == clusters.Running }) {
+			return errors.New("no node runs on one side of the partition")
+		}
+	}
 	return p.across(ctx, func(ctx context.Context, from, to clusters.Node, address netip.Addr) error {
 		if to.Power() != clusters.Running {
 			return nil

@@ -71,6 +71,9 @@ func awaitField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCo
 	const mark = "value="
 	var last string
 	args := clusters.Kubectl(append([]string{"get", "--watch", "--output=jsonpath=" + mark + "{" + c.Path + `}{"\n"}`}, object...)...)
+	// A watch on an apiserver that has lost its etcd stays open and silent, so it is begun again now and then.
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
 	err := clusters.Admin(cluster).Agent().Run(ctx, args, func(line string) bool {
 		last = line
 		return line != mark+c.Equals

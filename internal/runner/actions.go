@@ -15,7 +15,7 @@ import (
 )
 
 // act does what a step says, and notes on ran what confirmed it.
-func (a *arm) act(ctx context.Context, step scenario.Step, ran *evidence.Step, log io.Writer) error {
+func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran *evidence.Step, log io.Writer) error {
 	cluster := a.site.clients
 	confirm := func(seen string, err error) error {
 		if err == nil {
@@ -28,7 +28,7 @@ func (a *arm) act(ctx context.Context, step scenario.Step, ran *evidence.Step, l
 		_, err := a.awaitSettled(ctx, action.Quiet, step.Timeout)
 		return err
 	case scenario.WaitFor:
-		return confirm(a.await(ctx, action.Condition, a.previousStart(ran.Start)))
+		return confirm(a.await(ctx, action.Condition, since))
 	case scenario.Observe:
 		select {
 		case <-time.After(action.For):
@@ -71,22 +71,12 @@ func (a *arm) act(ctx context.Context, step scenario.Step, ran *evidence.Step, l
 	}
 	err := fault.Inject(ctx, log)
 	a.mu.Lock()
-	a.site.injected = append(a.site.injected, injected{fault, step, ran.Section})
+	a.site.injected = append(a.site.injected, injected{fault, step})
 	a.mu.Unlock()
 	if err != nil {
 		return err
 	}
 	return confirm(faults.Await(ctx, fault.Confirm))
-}
-
-// previousStart is when the step before began, so that waitFor does not miss a line which that step set off.
-func (a *arm) previousStart(fallback time.Time) time.Time {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if len(a.record.Steps) == 0 {
-		return fallback
-	}
-	return a.record.Steps[len(a.record.Steps)-1].Start
 }
 
 func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error) {

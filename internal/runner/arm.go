@@ -13,6 +13,7 @@ import (
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -74,17 +75,16 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	}
 	a.keep(a.dir.WriteJSON(evidence.BeforeFile, before))
 
-	if a.record.Arm == evidence.Control {
-		a.conclude(ctx, a.steps(ctx, evidence.InTrigger, a.plan.Trigger) == nil)
-		return a.finish(ctx, nil)
+	var first, during []scenario.Step
+	if a.record.Arm == evidence.Fault {
+		first, during = a.plan.SplitFault()
 	}
-	first, during := a.plan.SplitFault()
 	if a.steps(ctx, evidence.InFault, first) != nil {
 		return a.finish(ctx, nil)
 	}
 	succeeded := a.trigger(ctx, during) == nil
-	// A cluster that the incident has broken may never come to rest, so look before waiting for that.
-	if !verdict.NeedsRest(a.plan) {
+	// A cluster that the incident has broken may never come to rest, and meanwhile the kubelet removes old logs.
+	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
 		a.collect(ctx)
 		if judged := a.judge(a.record.Arm).Verdict; judged == verdict.Reproduced || judged == verdict.FaultDidNotTake {
@@ -156,6 +156,7 @@ func (a *arm) collect(ctx context.Context) {
 		a.record.Uncollected = a.dir.Collect(ctx, a.site, a.site.clients)
 		return nil
 	})
+	a.saveRecord()
 }
 
 // finish collects the logs and judges the arm. trouble is what kept it from running.

@@ -18,6 +18,7 @@ import (
 	"github.com/relapse/relapse/internal/faults"
 	"github.com/relapse/relapse/internal/operations"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 const bootLimit = 12 * time.Minute
@@ -33,8 +34,7 @@ type site struct {
 
 type injected struct {
 	faults.Fault
-	step    scenario.Step
-	section string
+	step scenario.Step
 }
 
 func (e *experiment) newSite(name string) *site {
@@ -95,19 +95,22 @@ func (a *arm) boot(ctx context.Context) error {
 	return a.do("wait for the control plane and DNS", func() error { return a.awaitReady(ctx) })
 }
 
-// healLeftovers undoes, last first, what the fault section has left in a cluster that did not recover.
+// healLeftovers undoes, last first, the faults that an arm which failed or was interrupted has left.
 // It waits for no probe, and a fault that cannot be healed is only reported.
 func (a *arm) healLeftovers(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
 	for _, fault := range slices.Backward(a.site.injected) {
-		if fault.section == evidence.InFault {
-			_ = a.do(fmt.Sprintf("heal step %d", fault.step.Number), func() error { return brief(fault.Heal(ctx, nil)) })
-		}
+		_ = a.do(fmt.Sprintf("heal step %d", fault.step.Number), func() error { return brief(fault.Heal(ctx, io.Discard)) })
 	}
 }
 
-func (a *arm) tearDown(ctx context.Context) (err error) {
+// tearDown ends a cluster whose last arm had this verdict.
+func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
+	// Whoever keeps a cluster wants to see the failure, unless they have cut the run short.
+	if last != verdict.Held && (!a.Keep || ctx.Err() != nil) {
+		a.healLeftovers(ctx)
+	}
 	if a.site.clients != nil {
 		err = a.site.clients.Close()
 	}

@@ -99,14 +99,15 @@ func (e *experiment) arms(ctx context.Context) error {
 	}
 
 	control := e.newArm(evidence.Control)
-	e.report(control.provoke(ctx))
-	err := errors.Join(control.tearDown(ctx), e.save())
+	judged := control.provoke(ctx)
+	e.report(judged)
+	err := errors.Join(control.tearDown(ctx, judged.Verdict), e.save())
 	if ctx.Err() != nil || e.controlOnly {
 		return err
 	}
 
 	fault := e.newArm(evidence.Fault)
-	judged := fault.provoke(ctx)
+	judged = fault.provoke(ctx)
 	e.report(judged)
 	err = errors.Join(err, e.save())
 	switch {
@@ -119,11 +120,7 @@ func (e *experiment) arms(ctx context.Context) error {
 		judged = fault.successor(evidence.Recovery).remedy(ctx)
 		e.report(judged)
 	}
-	// Whoever keeps a cluster wants to see the failure, unless they have cut the run short.
-	if judged.Verdict != verdict.Held && (!e.Keep || ctx.Err() != nil) {
-		fault.healLeftovers(ctx)
-	}
-	return errors.Join(err, fault.tearDown(ctx))
+	return errors.Join(err, fault.tearDown(ctx, judged.Verdict))
 }
 
 func (e *experiment) prepare(ctx context.Context) (err error) {

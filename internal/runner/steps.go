@@ -15,10 +15,13 @@ import (
 
 // steps runs a section up to its first failure.
 func (a *arm) steps(ctx context.Context, section string, steps []scenario.Step) error {
+	previous := time.Now()
 	for _, step := range steps {
-		if err := a.step(ctx, section, step); err != nil {
+		start := time.Now()
+		if err := a.step(ctx, section, step, previous); err != nil {
 			return err
 		}
+		previous = start
 	}
 	return nil
 }
@@ -31,7 +34,8 @@ func newRecord(section string, step scenario.Step) evidence.Step {
 	return evidence.Step{Number: step.Number, ID: step.ID, Section: section, Description: step.Action.String(), Start: time.Now().UTC(), Log: logOf(step)}
 }
 
-func (a *arm) step(ctx context.Context, section string, step scenario.Step) error {
+// step runs one. since is when the step before it began, so that waitFor does not miss a line which that one set off.
+func (a *arm) step(ctx context.Context, section string, step scenario.Step, since time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -45,7 +49,7 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step) erro
 		defer func() { a.keep(log.Close()) }()
 		ctx, cancel := context.WithTimeout(ctx, step.Timeout)
 		defer cancel()
-		err = brief(a.act(ctx, step, &ran, log))
+		err = brief(a.act(ctx, step, since, &ran, log))
 		if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
 			return fmt.Errorf("it did not end within its deadline of %s: %w", step.Timeout, err)
 		}

@@ -25,14 +25,17 @@ func (a *arm) trigger(ctx context.Context, during []scenario.Step) error {
 	var beside sync.WaitGroup
 	beside.Go(func() {
 		for _, step := range during {
-			if step.When != nil && a.awaitTurn(running, step, since) != nil {
+			if step.When != nil {
+				if a.awaitTurn(running, step, since) != nil {
+					return
+				}
+				since = time.Now()
+			}
+			start := time.Now()
+			if a.step(ctx, evidence.InFault, step, since) != nil {
 				return
 			}
-			// The next event may well be one that this step sets off.
-			since = time.Now()
-			if a.step(ctx, evidence.InFault, step) != nil {
-				return
-			}
+			since = start
 		}
 	})
 	defer beside.Wait()

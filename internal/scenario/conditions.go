@@ -5,7 +5,7 @@ import "regexp"
 // Log is the journal of a systemd service, or else the output of the containers of one name.
 type Log struct{ Node, Service, Container string }
 
-// LogCondition is met by the Times-th matching line that is written once the wait has begun.
+// LogCondition is met by the Times-th matching line that is written once the step before has begun.
 type LogCondition struct {
 	Log
 	Matches *regexp.Regexp

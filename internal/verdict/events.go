@@ -18,11 +18,12 @@ type apiEvent struct {
 	InvolvedObject struct {
 		Name string `json:"name"`
 	} `json:"involvedObject"`
-	Reason        string    `json:"reason"`
-	Message       string    `json:"message"`
-	LastTimestamp time.Time `json:"lastTimestamp"`
-	EventTime     time.Time `json:"eventTime"`
-	Series        struct {
+	Reason         string    `json:"reason"`
+	Message        string    `json:"message"`
+	FirstTimestamp time.Time `json:"firstTimestamp"`
+	LastTimestamp  time.Time `json:"lastTimestamp"`
+	EventTime      time.Time `json:"eventTime"`
+	Series         struct {
 		LastObservedTime time.Time `json:"lastObservedTime"`
 	} `json:"series"`
 }
@@ -51,7 +52,8 @@ func eventSignature(want scenario.EventCheck, trigger window, s saved) Check {
 		if event.InvolvedObject.Name != pod || event.Reason != want.Reason {
 			continue
 		}
-		if trigger.has(event.last().Truncate(time.Second)) {
+		// A repeat only moves the last time of the Event that is there.
+		if trigger.has(event.FirstTimestamp) || trigger.has(event.last().Truncate(time.Second)) {
 			check.Status, check.Detail = Matched, fmt.Sprintf("%s: %s", pod, event.Message)
 			return check
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"strconv"
 	"strings"
@@ -91,6 +92,8 @@ func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
 	switch {
 	case incomplete != nil:
 		check.Detail = incomplete.Error()
+	case want.Service == "" && containersIn(trigger, want.Log, s) > len(source.files):
+		check.Detail = fmt.Sprintf("the kubelet on %s has removed the log of an earlier %s container", want.Node, want.Container)
 	case !exists:
 		check.Detail = fmt.Sprintf("%s has no log of %s", want.Node, cmp.Or(want.Service, want.Container))
 		if !want.Never {
@@ -103,6 +106,22 @@ func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
 		}
 	}
 	return check
+}
+
+// containersIn counts those of a Log that ran at some time in the window.
+func containersIn(w window, log scenario.Log, s saved) int {
+	ran, over := map[string]bool{}, map[string]bool{}
+	for _, e := range s.timeline.changes(log.Node) {
+		switch c := e.Container; {
+		case c == nil || c.Name != log.Container:
+		case c.ExitCode == nil && !e.Time.After(w.to):
+			ran[c.ID] = true
+		case c.ExitCode != nil && e.Time.Before(w.from):
+			over[c.ID] = true
+		}
+	}
+	maps.DeleteFunc(ran, func(id string, _ bool) bool { return over[id] })
+	return len(ran)
 }
 
 // eachLogLine also reads the logs that the kubelet has rotated and compressed.

@@ -19,6 +19,15 @@ func NeedsRest(plan scenario.Plan) bool {
 	})
 }
 
+// recurs reports whether a signature can appear again during the remedy. One that is about a trigger step, or about
+// a change since before the fault, cannot.
+func recurs(plan scenario.Plan) bool {
+	return !NeedsRest(plan) && !slices.ContainsFunc(plan.Signature, func(part scenario.Check) bool {
+		_, is := part.(scenario.StepCheck)
+		return is
+	})
+}
+
 func signatureChecks(s saved) []Check {
 	var checks []Check
 	for _, part := range s.plan.Signature {

@@ -95,6 +95,10 @@ func TestLogSignature(t *testing.T) {
 		{"never, but there", never(service), with(unit, hit), Absent, unit + ":1"},
 		{"never, of an unknown service", never(service), with(unit, "-- No entries --\n"), NotChecked, "no log"},
 		{"never, of an unknown container", never(container), otherPod, NotChecked, "no log"},
+		{"never, of a container whose log is gone", never(container), func(f *fixture) {
+			with(pod, printed(20, "F", "sync done"))(f)
+			f.add(15, evidence.FromCRI, "cp-0").Container = &evidence.ContainerChange{ID: "second", Name: "etcd"}
+		}, NotChecked, "removed the log"},
 		{"never, without a trigger", never(service), func(f *fixture) { f.record.Steps = f.record.Steps[:1] }, Absent, "did not run"},
 	})
 }
@@ -111,6 +115,7 @@ func TestEventSignature(t *testing.T) {
 	testSignatures(t, []signatureTest{
 		{"in the trigger's first second", part, with("etcd-host-0", "Killing", during), Matched, "Stopping"},
 		{"in a series", part, with("etcd-host-0", "Killing", `series: {lastObservedTime: "2030-01-01T00:00:20.000001Z"}`), Matched, ""},
+		{"repeated afterwards", part, with("etcd-host-0", "Killing", `firstTimestamp: "2030-01-01T00:00:20Z"`+"\n  "+`lastTimestamp: "2030-01-01T00:00:59Z"`), Matched, ""},
 		{"too early", part, with("etcd-host-0", "Killing", `lastTimestamp: "2030-01-01T00:00:09Z"`), Absent, "00:00:09"},
 		{"too late", part, with("etcd-host-0", "Killing", `lastTimestamp: "2030-01-01T00:00:51Z"`), Absent, "00:00:51"},
 		{"on another node", part, with("etcd-host-1", "Killing", during), Absent, "no such"},
@@ -222,5 +227,30 @@ func TestOnlyARunningImageNeedsRest(t *testing.T) {
 	plan.Signature = plan.Signature[:1]
 	if without := NeedsRest(plan); !with || without {
 		t.Errorf("got %t with one and %t without", with, without)
+	}
+}
+
+func TestARemedyDuringWhichTheSignatureRecursHasFailed(t *testing.T) {
+	for second, want := range map[float64]Verdict{20: Violated, 5: Held} {
+		f := observed()
+		f.replan = func(plan *scenario.Plan) {
+			plan.Signature = []scenario.Check{scenario.ExitCheck{Node: "cp-0", Container: "etcd"}}
+		}
+		f.record.Steps[1].Section = evidence.InRemedy
+		f.exit(second, "etcd", "etcd-host-0", 0)
+		if arm := f.judge(t, evidence.Recovery); arm.Verdict != want {
+			t.Errorf("an exit at %vs: got %s: %s", second, arm.Verdict, arm.Reason)
+		}
+	}
+}
+
+func TestAFaultThatLandsAfterTheTriggerClearsNothing(t *testing.T) {
+	for seconds, want := range map[float64]Verdict{1: NotReproduced, 3: FaultDidNotTake} {
+		f := observed()
+		f.replan = func(plan *scenario.Plan) { plan.Fault[0].When = scenario.EtcdCondition{Members: 3} }
+		f.record.Steps[0].Start, f.record.Steps[0].Seconds = at(48), seconds
+		if arm := f.judge(t, evidence.Fault); arm.Verdict != want {
+			t.Errorf("after %vs: got %s: %s", seconds, arm.Verdict, arm.Reason)
+		}
 	}
 }

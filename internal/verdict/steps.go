@@ -32,3 +32,18 @@ func stepChecks(kind string, steps []scenario.Step, s saved) []Check {
 	}
 	return checks
 }
+
+// lateFault finds a fault that was to run beside the trigger, and that the trigger may never have met.
+func lateFault(s saved) *scenario.Step {
+	trigger, _ := triggerWindow(s.record)
+	_, during := s.plan.SplitFault()
+	for _, step := range during {
+		late := func(ran evidence.Step) bool {
+			return ran.Number == step.Number && ran.Start.Add(duration(ran.Seconds)).After(trigger.to)
+		}
+		if scenario.IsFault(step.Action) && slices.ContainsFunc(s.record.Steps, late) {
+			return &step
+		}
+	}
+	return nil
+}

@@ -109,6 +109,10 @@ func (a *Arm) judgeFault(s saved) {
 		if bad == nil {
 			bad = a.add(invariantChecks(s))
 		}
+		if late := lateFault(s); bad == nil && late != nil {
+			a.Verdict, a.Reason = FaultDidNotTake, fmt.Sprintf("step %d took hold only after the trigger had ended", late.Number)
+			return
+		}
 		a.Verdict, a.Reason = NotReproduced, "the fault took hold, yet the trigger succeeded and the invariants hold"
 		a.overrule(bad, FailedDifferently)
 	}
@@ -127,6 +131,9 @@ func (a *Arm) judgeHealthy(s saved) {
 			a.Verdict, a.Reason = Environment, miss.String()
 			return
 		}
+	} else if recurs(s.plan) && a.add(signatureChecks(s)) == nil {
+		a.Verdict, a.Reason = Violated, "the signature appears again during the remedy"
+		return
 	}
 	a.Verdict, a.Reason = Held, "every step succeeded and the invariants hold"
 	a.overrule(a.add(slices.Concat(stepChecks("step", steps, s), invariantChecks(s))), Violated)

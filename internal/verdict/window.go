@@ -31,9 +31,10 @@ func (w window) of(entries []entry) []entry {
 }
 
 // triggerWindow does not go by the order of the steps, since those of a fault may run beside the trigger.
+// In the recovery arm the remedy takes the trigger's place.
 func triggerWindow(record evidence.Record) (w window, ran bool) {
 	for _, step := range record.Steps {
-		if step.Section != evidence.InTrigger {
+		if step.Section != evidence.InTrigger && step.Section != evidence.InRemedy {
 			continue
 		}
 		if !ran || step.Start.Before(w.from) {

@@ -8,11 +8,13 @@ fidelity: stand-in
 cluster: {kubernetes: v1.33.4, ipFamily: dual}
 
 trigger:
-  - observe: {for: 5s}
+  - observe: {for: 10s}
   - id: forward
     portForward: {node: cp-0}
 remedy:
   - heal: {step: break}
+  - waitSettled: {}
+  - portForward: {node: cp-0}
 
 cases:
   - name: refused
@@ -27,7 +29,7 @@ cases:
           node: cp-0
           service: containerd
           matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4 127\.0\.0\.1:2379: connect: connection refused IPv6 dial tcp6 \[::1\]:2379: connect: connection refused'
-      - etcd: {node: cp-0, for: 5s}
+      - etcd: {node: cp-0, for: 9s}
 
   - name: ipv6-only-listener
     summary: etcd listens on ::1 in place of 127.0.0.1. The port-forward works, and the node's apiserver does not.
@@ -51,6 +53,10 @@ cases:
       - step: {id: forward, fails: false, output: '"health":"true"'}
       - apiServer: {node: cp-2, ready: false, for: 10s}
       - log: {node: cp-2, container: kube-apiserver, matches: 'dial tcp 127\.0\.0\.1:2379: connect: connection refused'}
+    remedy:
+      - heal: {step: break}
+      - waitSettled: {}
+      - portForward: {node: cp-2}
 
   - name: ipv6-only-localhost
     summary: localhost resolves to ::1 alone, so the port-forward fails on a healthy cluster.
@@ -63,8 +69,8 @@ cases:
           node: cp-0
           service: containerd
           matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4: address localhost: no suitable address found IPv6 dial tcp6 \[::1\]:2379: connect: connection refused'
-      - etcd: {node: cp-0, for: 5s}
-      - apiServer: {node: cp-0, ready: true, for: 5s}
+      - etcd: {node: cp-0, for: 9s}
+      - apiServer: {node: cp-0, ready: true, for: 9s}
 
   - name: dropped
     summary: IPv4 loopback drops port 2379, and the port-forward hangs for about two minutes.

@@ -18,7 +18,7 @@ fault:
     slowDisk: {node: cp-2, path: /var/lib/etcd/member/wal, delay: 1.5s}
   - when:
       log: {node: cp-0, container: etcd, matches: leadership transfer starting}
-    # The second slow sync from here ends after raft has given up, which takes one election timeout.
+    # Three slow syncs from here outlast the election timeout, after which raft has given up.
     waitFor:
       log: {node: cp-2, container: etcd, matches: slow fdatasync, times: 3}
   - heal: {step: slow}

@@ -30,7 +30,10 @@ trigger:
   - reset: {node: cp-2}
   - observe: {for: 30s}
 signature:
+  - log: {node: cp-2, container: etcd, matches: the member has been permanently removed from the cluster}
   - log: {node: cp-0, container: controller, matches: '[Ff]ailed to renew lease'}
+  # Its calls time out. A dead apiserver would refuse them.
+  - log: {node: cp-0, container: controller, matches: 'Error retrieving lease lock.*(time allotted|deadline exceeded|Timeout exceeded)'}
   - lease: {name: controller, renewed: false, for: 60s}
   # The rest of the cluster could have served it all that time.
   - apiServer: {node: cp-0, ready: true, for: 60s}

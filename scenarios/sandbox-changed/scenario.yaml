@@ -9,20 +9,25 @@ fidelity: stand-in
 cluster: {kubernetes: v1.24.3, leaderElection: false}
 timeouts: {syncFrequency: 5s, apiRequest: 5s}
 
+arrange:
+  # The API is down when the Event is sent, so it is read from the kubelet's log.
+  - setServiceFlag: {node: cp-0, service: kubelet, flag: v, value: '3'}
+  - waitSettled: {}
 fault:
   - id: mismatch
     editFile: {node: cp-0, path: /etc/containerd/config.toml, replace: SystemdCgroup = true, with: SystemdCgroup = false}
+  # The restart changes every sandbox too. That has to be over before the trigger begins.
   - restartNode: {node: cp-0}
-trigger:
   - waitSettled: {}
+trigger:
   - pruneCgroup: {node: cp-0, pod: etcd}
-  - observe: {for: 40s}
+  - observe: {for: 25s}
 signature:
-  - event: {node: cp-0, pod: etcd, reason: SandboxChanged}
+  - log: {node: cp-0, service: kubelet, matches: '"Event occurred" object="kube-system/etcd-\S+" .*reason="SandboxChanged"'}
   - exit: {node: cp-0, container: etcd, code: 0, newSandbox: true}
 remedy:
   - heal: {step: mismatch}
   - restartNode: {node: cp-0}
   - waitSettled: {}
   - pruneCgroup: {node: cp-0, pod: etcd}
-  - observe: {for: 10s}
+  - observe: {for: 25s}

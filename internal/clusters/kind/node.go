@@ -157,9 +157,10 @@ func (n *node) SetPower(ctx context.Context, to clusters.Power) error {
 			err = awaitBoot(ctx, n.container, n.cluster.engine.Command)
 		}
 	}
-	if err == nil {
-		n.setPower(to)
+	if err != nil {
+		to = from
 	}
+	n.setPower(to)
 	return err
 }
 
