@@ -73,7 +73,10 @@ func TestLogSignature(t *testing.T) {
 	container := scenario.LogCheck{Log: scenario.Log{Node: "cp-0", Container: "etcd"}, Matches: service.Matches}
 	never := func(c scenario.LogCheck) scenario.LogCheck { c.Never = true; return c }
 	hit, miss := logged(20, "kubelet", "sync failed"), logged(20, "kubelet", "sync done")
-	otherPod := with(strings.ReplaceAll(pod, "etcd", "other"), printed(20, "F", "sync failed"))
+	otherPod := func(f *fixture) {
+		with(strings.ReplaceAll(pod, "etcd", "other"), printed(20, "F", "sync failed"))(f)
+		f.drop(-100, 60, evidence.FromCRI)
+	}
 	testSignatures(t, []signatureTest{
 		{"in the unit's log", service, with(unit, "-- Boot 1 --\n", miss, hit), Matched, "fault/" + unit + ":3"},
 		{"in the journal", service, with(journal, logged(20, "kubelet2", "sync failed"), hit), Matched, journal + ":2"},
