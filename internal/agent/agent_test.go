@@ -85,7 +85,10 @@ func TestAFrozenMachineDoesNotOutlastTheContext(t *testing.T) {
 
 func TestAnAgentThatDiedIsStartedAgain(t *testing.T) {
 	c := local(t)
-	burn := func(ctx context.Context) error { return c.Burn(ctx, time.Microsecond) }
+	burn := func(ctx context.Context) error {
+		_, err := c.Burn(ctx, time.Microsecond)
+		return err
+	}
 	if err := errors.Join(burn(t.Context()), c.Close(), wait.For(t.Context(), "the agent", 50*time.Millisecond, time.Minute, burn)); err != nil {
 		t.Error(err)
 	}

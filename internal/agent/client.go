@@ -136,10 +136,10 @@ func (c *Client) Files(ctx context.Context, dir string) (map[string][]byte, erro
 	return answer.Files, err
 }
 
-// Burn returns once the machine has given a thread this much CPU time.
-func (c *Client) Burn(ctx context.Context, cpu time.Duration) error {
-	_, err := c.ask(ctx, opBurn, cpu.String())
-	return err
+// Burn returns how long the machine took to give a thread this much CPU time.
+func (c *Client) Burn(ctx context.Context, cpu time.Duration) (time.Duration, error) {
+	answer, err := c.ask(ctx, opBurn, cpu.String())
+	return time.Duration(answer.Nanoseconds), err
 }
 
 // Sync returns how long it took to sync a file. For a directory it writes and syncs a file of its own in there.

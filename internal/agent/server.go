@@ -76,7 +76,9 @@ func serve(conn net.Conn, asked request) {
 		files, err := readFiles(first)
 		answer(reply{Files: files}, err)
 	case opBurn:
-		answer(reply{}, burn(first))
+		start := time.Now()
+		err := burn(first)
+		answer(reply{Nanoseconds: int64(time.Since(start))}, err)
 	case opSync:
 		took, err := timeSync(first)
 		answer(reply{Nanoseconds: int64(took)}, err)

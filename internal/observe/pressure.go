@@ -25,11 +25,10 @@ func cpu(ctx context.Context, node clusters.Node) evidence.Event {
 	ctx, cancel := context.WithTimeout(ctx, burnLimit)
 	defer cancel()
 	event := evidence.Event{Source: evidence.FromCPU, Node: node.Name()}
-	start := time.Now()
-	err := node.Agent().Burn(ctx, burnTime)
-	// The whole round trip counts. A throttled node makes a thread wait before it runs, not while it does.
-	took := time.Since(start)
-	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	took, err := node.Agent().Burn(ctx, burnTime)
+	if errors.Is(err, context.DeadlineExceeded) {
+		took = burnLimit
+	} else if err != nil {
 		return failed(event, err)
 	}
 	event.CPU = &evidence.CPUSample{CPUSeconds: burnTime.Seconds(), WallSeconds: rounded(took)}
