@@ -5,19 +5,50 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
+	"unicode"
 )
 
 const mask = "[redacted]"
 
+// secret is a pattern behind a quick test, which every line that it matches passes. Run on every line, the patterns
+// would cost more than all else that relapse does while it watches a cluster.
+type secret struct {
+	possible func(line []byte) bool
+	pattern  *regexp.Regexp
+}
+
+func has(text string) func([]byte) bool {
+	return func(line []byte) bool { return bytes.Contains(line, []byte(text)) }
+}
+
+func hasInAnyCase(words ...string) func([]byte) bool {
+	return func(line []byte) bool {
+		lower := bytes.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, line)
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(lower, []byte(word)) })
+	}
+}
+
+// hasTokenTail looks for a dot and 16 small letters or digits.
+func hasTokenTail(line []byte) bool {
+	other := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	for part := range bytes.SplitSeq(line[bytes.IndexByte(line, '.')+1:], []byte(".")) {
+		if len(part) >= 16 && !bytes.ContainsFunc(part[:16], other) {
+			return true
+		}
+	}
+	return false
+}
+
 var (
 	// No pattern takes in a quote or a lone backslash, so JSON stays JSON.
-	secrets = []*regexp.Regexp{
-		regexp.MustCompile(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^"]*?-----END [A-Z ]*PRIVATE KEY-----|(?:[A-Za-z0-9+/= ]|\\+n)*)`),
+	secrets = []secret{
+		{has("PRIVATE KEY"), regexp.MustCompile(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^"]*?-----END [A-Z ]*PRIVATE KEY-----|(?:[A-Za-z0-9+/= ]|\\+n)*)`)},
 		// A bootstrap token, then a service account's.
-		regexp.MustCompile(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`),
-		regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`),
-		regexp.MustCompile(`(?i)((?:client-key-data|token-secret|certificate-?key|bearer)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`),
-		regexp.MustCompile(`(://)[^/\s:@"\\]+:[^/\s@"\\]+(@)`),
+		{hasTokenTail, regexp.MustCompile(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)},
+		{has("eyJ"), regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},
+		{hasInAnyCase("-key", "ekey", "secret", "bearer"), regexp.MustCompile(`(?i)((?:client-key-data|token-secret|certificate-?key|bearer)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`)},
+		{has("@"), regexp.MustCompile(`(://)[^/\s:@"\\]+:[^/\s@"\\]+(@)`)},
 	}
 	keyBegins = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
 	keyBody   = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
@@ -76,7 +107,9 @@ func (r *redactor) redact(line []byte) []byte {
 	}
 	r.inKey = keyBegins.Match(line)
 	for _, secret := range secrets {
-		line = secret.ReplaceAll(line, []byte("${1}"+mask+"${2}"))
+		if secret.possible(line) {
+			line = secret.pattern.ReplaceAll(line, []byte("${1}"+mask+"${2}"))
+		}
 	}
 	return line
 }

@@ -70,3 +70,17 @@ func TestRedactionIgnoresHowWritesAreSplit(t *testing.T) {
 		}
 	})
 }
+
+func TestNoQuickTestHidesAMatch(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for _, s := range secrets {
+			line := []byte(rapid.StringMatching(`[ -~]{0,9}`).Draw(t, "before") + rapid.StringMatching(s.pattern.String()).Draw(t, "secret"))
+			if s.pattern.Match(line) && !s.possible(line) {
+				t.Fatalf("%q gets past the test for %s", line, s.pattern)
+			}
+		}
+	})
+}
