@@ -90,7 +90,7 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			// The signature needs no fault, so with CPU to spare it appears in the control arm too.
 			Expect(result.Arms[0].Reason).To(ContainSubstring("the signature appears"))
 			Expect(result.Arms[1].Verdict).To(Equal(verdict.Environment))
-			Expect(result.Arms[1].Checks).To(ContainElement(And(HaveField("Kind", "host"), HaveField("Status", verdict.Failed))))
+			Expect(result.Arms[1].Starved()).To(BeTrue())
 		})
 	})
 }

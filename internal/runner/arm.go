@@ -87,7 +87,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
 		a.collect(ctx)
-		if judged := a.judge(a.record.Arm).Verdict; judged == verdict.Reproduced || judged == verdict.FaultDidNotTake {
+		if judged := a.judge(a.record.Arm); judged.Verdict == verdict.Reproduced || judged.Verdict == verdict.FaultDidNotTake || judged.Starved() {
 			return a.close(ctx, nil)
 		}
 	}

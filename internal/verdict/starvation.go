@@ -42,6 +42,13 @@ func (p *peak) offer(figure float64, at *entry) {
 	}
 }
 
+const hostKind = "host"
+
+// Starved reports whether the host was seen to starve the arm, which no later look can change.
+func (a Arm) Starved() bool {
+	return slices.ContainsFunc(a.Checks, func(c Check) bool { return c.Kind == hostKind && c.Status == Failed })
+}
+
 func hostChecks(s saved) []Check {
 	if !s.record.Observed {
 		return nil
@@ -55,7 +62,7 @@ func hostChecks(s saved) []Check {
 		pause.offer(e.Host.Seconds, &host[i])
 	}
 
-	check := Check{Kind: "host", Name: "not-starved", Status: Failed, Evidence: s.pointer(evidence.TimelineFile)}
+	check := Check{Kind: hostKind, Name: "not-starved", Status: Failed, Evidence: s.pointer(evidence.TimelineFile)}
 	switch {
 	case slowdown.figure >= starvedSlowdown:
 		check.Evidence, check.Detail = slowdown.at.pointer(), fmt.Sprintf(
