@@ -18,7 +18,7 @@ func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
 		for slot := range 1 << slotBits {
 			for family, address := range n.addresses(slot) {
 				own, all := n.pods(slot)[family], netip.MustParsePrefix(strings.Split(pods, ",")[family])
-				if !all.Contains(own.Addr()) || all.Contains(address) || family == 0 && !(subnet.Contains(own.Addr()) && subnet.Contains(address)) {
+				if !all.Contains(own.Addr()) || all.Contains(address) || family == 0 && (!subnet.Contains(own.Addr()) || !subnet.Contains(address)) {
 					t.Errorf("in %s, with pods in %s, slot %d has %s and %s", subnet, all, slot, address, own)
 				}
 				for _, next := range []netip.Prefix{own, netip.PrefixFrom(address, address.BitLen())} {
