@@ -51,18 +51,21 @@ func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) (las
 	return last, err
 }
 
-// awaitUpgraded waits until a node's new kubelet has reported, and the control plane is whole again.
+// kubeletQuiet is needed because a new kubelet may report as ready a moment before it replaces every static pod.
+const kubeletQuiet = 6 * time.Second
+
+// awaitUpgraded waits until a node's new kubelet has reported, and the control plane has come to rest.
 func (a *arm) awaitUpgraded(ctx context.Context, node clusters.Node, to release.Version) error {
-	return wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
-		state := observe.Glance(ctx, a.site.clients)
-		if _, err := verdict.Settled(state); err != nil {
-			return err
-		}
-		if got := state.API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, to.String()) {
-			return fmt.Errorf("its kubelet is %s", got)
+	err := wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
+		if got := observe.Glance(ctx, a.site.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, to.String()) {
+			return fmt.Errorf("its kubelet is %q", got)
 		}
 		return nil
 	})
+	if err == nil {
+		_, err = a.awaitSettled(ctx, kubeletQuiet, restLimit)
+	}
+	return err
 }
 
 // awaitContainers looks until the runtimes have listed their containers, which a signature compares against.
