@@ -16,7 +16,7 @@ const (
 	// starvationWindow is how long a shortage has to last.
 	starvationWindow = 20 * time.Second
 	// starvedSlowdown is the median of wall time over CPU time on one node.
-	starvedSlowdown = 10.0
+	starvedSlowdown = 12.0
 	// starvedIOPressure is the share of the time in which every task waited for a disk.
 	starvedIOPressure = 0.8
 	// longestPause is how long relapse itself may go without running.
