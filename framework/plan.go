@@ -7,6 +7,7 @@ package framework
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
@@ -27,8 +28,14 @@ func Select(selectors ...string) ([]Plan, error) {
 		return nil, err
 	}
 	plans := make([]Plan, len(selected))
+	upgrades := func(plan scenario.Plan) bool { return len(plan.Targets()) > 0 }
 	for i, plan := range selected {
-		plans[i].plan, err = plan.WithVersions(os.Getenv("KUBERNETES_VERSION_UPGRADE_FROM"), os.Getenv("KUBERNETES_VERSION_UPGRADE_TO"))
+		to := os.Getenv("KUBERNETES_VERSION_UPGRADE_TO")
+		// A target is a mistake only if nothing in the selection could use it.
+		if !upgrades(plan) && slices.ContainsFunc(selected, upgrades) {
+			to = ""
+		}
+		plans[i].plan, err = plan.WithVersions(os.Getenv("KUBERNETES_VERSION_UPGRADE_FROM"), to)
 		if err != nil {
 			return nil, fmt.Errorf("KUBERNETES_VERSION_UPGRADE_FROM and _TO: %w", err)
 		}

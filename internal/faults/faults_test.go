@@ -53,6 +53,7 @@ func TestFileFaultsAndTheirProbes(t *testing.T) {
 		path, want string
 	}{
 		"copy":     {copyFile(node, scenario.CopyFile{From: path, To: other}), other, original},
+		"empty":    {copyFile(node, scenario.CopyFile{From: os.DevNull, To: path}), path, ""},
 		"remove":   {removeFile(node, scenario.RemoveFile{Path: path}), path, gone},
 		"edit":     {editFile(node, scenario.EditFile{Path: path, Replace: regexp.MustCompile(`(?m)^(two)$`), With: "$1"}), path, "one\n$1\n"},
 		"invert":   {damageFile(node, scenario.DamageFile{Path: path, Offset: 6, Length: 100}), path, "one\ntw\x90\xf5"},

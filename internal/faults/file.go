@@ -94,7 +94,9 @@ func copyFile(node clusters.Node, a scenario.CopyFile) *file {
 		if err := clusters.Run(ctx, node, log, []string{"cp", "--no-target-directory", "--", a.From, a.To}); err != nil {
 			return "", err
 		}
-		return checksum(ctx, node, a.From)
+		// The source need not be a regular file: /dev/null empties the target.
+		out, err := clusters.Output(ctx, node, "sh", "-c", `sha256sum <"$1"`, "sh", a.From)
+		return fmt.Sprintf("sha256 %.12s", out), err
 	}}
 }
 
