@@ -124,10 +124,7 @@ func (d *disruptPod) Confirm(ctx context.Context) (string, error) {
 	case scenario.Stop:
 		return d.name + " has no running container", d.gone(ctx)
 	case scenario.Pause:
-		if stopped, err := paused(ctx, d.node, d.before.PID); err != nil || !stopped {
-			return "", errors.Join(fmt.Errorf("%s is not paused", d.name), err)
-		}
-		return fmt.Sprintf("process %d of %s is stopped by a signal", d.before.PID, d.name), nil
+		return confirmPaused(ctx, d.node, d.name, d.before.PID)
 	case scenario.Kill:
 		answer, err := d.cluster.Runtime(d.node).ContainerStatus(ctx, &cri.ContainerStatusRequest{ContainerId: d.before.Container.Id})
 		if err != nil || answer.Status.State != cri.ContainerState_CONTAINER_EXITED {
@@ -159,8 +156,8 @@ func (d *disruptPod) ConfirmHealed(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if stopped, err := paused(ctx, d.node, now.PID); err != nil || stopped {
-		return "", errors.Join(fmt.Errorf("%s is still paused", d.name), err)
+	if err := confirmResumed(ctx, d.node, d.name, now.PID); err != nil {
+		return "", err
 	}
 	return fmt.Sprintf("%s runs as container %.12s", d.name, now.Container.Id), nil
 }

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,20 @@ func signal(name string, pid int) []string { return []string{"kill", "-s", name,
 func paused(ctx context.Context, node clusters.Node, pid int) (bool, error) {
 	status, err := clusters.Output(ctx, node, "cat", fmt.Sprintf("/proc/%d/status", pid))
 	return strings.Contains(string(status), "State:\tT"), err
+}
+
+func confirmPaused(ctx context.Context, node clusters.Node, name string, pid int) (string, error) {
+	if stopped, err := paused(ctx, node, pid); err != nil || !stopped {
+		return "", errors.Join(fmt.Errorf("%s is not paused", name), err)
+	}
+	return fmt.Sprintf("process %d of %s is stopped by a signal", pid, name), nil
+}
+
+func confirmResumed(ctx context.Context, node clusters.Node, name string, pid int) error {
+	if stopped, err := paused(ctx, node, pid); err != nil || stopped {
+		return errors.Join(fmt.Errorf("%s is still paused", name), err)
+	}
+	return nil
 }
 
 func commandLine(ctx context.Context, node clusters.Node, pid int) ([]string, error) {

@@ -63,10 +63,7 @@ func (d *disruptService) Confirm(ctx context.Context) (string, error) {
 	case err != nil:
 		return "", err
 	case d.verb == scenario.Pause:
-		if stopped, err := paused(ctx, d.node, pid); err != nil || !stopped {
-			return "", errors.Join(fmt.Errorf("%s is not paused", d.name), err)
-		}
-		return fmt.Sprintf("process %d of %s is stopped by a signal", pid, d.name), nil
+		return confirmPaused(ctx, d.node, d.name, pid)
 	case pid == 0 && d.verb != scenario.Restart:
 		return fmt.Sprintf("%s has no process", d.name), nil
 	case pid != 0 && pid != d.before && d.verb != scenario.Stop:
@@ -91,8 +88,8 @@ func (d *disruptService) ConfirmHealed(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if stopped, err := paused(ctx, d.node, pid); err != nil || stopped {
-		return "", errors.Join(fmt.Errorf("%s is still paused", d.name), err)
+	if err := confirmResumed(ctx, d.node, d.name, pid); err != nil {
+		return "", err
 	}
 	return fmt.Sprintf("%s runs as process %d", d.name, pid), nil
 }

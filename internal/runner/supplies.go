@@ -29,7 +29,7 @@ func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s su
 	if s.node, err = source.Node(ctx, layout.Kubernetes); err != nil {
 		return s, err
 	}
-	if layout.ControlPlanes+layout.Spares > 1 {
+	if layout.CanGrow() {
 		if s.balancer, err = source.Balancer(ctx, layout.Kubernetes); err != nil {
 			return s, err
 		}

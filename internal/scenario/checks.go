@@ -74,7 +74,7 @@ func apiServerCheck(a args) Check {
 	name := node.scalar()
 	a.demand(node, func(s scope) error {
 		switch {
-		case s.Cluster.canGrow():
+		case s.Cluster.CanGrow():
 			return known("node", name, append(s.Cluster.NodeNames(), Balancer))
 		case name == Balancer:
 			return errors.New("there is a balancer only with cluster.controlPlanes above 1 or cluster.spares above 0")

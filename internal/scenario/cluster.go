@@ -72,7 +72,7 @@ func (d draft) resolveCluster() Cluster {
 	if d.cluster.kubernetes.line == 0 {
 		d.failf(d.cluster.line, "cluster.kubernetes is missing; give the release to start from, such as v1.33.4")
 	}
-	if c.NoLeaderElection && c.canGrow() {
+	if c.NoLeaderElection && c.CanGrow() {
 		d.failf(d.cluster.electionLine, "leaderElection: false needs one control plane and no spares, or several schedulers would act at once")
 	}
 	d.enforce(d.cluster.diskRules, scope{Plan: Plan{Cluster: c}})

@@ -24,5 +24,5 @@ func numbered(prefix string, count int) []string {
 
 func isWorker(node string) bool { return strings.HasPrefix(node, "worker-") }
 
-// canGrow reports whether there can be a second control plane, and so whether there is a balancer.
-func (c Cluster) canGrow() bool { return c.ControlPlanes+c.Spares > 1 }
+// CanGrow reports whether there can be a second control plane, and so whether there is a balancer.
+func (c Cluster) CanGrow() bool { return c.ControlPlanes+c.Spares > 1 }

@@ -9,7 +9,7 @@ import (
 func removeEtcdMember(a stepArgs) Action {
 	action := RemoveEtcdMember{a.controlPlane()}
 	a.demand(a.value, func(s scope) error {
-		if !s.Cluster.canGrow() {
+		if !s.Cluster.CanGrow() {
 			return errors.New("etcd cannot remove its only member; raise cluster.controlPlanes or cluster.spares")
 		}
 		return nil

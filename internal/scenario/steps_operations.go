@@ -84,7 +84,7 @@ func join(a stepArgs) Action {
 	node, role := a.node(), a.optional("as").oneOf("control-plane", "worker")
 	action := Join{node, role == "worker" || role == "" && isWorker(node)}
 	a.demand(a.value, func(s scope) error {
-		if !action.Worker && !s.Cluster.canGrow() {
+		if !action.Worker && !s.Cluster.CanGrow() {
 			return errors.New("a control plane joins through the balancer, which needs cluster.controlPlanes above 1 or cluster.spares above 0")
 		}
 		return nil
