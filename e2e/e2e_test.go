@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/relapse/relapse/framework"
+	_ "github.com/relapse/relapse/framework/capd"
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/runner"

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relapse/relapse/framework"
+	_ "github.com/relapse/relapse/framework/capd"
 )
 
 func runCommand() *cobra.Command {

@@ -19,11 +19,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/release"
 )
 
 // Cluster is a cluster with its clients. None of them connects before it is used.
 type Cluster struct {
 	clusters.Cluster
+	// Managed is nil unless Cluster API runs the cluster.
+	Managed         clusters.Managed
 	apiTLS, etcdTLS *tls.Config
 	apis            map[string]*API
 	etcds, runtimes map[string]*grpc.ClientConn
@@ -34,6 +37,7 @@ type Cluster struct {
 // Open reads the administrator's and etcd's client certificates from a control plane.
 func Open(ctx context.Context, cluster clusters.Cluster) (*Cluster, error) {
 	c := &Cluster{Cluster: cluster, apis: map[string]*API{}, etcds: map[string]*grpc.ClientConn{}, runtimes: map[string]*grpc.ClientConn{}}
+	c.Managed, _ = cluster.(clusters.Managed)
 	if err := c.readKeys(ctx, clusters.Admin(cluster)); err != nil {
 		return nil, fmt.Errorf("reading the cluster's client certificates: %w", err)
 	}
@@ -60,7 +64,12 @@ func (c *Cluster) Close() (err error) {
 }
 
 // Node returns the node that scenarios call name.
-func (c *Cluster) Node(name string) clusters.Node { return clusters.Find(c, name) }
+func (c *Cluster) Node(name string) clusters.Node {
+	if c.Managed != nil && name == release.Management {
+		return c.Managed.Management()
+	}
+	return clusters.Find(c, name)
+}
 
 func (c *Cluster) readKeys(ctx context.Context, node clusters.Node) error {
 	top, topErr := node.Agent().Files(ctx, "/etc/kubernetes")

@@ -44,6 +44,9 @@ func (c *Cluster) NewAPI(machine clusters.Machine, reuse bool) *API {
 // API is the shared client of a node's apiserver.
 func (c *Cluster) API(node clusters.Node) *API { return c.apis[node.Name()] }
 
+// Transport reaches the apiserver at https://kubernetes, for a client of another make.
+func (a *API) Transport() http.RoundTripper { return a.client.Transport }
+
 // Close ends the client's connection.
 func (a *API) Close() { a.client.CloseIdleConnections() }
 
@@ -116,6 +119,7 @@ func complaint(body []byte) string {
 const attemptLimit = 3 * time.Second
 
 // Get reads from whichever apiserver answers. The balancer would not do, as it keeps a connection on one that hangs.
+// A write that can safely be sent twice may go this way too.
 func Get[T any](ctx context.Context, c *Cluster, r Request) (answer T, err error) {
 	nodes := clusters.With(c, clusters.ControlPlane)
 	err = errors.New("there is no control plane")

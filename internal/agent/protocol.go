@@ -18,6 +18,7 @@ type operation string
 
 const (
 	opDial    operation = "dial"
+	opListen  operation = "listen"
 	opRun     operation = "run"
 	opTail    operation = "tail"
 	opFiles   operation = "files"

@@ -34,14 +34,14 @@ func Serve(pipe io.ReadWriteCloser) error {
 		followers.Go(func() {
 			defer func() { _ = conn.Close() }()
 			if asked, err := receive[request](conn); err == nil && len(asked.Args) > 0 {
-				serve(conn, asked)
+				serve(session, conn, asked)
 			}
 		})
 	}
 }
 
 // serve drops the errors of the stream itself, as they mean that the client has gone.
-func serve(conn net.Conn, asked request) {
+func serve(session *yamux.Session, conn net.Conn, asked request) {
 	answer := func(r reply, err error) bool {
 		if err != nil {
 			r.Error = err.Error()
@@ -60,6 +60,13 @@ func serve(conn net.Conn, asked request) {
 				_ = target.Close()
 			}()
 			_, _ = io.Copy(conn, target)
+		}
+	case opListen:
+		listener, err := listen(first)
+		if answer(reply{}, err) {
+			forward(untilClosed(conn), listener, session)
+		} else if err == nil {
+			_ = listener.Close()
 		}
 	case opRun:
 		_, err := exec.LookPath(first)

@@ -48,6 +48,8 @@ var (
 		{hasTokenTail, regexp.MustCompile(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)},
 		{has("eyJ"), regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},
 		{hasInAnyCase("-key", "ekey", "secret", "bearer"), regexp.MustCompile(`(?i)((?:client-key-data|token-secret|certificate-?key|bearer)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`)},
+		// When a bootstrap fails, CAPD logs its whole cloud-init in base64, with the keys of every authority in it.
+		{has("bootstrap data"), regexp.MustCompile(`(bootstrap data\\*"?[=:]\\*")[A-Za-z0-9+/=]+`)},
 		{has("@"), regexp.MustCompile(`(://)[^/\s:@"\\]+:[^/\s@"\\]+(@)`)},
 	}
 	keyBegins = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)

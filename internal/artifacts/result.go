@@ -30,6 +30,8 @@ type Result struct {
 	Seconds  float64   `json:"seconds"`
 	// Kubernetes is the version that clusters start at, then each that they upgrade to.
 	Kubernetes []string `json:"kubernetes"`
+	// ClusterAPI is the release of the managers, if there are any.
+	ClusterAPI string `json:"clusterAPI,omitempty"`
 	// Timeouts are the upstream timers that the scenario changed.
 	Timeouts       map[string]string   `json:"timeouts"`
 	LeaderElection bool                `json:"leaderElection"`

@@ -71,6 +71,9 @@ const (
 	Stopped Power = "exited"
 )
 
+// Absent is a node whose Machine Cluster API has not made yet, or has deleted. It is a Spare meanwhile.
+const Absent Power = "absent"
+
 // Places on a node.
 const (
 	Manifests = "/etc/kubernetes/manifests"
@@ -78,6 +81,9 @@ const (
 	Patches     = "/kind/relapse/patches"
 	StartSuffix = "-start"
 )
+
+// PodLabel is on each pod that a step starts, with the pod's name for a value.
+const PodLabel = "relapse/pod"
 
 // DiskControl is the socket that switches the faults of the disk at a path.
 func DiskControl(mountpoint string) string {

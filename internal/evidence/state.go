@@ -15,6 +15,8 @@ type State struct {
 	API   Probe[API] `json:"api"`
 	// Balancer is its answer to /readyz. It is nil in a cluster without one.
 	Balancer *Probe[string] `json:"balancer,omitempty"`
+	// ControlPlane is nil unless Cluster API runs the cluster.
+	ControlPlane *Probe[ControlPlane] `json:"controlPlane,omitempty"`
 }
 
 // Node is what a node shows without the help of the API.

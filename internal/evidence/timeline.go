@@ -7,15 +7,17 @@ const TimelineFile = "timeline.jsonl"
 
 // The sources of events.
 const (
-	FromRunner   = "runner"
-	FromAPI      = "api"
-	FromWorkload = "workload"
-	FromEtcd     = "etcd"
-	FromLeases   = "leases"
-	FromCRI      = "cri"
-	FromJournal  = "journal"
-	FromCPU      = "cpu"
-	FromHost     = "host"
+	FromRunner     = "runner"
+	FromAPI        = "api"
+	FromWorkload   = "workload"
+	FromEtcd       = "etcd"
+	FromLeases     = "leases"
+	FromCRI        = "cri"
+	FromJournal    = "journal"
+	FromCPU        = "cpu"
+	FromHost       = "host"
+	FromMachines   = "machines"
+	FromConditions = "conditions"
 )
 
 // Balancer is the Node of the events that are about the load balancer.
@@ -39,6 +41,9 @@ type Event struct {
 	Sandbox   *SandboxChange   `json:"sandbox,omitempty"`
 	CPU       *CPUSample       `json:"cpu,omitempty"`
 	Host      *HostSample      `json:"host,omitempty"`
+	// ControlPlane leaves out the conditions. Each change of one is an event, with no Node if it is not a Machine's.
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
+	Condition    *Condition    `json:"condition,omitempty"`
 }
 
 // APISample is one request for /readyz. The apiserver was ready if the event has no Error.

@@ -56,6 +56,10 @@ func (d diskPath) stall() diskRule { return diskRule{d, disk.Rule{Path: d.path, 
 func (d diskPath) fail() diskRule  { return diskRule{d, disk.Rule{Path: d.path, Fail: true}} }
 
 func (d diskRule) send(ctx context.Context, change func(net.Conn, disk.Rule) error) error {
+	// A role may have picked a node that the scenario gave no disk.
+	if d.mountpoint == "" {
+		return fmt.Errorf("%s is on no disk of %s: declare one in cluster.disks", d.path, d.node.Name())
+	}
 	conn, err := d.node.Agent().Dial(ctx, "unix", clusters.DiskControl(d.mountpoint))
 	if err != nil {
 		return err
@@ -92,11 +96,17 @@ func (d diskRule) ConfirmHealed(ctx context.Context) (string, error) {
 }
 
 // fillDisk is refused for a disk that has no bound, since that one is the host's.
-type fillDisk struct{ diskPath }
+type fillDisk struct {
+	diskPath
+	bounded bool
+}
 
 func (f fillDisk) ballast() string { return path.Join(f.path, "relapse-ballast") }
 
 func (f fillDisk) Inject(ctx context.Context, _ io.Writer) error {
+	if !f.bounded {
+		return fmt.Errorf("%s is no disk with a size on %s: declare one in cluster.disks", f.path, f.node.Name())
+	}
 	err := clusters.Run(ctx, f.node, nil, []string{"dd", "if=/dev/zero", "of=" + f.ballast(), "bs=1M"})
 	if err != nil && strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()) {
 		return nil

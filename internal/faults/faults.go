@@ -62,7 +62,8 @@ func New(cluster *access.Cluster, layout scenario.Cluster, action scenario.Actio
 	case scenario.FailDisk:
 		return disk(a.Node, a.Path).fail()
 	case scenario.FillDisk:
-		return fillDisk{disk(a.Node, a.Path)}
+		mount, _ := layout.DiskOf(a.Node, a.Path)
+		return fillDisk{disk(a.Node, a.Path), mount.Bytes > 0}
 	case scenario.RemoveEtcdMember:
 		return &removeMember{etcd: newPod(cluster, a.Node, "etcd")}
 	case scenario.MoveEtcdLeader:
@@ -71,6 +72,12 @@ func New(cluster *access.Cluster, layout scenario.Cluster, action scenario.Actio
 		return &replaceData{etcd: newPod(cluster, a.Node, "etcd")}
 	case scenario.RestoreEtcdData:
 		return &replaceData{etcd: newPod(cluster, a.Node, "etcd"), fromSnapshot: true}
+	case scenario.ProtectPod:
+		return protectPod{cluster, a.Name}
+	case scenario.HoldDeletion:
+		return holdDeletion{cluster.Managed, cluster.Node(a.Node), a.At}
+	case scenario.SetManagerFlag:
+		return &managerFlag{cluster: cluster.Managed, manager: a.Manager, flag: flag{a.Flag, a.Value}}
 	}
 	return nil
 }

@@ -21,6 +21,9 @@ type partition struct{ sides [2][]clusters.Node }
 
 func newPartition(cluster *access.Cluster, a scenario.Partition) (p partition) {
 	for _, node := range cluster.Nodes() {
+		if node.Power() == clusters.Absent {
+			continue
+		}
 		side := 1
 		if slices.Contains(a.Nodes, node.Name()) {
 			side = 0

@@ -16,16 +16,22 @@ import (
 const conditionInterval = 250 * time.Millisecond
 
 // Await waits until ctx ends for a condition on the cluster, and says what met it. Of a log, only the lines written
-// after since count. A node or an API that goes away meanwhile is asked again.
+// after since count. A node or an API that goes away meanwhile is asked again, and a role is picked again with it.
 func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Condition, since time.Time) (seen string, err error) {
-	err = wait.Until(ctx, condition.String(), conditionInterval, func(ctx context.Context) (err error) {
-		switch c := condition.(type) {
+	err = wait.Until(ctx, condition.String(), conditionInterval, func(ctx context.Context) error {
+		bound, err := scenario.Bind(condition, func(role string) (string, error) { return Pick(ctx, cluster, role) })
+		if err != nil {
+			return err
+		}
+		switch c := bound.(type) {
 		case scenario.LogCondition:
 			seen, err = awaitLine(ctx, cluster.Node(c.Node), c, since)
 		case scenario.FieldCondition:
 			seen, err = awaitField(ctx, cluster, c)
 		case scenario.EtcdCondition:
 			seen, err = checkEtcd(ctx, cluster, c)
+		case scenario.MachinesCondition:
+			seen, err = checkMachines(ctx, cluster.Managed, c)
 		default:
 			err = fmt.Errorf("a cluster has no condition %s", condition.Kind())
 		}

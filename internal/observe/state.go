@@ -29,7 +29,7 @@ func Glance(ctx context.Context, cluster *access.Cluster) evidence.State {
 	return look(ctx, cluster, false)
 }
 
-// State also asks DNS, compares etcd's hashes and reads the writes back.
+// State also asks DNS and Cluster API, compares etcd's hashes and reads the writes back.
 func State(ctx context.Context, cluster *access.Cluster) evidence.State {
 	return look(ctx, cluster, true)
 }
@@ -46,6 +46,9 @@ func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.
 	probes.Go(func() { state.API = evidence.Saw(objects(ctx, cluster, thorough)) })
 	if balancer := cluster.Balancer(); balancer != nil {
 		probes.Go(func() { state.Balancer = new(evidence.Saw(apiServer(short, cluster.NewAPI(balancer, false)))) })
+	}
+	if cluster.Managed != nil && thorough {
+		probes.Go(func() { state.ControlPlane = new(evidence.Saw(cluster.Managed.ControlPlane(ctx))) })
 	}
 	for i, node := range nodes {
 		seen := &state.Nodes[i]

@@ -14,12 +14,18 @@ const lowDiskMiB = 256
 
 // NodesUsable returns an error if a node that no step stopped has died or run out of disk, either of which could pass for an incident.
 func NodesUsable(ctx context.Context, cluster clusters.Cluster) error {
-	for _, node := range cluster.Nodes() {
+	nodes := cluster.Nodes()
+	if managed, ok := cluster.(clusters.Managed); ok {
+		nodes = append(nodes, managed.Management())
+	}
+	for _, node := range nodes {
 		if node.Power() != clusters.Running {
 			continue
 		}
 		out, err := clusters.Output(ctx, node, "df", "--block-size=1M", "--output=avail", "/var")
-		if err != nil {
+		if node.Power() == clusters.Absent {
+			continue
+		} else if err != nil {
 			return fmt.Errorf("the node %s no longer answers, so see its serial.log and the engine's log: %w", node.Name(), err)
 		}
 		_, value, _ := strings.Cut(string(out), "\n")

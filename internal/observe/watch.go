@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-
 	"sync"
 	"time"
 
@@ -44,6 +43,9 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, sink func(
 	}
 	if balancer := cluster.Balancer(); balancer != nil {
 		w.probeAPI(ctx, balancer, always)
+	}
+	if cluster.Managed != nil {
+		w.sample(ctx, sampleInterval, always, (&machineWatch{cluster.Managed, sink, map[conditionOf]evidence.Condition{}}).sample)
 	}
 	w.sample(ctx, sampleInterval, always, w.leases)
 	w.sample(ctx, sampleInterval, always, newHostWatch().sample)

@@ -65,7 +65,7 @@ func startAgent(ctx context.Context, cluster *access.Cluster, node clusters.Node
 	}
 	pod := corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, Labels: map[string]string{clusters.PodLabel: name}},
 		Spec: corev1.PodSpec{
 			NodeName: node.Hostname(),
 			Containers: []corev1.Container{{

@@ -10,8 +10,11 @@ import (
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/faults"
+	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/operations"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // act does what a step says, and notes on ran what confirmed it.
@@ -23,12 +26,17 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		}
 		return err
 	}
-	switch action := step.Action.(type) {
+	if action, ok := step.Action.(scenario.WaitFor); ok {
+		return confirm(a.await(ctx, action.Condition, since))
+	}
+	action, err := a.bind(ctx, step.Action, ran)
+	if err != nil {
+		return err
+	}
+	switch action := action.(type) {
 	case scenario.WaitSettled:
 		_, err := a.awaitSettled(ctx, action.Quiet, step.Timeout)
 		return err
-	case scenario.WaitFor:
-		return confirm(a.await(ctx, action.Condition, since))
 	case scenario.Observe:
 		select {
 		case <-time.After(action.For):
@@ -45,11 +53,11 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		return operations.Uncordon(ctx, cluster, cluster.Node(action.Node), log)
 	case scenario.Join:
 		if action.Worker {
-			return a.site.Join(ctx, action.Node, clusters.Worker, log)
+			return a.site.kind.Join(ctx, action.Node, clusters.Worker, log)
 		}
-		return a.site.Join(ctx, action.Node, clusters.ControlPlane, log)
+		return a.site.kind.Join(ctx, action.Node, clusters.ControlPlane, log)
 	case scenario.Reset:
-		if err := a.site.Reset(ctx, action.Node, log); err != nil {
+		if err := a.site.kind.Reset(ctx, action.Node, log); err != nil {
 			return err
 		}
 		return operations.Forget(ctx, cluster, cluster.Node(action.Node), log)
@@ -63,13 +71,27 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		return operations.PruneCgroup(ctx, cluster, cluster.Node(action.Node), action.Pod, log)
 	case scenario.SnapshotEtcdData:
 		return faults.SnapshotEtcdData(ctx, cluster, action.Node, log)
+	case scenario.Rollout:
+		if err := a.rollout(ctx, action.To); err != nil || action.Patience == 0 {
+			return err
+		}
+		return confirm(operations.AwaitMachines(ctx, cluster.Managed, action.Patience))
+	case scenario.Scale:
+		if err := cluster.Managed.Scale(ctx, action.Replicas); err != nil || action.Patience == 0 {
+			return err
+		}
+		return confirm(operations.AwaitMachines(ctx, cluster.Managed, action.Patience))
+	case scenario.WaitMachines:
+		return confirm(operations.AwaitMachines(ctx, cluster.Managed, action.Patience))
+	case scenario.SetPaused:
+		return cluster.Managed.SetPaused(ctx, cluster.Node(action.Node), action.Paused)
 	}
 
-	fault := faults.New(cluster, a.plan.Cluster, step.Action)
+	fault := faults.New(cluster, a.plan.Cluster, action)
 	if fault == nil {
 		return fmt.Errorf("the runner has no step %s", step.Action.Kind())
 	}
-	err := fault.Inject(ctx, log)
+	err = fault.Inject(ctx, log)
 	a.mu.Lock()
 	a.site.injected = append(a.site.injected, injected{fault, step})
 	a.mu.Unlock()
@@ -77,6 +99,21 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		return err
 	}
 	return confirm(faults.Await(ctx, fault.Confirm))
+}
+
+// bind waits until a node has each role that an action names, and notes on ran which it was.
+func (a *arm) bind(ctx context.Context, action scenario.Action, ran *evidence.Step) (scenario.Action, error) {
+	return scenario.Bind(action, func(role string) (node string, err error) {
+		err = wait.Until(ctx, "the "+role, time.Second, func(ctx context.Context) (err error) {
+			node, err = observe.Pick(ctx, a.site.clients, role)
+			return err
+		})
+		if err == nil {
+			ran.Description += fmt.Sprintf("; the %s was %s", role, node)
+			a.note(fmt.Sprintf("step %d takes %s for the %s", ran.Number, node, role))
+		}
+		return node, err
+	})
 }
 
 func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error) {
@@ -97,7 +134,7 @@ func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error
 
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
 	err := operations.Upgrade{
-		Cluster: a.site, To: action.To, ManifestTimeout: a.plan.Timeouts.UpgradeManifests, Log: log,
+		Cluster: a.site.cluster, To: action.To, ManifestTimeout: a.plan.Timeouts.UpgradeManifests, Log: log,
 		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
 		Settle:    func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
 	}.Run(ctx)
@@ -107,4 +144,17 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 		a.record.Target = evidence.Target{Kubernetes: action.To.String(), Images: imagesOf(a.supplies.releases[action.To].Components)}
 	}
 	return err
+}
+
+func (a *arm) rollout(ctx context.Context, to release.Version) error {
+	if err := a.site.capd.Rollout(ctx, to); err != nil {
+		return err
+	}
+	target := evidence.Target{Kubernetes: to.String(), Images: imagesOf(a.supplies.releases[to].Components)}
+	// KCP leaves CoreDNS as it is unless it is given a tag.
+	target.Images["coredns"] = imagesOf(a.supplies.releases[a.plan.Cluster.Kubernetes].Components)["coredns"]
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.record.Target = target
+	return nil
 }

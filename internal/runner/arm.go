@@ -36,24 +36,31 @@ type arm struct {
 	// mu guards record and the site's faults while the fault runs beside the trigger.
 	mu     sync.Mutex
 	record evidence.Record
+	// missed lists what could not be collected at the one moment when it was there.
+	missed []string
 	// lost is the first failure to save evidence.
 	lost atomic.Pointer[error]
 }
 
-func (e *experiment) newArm(name string) *arm {
+// newCluster is a new arm with a cluster of its own.
+func (e *experiment) newCluster(name string) *arm {
+	return e.newArm(name, e.newSite(fmt.Sprintf("relapse-%.6s-%s", cache.Key(string(e.dir)), name)))
+}
+
+func (e *experiment) newArm(name string, on *site) *arm {
 	a := &arm{
-		experiment: e, dir: e.dir.Sub(name), start: time.Now(), stopWatching: func() {},
-		site:   e.newSite(fmt.Sprintf("relapse-%.6s-%s", cache.Key(string(e.dir)), name)),
+		experiment: e, dir: e.dir.Sub(name), start: time.Now(), stopWatching: func() {}, site: on,
 		record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget()},
 	}
 	a.timeline = a.dir.Timeline()
+	on.arm.Store(a)
 	return a
 }
 
 // successor is a new arm on the same cluster, which answers for the same writes.
 func (a *arm) successor(name string) *arm {
-	next := a.newArm(name)
-	next.site, next.record.Writes, next.record.Target = a.site, maps.Clone(a.record.Writes), a.record.Target
+	next := a.newArm(name, a.site)
+	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
 	return next
 }
 
@@ -83,6 +90,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 		return a.finish(ctx, nil)
 	}
 	succeeded := a.trigger(ctx, during) == nil
+	a.collectGoroutines(ctx)
 	// A cluster that the incident has broken may never come to rest, and meanwhile the kubelet removes old logs.
 	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
@@ -100,7 +108,9 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 	// A broken cluster may refuse these. Those that it acknowledges have to last.
 	_ = a.write(ctx)
 	a.keep(a.dir.WriteJSON(evidence.BeforeFile, observe.Glance(ctx, a.site.clients)))
-	a.conclude(ctx, a.steps(ctx, evidence.InRemedy, a.plan.Remedy) == nil)
+	succeeded := a.steps(ctx, evidence.InRemedy, a.plan.Remedy) == nil
+	a.collectGoroutines(ctx)
+	a.conclude(ctx, succeeded)
 	return a.finish(ctx, nil)
 }
 
@@ -148,17 +158,6 @@ func (a *arm) saveState(ctx context.Context) {
 	a.saveRecord()
 }
 
-// collect also runs after an interrupt.
-func (a *arm) collect(ctx context.Context) {
-	_ = a.do("collect the evidence", func() error {
-		ctx, cancel := windUp(ctx)
-		defer cancel()
-		a.record.Uncollected = a.dir.Collect(ctx, a.site, a.site.clients)
-		return nil
-	})
-	a.saveRecord()
-}
-
 // finish collects the logs and judges the arm. trouble is what kept it from running.
 func (a *arm) finish(ctx context.Context, trouble error) verdict.Arm {
 	a.stopWatching()
@@ -175,7 +174,10 @@ func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
 	if trouble == nil {
 		ctx, cancel := windUp(ctx)
 		defer cancel()
-		trouble = observe.NodesUsable(ctx, a.site)
+		trouble = observe.NodesUsable(ctx, a.site.cluster)
+	}
+	if trouble == nil && a.site.capd != nil {
+		trouble = a.site.capd.Trouble()
 	}
 	if trouble != nil {
 		a.record.Environment = trouble.Error()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/clusters/images"
 	"github.com/relapse/relapse/internal/host"
@@ -59,6 +60,11 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	if err := b.checkRoom(); err != nil {
 		return s, err
 	}
+	if plan.Cluster.Provider == scenario.CAPD {
+		if err := capd.CheckDriver(); err != nil {
+			return s, err
+		}
+	}
 	store := b.store()
 	if b.unlock == nil {
 		if b.unlock, err = store.Share(ctx, runsLock); err != nil {
@@ -74,8 +80,8 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	if s, err = gather(ctx, images.Source{Cache: store, Repository: images.DefaultRepository()}, plan); err != nil {
 		return s, err
 	}
-	for _, image := range []*images.Image{s.node, s.balancer} {
-		if image == nil || b.engine.HasImage(ctx, image.Tag) {
+	for _, image := range s.forEngine() {
+		if b.engine.HasImage(ctx, image.Tag) {
 			continue
 		}
 		if err := b.Progress.Do("set-up: load "+image.Tag, func() error { return b.engine.Load(ctx, image.WriteArchive) }); err != nil {

@@ -13,51 +13,12 @@ import (
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
-	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/faults"
 	"github.com/relapse/relapse/internal/operations"
-	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
 const bootLimit = 12 * time.Minute
-
-// site is a cluster and what has been done to it. The fault and recovery arms share one.
-type site struct {
-	*kind.Cluster
-	// clients is nil until the cluster is up.
-	clients *access.Cluster
-	// injected has the faults that no step has healed, in order.
-	injected []injected
-}
-
-type injected struct {
-	faults.Fault
-	step scenario.Step
-}
-
-func (e *experiment) newSite(name string) *site {
-	layout, timeouts := e.plan.Cluster, e.plan.Timeouts
-	spec := kind.Spec{
-		Name: name, Image: e.supplies.node.Tag, Kubernetes: layout.Kubernetes,
-		ControlPlanes: layout.ControlPlanes, Workers: layout.Workers, Spares: layout.Spares, DualStack: layout.DualStack,
-		FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency,
-		RequestTimeout: timeouts.APIRequest, NoLeaderElection: layout.NoLeaderElection,
-		Patches: map[string]string{}, Images: e.supplies.startImages(), Prepare: e.supplies.putStartVersions,
-	}
-	if e.supplies.balancer != nil {
-		spec.BalancerImage = e.supplies.balancer.Tag
-	}
-	for i, patch := range layout.Patches {
-		// kubeadm applies them in the order of their names.
-		spec.Patches[fmt.Sprintf("%s%04d+%s.yaml", patch.Target, i, patch.Type)] = patch.YAML
-	}
-	for _, disk := range layout.Disks {
-		spec.Disks = append(spec.Disks, kind.Disk(disk))
-	}
-	return &site{Cluster: kind.New(e.engine, spec)}
-}
 
 func (e *experiment) startTarget() evidence.Target {
 	layout := e.plan.Cluster
@@ -68,22 +29,37 @@ func (e *experiment) startTarget() evidence.Target {
 }
 
 func (a *arm) boot(ctx context.Context) error {
+	if err := a.bootManagement(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
-	err := a.do("create a "+a.site.Kubernetes.String()+" cluster", func() error {
-		err := a.dir.Stream("steps/00-create.log", func(log io.Writer) error { return a.site.Create(ctx, a.store(), log) })
+	err := a.do("create a "+a.plan.Cluster.Kubernetes.String()+" cluster", func() error {
+		err := a.dir.Stream("steps/00-create.log", func(log io.Writer) error {
+			if a.site.capd != nil {
+				return a.site.capd.Create(ctx, log)
+			}
+			return a.site.kind.Create(ctx, a.store(), log)
+		})
 		if err == nil {
-			a.site.clients, err = access.Open(ctx, a.site.Cluster)
+			a.site.clients, err = access.Open(ctx, a.site.cluster)
 		}
 		return err
 	})
+	if err == nil && a.site.kind != nil {
+		err = a.stageTargets(ctx)
+	}
 	if err != nil {
 		return err
 	}
+	return a.do("wait for the control plane and DNS", func() error { return a.awaitReady(ctx) })
+}
+
+func (a *arm) stageTargets(ctx context.Context) error {
 	for _, target := range a.plan.Targets() {
 		err := a.do("stage "+target.String(), func() error {
 			group, ctx := errgroup.WithContext(ctx)
-			for _, node := range a.site.Nodes() {
+			for _, node := range a.site.cluster.Nodes() {
 				group.Go(func() error { return operations.Stage(ctx, node, a.supplies.releases[target]) })
 			}
 			return group.Wait()
@@ -92,7 +68,7 @@ func (a *arm) boot(ctx context.Context) error {
 			return err
 		}
 	}
-	return a.do("wait for the control plane and DNS", func() error { return a.awaitReady(ctx) })
+	return nil
 }
 
 // healLeftovers undoes, last first, the faults that an arm which failed or was interrupted has left.
@@ -115,17 +91,26 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 		err = a.site.clients.Close()
 	}
 	if a.Keep {
-		shell := []string{a.engine.Client, "exec", "-it", clusters.Admin(a.site).Hostname(), "bash"}
-		if host := a.engine.Host(); host != "" {
-			shell = slices.Insert(shell, 1, "-H", host)
-		}
-		a.Progress.Printf("%s: the cluster is kept until relapse clean; to enter it: %s", a.record.Arm, strings.Join(shell, " "))
-		return errors.Join(err, a.site.Release())
+		a.Progress.Printf("%s: the cluster is kept until relapse clean; to enter it: %s", a.record.Arm, a.shell(clusters.Admin(a.site.cluster)))
+		// A kept cluster goes on filling its management cluster's network.
+		return errors.Join(err, a.site.cluster.Release(), a.dropManagement(ctx))
 	}
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	if err := a.do("delete the cluster", func() error { return a.site.Delete(ctx) }); err != nil {
+	if err := a.do("delete the cluster", func() error { return a.site.cluster.Delete(ctx) }); err != nil {
 		return fmt.Errorf("a cluster is left, so run relapse clean: %w", err)
 	}
+	if a.management != nil && !a.management.Up() {
+		err = errors.Join(err, a.dropManagement(ctx))
+	}
 	return err
+}
+
+// shell is the command line by which a user enters a node.
+func (b *Bench) shell(node clusters.Node) string {
+	words := []string{b.engine.Client, "exec", "-it", node.Hostname(), "bash"}
+	if host := b.engine.Host(); host != "" {
+		words = slices.Insert(words, 1, "-H", host)
+	}
+	return strings.Join(words, " ")
 }

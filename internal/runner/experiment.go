@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/scenario"
@@ -30,6 +31,8 @@ type experiment struct {
 	values      *rand.Rand
 	result      artifacts.Result
 	controlOnly bool
+	// management is nil unless an arm has needed one.
+	management *capd.Management
 }
 
 // Run runs a plan's arms. The error is for results that could not be saved and clusters that could not be removed.
@@ -45,7 +48,7 @@ func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.R
 }
 
 func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
-	err := e.arms(ctx)
+	err := errors.Join(e.arms(ctx), e.dropManagement(ctx))
 	if ctx.Err() != nil {
 		e.skipRest(errInterrupted.Error())
 	}
@@ -67,6 +70,9 @@ func (b *Bench) begin(plan scenario.Plan) *experiment {
 		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
 		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
+	if plan.Cluster.Provider == scenario.CAPD {
+		e.result.ClusterAPI = plan.Cluster.ClusterAPI.String()
+	}
 	for _, target := range plan.Targets() {
 		e.result.Kubernetes = append(e.result.Kubernetes, target.String())
 	}
@@ -98,7 +104,7 @@ func (e *experiment) arms(ctx context.Context) error {
 		return nil
 	}
 
-	control := e.newArm(evidence.Control)
+	control := e.newCluster(evidence.Control)
 	judged := control.provoke(ctx)
 	e.report(judged)
 	err := errors.Join(control.tearDown(ctx, judged.Verdict), e.save())
@@ -106,7 +112,7 @@ func (e *experiment) arms(ctx context.Context) error {
 		return err
 	}
 
-	fault := e.newArm(evidence.Fault)
+	fault := e.newCluster(evidence.Fault)
 	judged = fault.provoke(ctx)
 	e.report(judged)
 	err = errors.Join(err, e.save())

@@ -14,20 +14,30 @@ import (
 
 // supplies are the images and binaries that one plan needs.
 type supplies struct {
-	node *images.Image
+	// nodes has the image of the starting version and, on CAPD, of each target.
+	nodes map[release.Version]*images.Image
 	// balancer is nil for a cluster that has none.
 	balancer *images.Image
-	// releases has the upgrades' targets.
+	// releases has the upgrades' targets and, on CAPD, the starting version.
 	releases map[release.Version]*images.Release
 	// The components that start at a version of their own come from another release, or are additions.
 	borrowed  map[string]*images.Release
 	additions []*images.Addition
+	managers  []images.Manager
 }
 
 func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s supplies, err error) {
 	layout := plan.Cluster
-	if s.node, err = source.Node(ctx, layout.Kubernetes); err != nil {
-		return s, err
+	booted, staged := []release.Version{layout.Kubernetes}, plan.Targets()
+	if layout.Provider == scenario.CAPD {
+		booted = append(booted, staged...)
+		staged = booted
+	}
+	s.nodes = map[release.Version]*images.Image{}
+	for _, version := range booted {
+		if s.nodes[version], err = source.Node(ctx, version); err != nil {
+			return s, err
+		}
 	}
 	if layout.CanGrow() {
 		if s.balancer, err = source.Balancer(ctx, layout.Kubernetes); err != nil {
@@ -35,8 +45,13 @@ func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s su
 		}
 	}
 	s.releases, s.borrowed = map[release.Version]*images.Release{}, map[string]*images.Release{}
-	for _, target := range plan.Targets() {
+	for _, target := range staged {
 		if s.releases[target], err = source.Release(ctx, target); err != nil {
+			return s, err
+		}
+	}
+	if layout.Provider == scenario.CAPD {
+		if s.managers, err = source.Managers(ctx, layout.ClusterAPI, s.releases[layout.Kubernetes]); err != nil {
 			return s, err
 		}
 	}
@@ -111,14 +126,66 @@ func (s supplies) putStartVersions(ctx context.Context, node clusters.Node) erro
 	return nil
 }
 
+// forEngine lists the images that containers start from.
+func (s supplies) forEngine() []*images.Image {
+	all := slices.Collect(maps.Values(s.nodes))
+	if s.balancer != nil {
+		all = append(all, s.balancer)
+	}
+	return all
+}
+
+func (s supplies) nodeTags() map[release.Version]string {
+	tags := map[release.Version]string{}
+	for version, image := range s.nodes {
+		tags[version] = image.Tag
+	}
+	return tags
+}
+
+func (s supplies) putManagers(ctx context.Context, node clusters.Node) error {
+	for _, manager := range s.managers {
+		if err := operations.StageImage(ctx, node, manager.Image); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// putEarlierAddons is needed because a rollout's new nodes run the cluster's old kube-proxy and CoreDNS.
+func (s supplies) putEarlierAddons(ctx context.Context, node clusters.Node, version release.Version) error {
+	own := imagesOf(s.releases[version].Components)
+	for earlier, r := range s.releases {
+		if earlier.Compare(version) >= 0 {
+			continue
+		}
+		addons, err := r.Addons()
+		for _, addon := range addons {
+			if err == nil && addon.Component.Image != own[addon.Component.Name] {
+				err = operations.StageImage(ctx, node, addon)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // components lists all that a result records.
 func (s supplies) components(plan scenario.Plan) []release.Component {
-	all := slices.Concat(s.node.Components, s.chosen())
+	all := slices.Concat(s.nodes[plan.Cluster.Kubernetes].Components, s.chosen())
 	if s.balancer != nil {
 		all = append(all, s.balancer.Components...)
 	}
 	for _, target := range plan.Targets() {
 		all = append(all, s.releases[target].Components...)
+		if image, booted := s.nodes[target]; booted {
+			all = append(all, slices.DeleteFunc(slices.Clone(image.Components), func(c release.Component) bool { return slices.Contains(all, c) })...)
+		}
+	}
+	for _, manager := range s.managers {
+		all = append(all, manager.Image.Component)
 	}
 	return all
 }

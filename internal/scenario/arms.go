@@ -9,7 +9,8 @@ func IsFault(action Action) bool {
 		DisruptService, DisruptPod, DisruptNode, SetServiceFlag, SetPodFlag,
 		BlockTraffic, Partition, ResolveName,
 		SlowDisk, StallDisk, FailDisk, FillDisk,
-		RemoveEtcdMember, MoveEtcdLeader, WipeEtcdData, RestoreEtcdData:
+		RemoveEtcdMember, MoveEtcdLeader, WipeEtcdData, RestoreEtcdData,
+		ProtectPod, HoldDeletion, SetManagerFlag:
 		return true
 	}
 	return false

@@ -8,12 +8,15 @@ import (
 var checkKinds = []variant[Check]{
 	{"step", "id fails output takesAtLeast", stepCheck},
 	{"runningImage", "node container unchanged", runningImageCheck},
-	{"log", "node service container matches never", logCheck},
+	{"log", "node service container manager matches never", logCheck},
 	{"event", "node pod reason", eventCheck},
 	{"exit", "node container code newSandbox", exitCheck},
 	{"apiServer", "node ready for", apiServerCheck},
 	{"etcd", "node for leads syncBelow", etcdCheck},
 	{"lease", "name renewed for", leaseCheck},
+	{"machines", "count for", machinesCheck},
+	{"deleting", "node for", deletingCheck},
+	{"goroutine", "manager matches", goroutineCheck},
 }
 
 var checkNames = variantNames(checkKinds)
@@ -74,6 +77,7 @@ func apiServerCheck(a args) Check {
 	name := node.scalar()
 	a.demand(node, func(s scope) error {
 		switch {
+		case isRole(name):
 		case s.Cluster.CanGrow():
 			return known("node", name, append(s.Cluster.NodeNames(), Balancer))
 		case name == Balancer:

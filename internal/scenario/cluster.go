@@ -13,17 +13,17 @@ const (
 )
 
 var clusterFields = []string{
-	"provider", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
+	"provider", "clusterAPI", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
 	"ipFamily", "leaderElection", "versions", "patches", "disks",
 }
 
 // draftCluster is a cluster with the lines to blame if its fields do not fit together.
 type draftCluster struct {
 	Cluster
-	line, electionLine    int
-	kubernetes, upgradeTo located
-	patchLines            []int
-	diskRules             []rule
+	line, electionLine                int
+	kubernetes, upgradeTo, clusterAPI located
+	patchLines                        []int
+	diskRules                         []rule
 }
 
 // cluster returns c overridden by the fields of v.
@@ -33,7 +33,8 @@ func (v value) cluster(c draftCluster) draftCluster {
 	}
 	m := v.mapping("field", clusterFields...)
 	c.line = v.line
-	c.Provider = cmp.Or(m.optional("provider").oneOf("kind"), c.Provider)
+	c.Provider = cmp.Or(m.optional("provider").oneOf(Kind, CAPD), c.Provider)
+	c.clusterAPI = m.optional("clusterAPI").version(c.clusterAPI)
 	c.kubernetes = m.optional("kubernetes").version(c.kubernetes)
 	c.upgradeTo = m.optional("upgradeTo").version(c.upgradeTo)
 	c.ControlPlanes = m.optional("controlPlanes").controlPlanes(c.ControlPlanes)
@@ -67,11 +68,15 @@ func (v value) controlPlanes(fallback int) int {
 
 func (d draft) resolveCluster() Cluster {
 	c := d.cluster.Cluster
-	c.Kubernetes = d.cluster.kubernetes.Version
+	c.Kubernetes, c.ClusterAPI = d.cluster.kubernetes.Version, d.cluster.clusterAPI.Version
+	if c.Provider == CAPD {
+		c.Later = d.laterMachines()
+	}
 	c.Versions, c.Patches, c.Disks = maps.Clone(c.Versions), slices.Clone(c.Patches), slices.Clone(c.Disks)
 	if d.cluster.kubernetes.line == 0 {
 		d.failf(d.cluster.line, "cluster.kubernetes is missing; give the release to start from, such as v1.33.4")
 	}
+	d.checkProvider(c)
 	if c.NoLeaderElection && c.CanGrow() {
 		d.failf(d.cluster.electionLine, "leaderElection: false needs one control plane and no spares, or several schedulers would act at once")
 	}

@@ -3,6 +3,7 @@ package scenario
 import "regexp"
 
 // Log is the journal of a systemd service, or else the output of the containers of one name.
+// A manager's is that of its container on the management node.
 type Log struct{ Node, Service, Container string }
 
 // LogCondition is met by the Times-th matching line that is written once the step before has begun.

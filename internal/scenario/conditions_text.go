@@ -3,6 +3,8 @@ package scenario
 import (
 	"fmt"
 	"strings"
+
+	"github.com/relapse/relapse/internal/release"
 )
 
 // Kind implements Condition.
@@ -49,6 +51,9 @@ func (c EtcdCondition) String() string {
 }
 
 func (l Log) writer() string {
+	if l.Node == release.Management {
+		return "the manager " + l.Container
+	}
 	if l.Service != "" {
 		return fmt.Sprintf("the service %s on %s", l.Service, l.Node)
 	}

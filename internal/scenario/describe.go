@@ -26,6 +26,9 @@ func (p Plan) Describe() string {
 	if p.Cluster.NoLeaderElection {
 		text.WriteString("Leader election: off (upstream on)\n")
 	}
+	if p.Cluster.Provider == CAPD {
+		fmt.Fprintf(&text, "Cluster API: %s, its managers without leases or liveness probes (upstream has both)\n", p.Cluster.ClusterAPI)
+	}
 
 	var timers, checks, waivers []string
 	for _, timer := range p.Timeouts.changed() {

@@ -14,6 +14,9 @@ func (v value) disks() (disks []Disk, rules []rule) {
 	for _, item := range v.items("a disk") {
 		a := item.args(&rules, "node", "path", "size")
 		disk := Disk{a.node(), a.required("path").path(), a.optional("size").size(0, minDisk, maxDisk)}
+		if isRole(disk.Node) {
+			a.failf("a disk is mounted as its node boots, so it needs a name and not the role %s", disk.Node)
+		}
 		path := a.optional("path")
 		if err := checkDiskPath(disk.Path); err != nil {
 			path.failf("%v", err)
@@ -40,10 +43,10 @@ func checkDiskPath(path string) error {
 	return nil
 }
 
-// DiskOf returns the disk of the node that path is, or lies in.
+// DiskOf returns the disk of the node that path is, or lies in. For a role it looks on every node.
 func (c Cluster) DiskOf(node, path string) (Disk, bool) {
 	for _, disk := range c.Disks {
-		if disk.Node == node && within(path, disk.Path) {
+		if (disk.Node == node || isRole(node)) && within(path, disk.Path) {
 			return disk, true
 		}
 	}

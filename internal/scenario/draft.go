@@ -61,7 +61,7 @@ func (d draft) resolve() Plan {
 	}
 	p.Signature = d.checks(p)
 
-	if err := checkStart(p.Cluster.Kubernetes); err != nil {
+	if err := p.Cluster.checkStart(); err != nil {
 		d.failf(d.cluster.kubernetes.line, "%v", err)
 	}
 	if index, err := p.Cluster.checkPatches(); err != nil {
@@ -94,11 +94,11 @@ func (n *numbering) steps(s section) []Step {
 		}
 		n.idLines[step.ID] = step.idLine
 		target := cmp.Or(step.to, n.cluster.upgradeTo)
-		if _, ok := step.Action.(KubeadmUpgrade); ok {
+		if action, ok := step.Action.(upgrade); ok {
 			if target.line == 0 {
-				n.failf(step.line, "kubeadmUpgrade needs a target: give it to, or set cluster.upgradeTo")
+				n.failf(step.line, "%s needs a target: give it to, or set cluster.upgradeTo", action.Kind())
 			}
-			step.Action = KubeadmUpgrade{target.Version}
+			step.Action = action.withTarget(target.Version)
 			step.Timeout = cmp.Or(step.Timeout, n.cluster.upgradeDeadline())
 		}
 		n.targetLines = append(n.targetLines, target.line)

@@ -122,5 +122,8 @@ type MoveEtcdLeader struct{ To string }
 // WipeEtcdData restarts a member with an empty data directory.
 type WipeEtcdData struct{ Node string }
 
+// ProtectPod gives a pod that StartPod made a PodDisruptionBudget which allows no eviction.
+type ProtectPod struct{ Name string }
+
 // RestoreEtcdData restarts a member on the data that an earlier SnapshotEtcdData took from it.
 type RestoreEtcdData struct{ Node string }

@@ -184,3 +184,11 @@ func (RestoreEtcdData) Kind() string { return "restoreEtcdData" }
 func (a RestoreEtcdData) String() string {
 	return fmt.Sprintf("restart etcd on %s from the snapshot of its data", a.Node)
 }
+
+// Kind implements Action.
+func (ProtectPod) Kind() string { return "protectPod" }
+
+// String implements Action.
+func (a ProtectPod) String() string {
+	return fmt.Sprintf("forbid the eviction of the pod %s with a PodDisruptionBudget", a.Name)
+}

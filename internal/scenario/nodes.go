@@ -11,7 +11,7 @@ const Balancer = "balancer"
 
 // NodeNames returns the control planes, then the workers, then the spares.
 func (c Cluster) NodeNames() []string {
-	return slices.Concat(numbered("cp", c.ControlPlanes), numbered("worker", c.Workers), numbered("spare", c.Spares))
+	return slices.Concat(numbered("cp", c.ControlPlanes+c.Later), numbered("worker", c.Workers), numbered("spare", c.Spares))
 }
 
 func numbered(prefix string, count int) []string {
@@ -25,4 +25,4 @@ func numbered(prefix string, count int) []string {
 func isWorker(node string) bool { return strings.HasPrefix(node, "worker-") }
 
 // CanGrow reports whether there can be a second control plane, and so whether there is a balancer.
-func (c Cluster) CanGrow() bool { return c.ControlPlanes+c.Spares > 1 }
+func (c Cluster) CanGrow() bool { return c.Provider == CAPD || c.ControlPlanes+c.Spares > 1 }

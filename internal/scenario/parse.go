@@ -46,7 +46,7 @@ func (v value) scenario(source []byte) *Scenario {
 	base := draft{
 		reader: v.reader, line: v.line,
 		plan:    Plan{Scenario: s.Name, Case: defaultCase, Expect: "reproduced", Source: source},
-		cluster: draftCluster{Cluster: Cluster{Provider: "kind", ControlPlanes: 1}},
+		cluster: draftCluster{Cluster: Cluster{Provider: Kind, ControlPlanes: 1}},
 	}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {
 		if v.reader.err == nil {

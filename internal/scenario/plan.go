@@ -44,10 +44,14 @@ type Plan struct {
 
 // Cluster is what each arm starts from. Its nodes are cp-N, worker-N and spare-N, each counted from 0.
 type Cluster struct {
-	Provider      string
-	Kubernetes    release.Version
+	Provider   string
+	Kubernetes release.Version
+	// ClusterAPI is the release of the managers. Only CAPD has one.
+	ClusterAPI    release.Version
 	ControlPlanes int
-	Workers       int
+	// Later counts the control planes that the steps make Cluster API add. Their numbers follow the first ones'.
+	Later   int
+	Workers int
 	// Spares are booted but not joined.
 	Spares    int
 	DualStack bool
@@ -59,6 +63,12 @@ type Cluster struct {
 	Patches  []Patch
 	Disks    []Disk
 }
+
+// The providers.
+const (
+	Kind = "kind"
+	CAPD = "capd"
+)
 
 // Patch is one of kubeadm's patches, which init, join and upgrade all apply.
 type Patch struct {
@@ -138,12 +148,13 @@ const (
 	LeadersRenewing   = "leaders-renewing"
 	Schedulable       = "schedulable"
 	DNSResolves       = "dns-resolves"
+	MachinesConverged = "machines-converged"
 )
 
 // Invariants returns the name of every invariant, in the order of the constants.
 func Invariants() []string {
 	return []string{
 		APIReady, EtcdHealthy, EtcdMembership, EtcdConsistent, NoLostWrites, Linearizable,
-		VersionsConverged, StaticPodsCurrent, Stable, LeadersRenewing, Schedulable, DNSResolves,
+		VersionsConverged, StaticPodsCurrent, Stable, LeadersRenewing, Schedulable, DNSResolves, MachinesConverged,
 	}
 }

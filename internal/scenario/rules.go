@@ -50,7 +50,18 @@ func (a args) node() string { return a.nodeIn(a.required("node")) }
 
 func (a args) nodeIn(v value) string {
 	name := v.scalar()
-	a.demand(v, func(s scope) error { return known("node", name, s.Cluster.NodeNames()) })
+	a.demand(v, func(s scope) error {
+		switch {
+		case slices.Contains(s.Cluster.roles(), name):
+			return nil
+		case isRole(name):
+			return fmt.Errorf("%s needs Cluster API, so set cluster.provider to capd", name)
+		}
+		if err := known("node", name, s.Cluster.NodeNames()); err != nil {
+			return fmt.Errorf("%w; or pick one by its role: %s", err, list(s.Cluster.roles()))
+		}
+		return nil
+	})
 	return name
 }
 

@@ -60,6 +60,10 @@ var actionKinds = []actionKind{
 	{"snapshotEtcdData", "node", 3 * minute, snapshotEtcdData},
 	{"restoreEtcdData", "node", 3 * minute, restoreEtcdData},
 
+	{"protectPod", "name", minute, protectPod},
+	{"holdDeletion", "node at", minute, holdDeletion},
+	{"setManagerFlag", "manager flag value", 4 * minute, setManagerFlag},
+
 	{"waitSettled", "quiet", 4 * minute, waitSettled},
 	{"waitFor", strings.Join(conditionNames, " "), 5 * minute, waitFor},
 	{"observe", "for", 0, observe},
@@ -73,6 +77,12 @@ var actionKinds = []actionKind{
 	{"startPod", "node name shutdown", 2 * minute, startPod},
 	{"startElector", "node name via", 2 * minute, startElector},
 	{"pruneCgroup", "node pod", brief, pruneCgroup},
+
+	{"rollout", "to wait patience", machinesDeadline, rollout},
+	{"scale", "replicas wait patience", machinesDeadline, scale},
+	{"waitMachines", "patience", machinesDeadline, waitMachines},
+	{"pause", "node", minute, setPaused(true)},
+	{"resume", "node", minute, setPaused(false)},
 }
 
 var (

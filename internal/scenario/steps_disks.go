@@ -26,7 +26,7 @@ func (a args) onDisk() (node, path string) {
 	node, path = a.node(), a.required("path").path()
 	a.demand(a.optional("path"), func(s scope) error {
 		if _, ok := s.Cluster.DiskOf(node, path); !ok {
-			return fmt.Errorf("%s is on no disk of %s; declare one, as in cluster.disks: [{node: %[2]s, path: %s}]", quote(path), node, exampleDisk(path))
+			return fmt.Errorf("%s is on no disk of %s; declare one, as in cluster.disks: [{node: %[2]s, path: %s}]", quote(path), either(isRole(node), "cp-0", node), exampleDisk(path))
 		}
 		return nil
 	})

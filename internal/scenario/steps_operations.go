@@ -69,6 +69,7 @@ func (a Heal) check(s scope) error {
 
 func kubeadmUpgrade(a stepArgs) Action {
 	a.step.to = a.optional("to").version(located{})
+	a.needsKind("rollout")
 	return KubeadmUpgrade{}
 }
 
@@ -81,6 +82,7 @@ func drain(a stepArgs) Action { return Drain{a.node()} }
 func uncordon(a stepArgs) Action { return Uncordon{a.node()} }
 
 func join(a stepArgs) Action {
+	a.needsKind("scale")
 	node, role := a.node(), a.optional("as").oneOf("control-plane", "worker")
 	action := Join{node, role == "worker" || role == "" && isWorker(node)}
 	a.demand(a.value, func(s scope) error {
@@ -92,7 +94,10 @@ func join(a stepArgs) Action {
 	return action
 }
 
-func reset(a stepArgs) Action { return Reset{a.node()} }
+func reset(a stepArgs) Action {
+	a.needsKind("scale")
+	return Reset{a.node()}
+}
 
 func portForward(a stepArgs) Action { return PortForward{a.controlPlane()} }
 
@@ -105,3 +110,18 @@ func startElector(a stepArgs) Action {
 }
 
 func pruneCgroup(a stepArgs) Action { return PruneCgroup{a.node(), a.required("pod").label()} }
+
+func protectPod(a stepArgs) Action {
+	field := a.required("name")
+	action := ProtectPod{field.label()}
+	a.demand(field, func(s scope) error {
+		var pods []string
+		for _, step := range s.earlier {
+			if pod, ok := step.Action.(StartPod); ok {
+				pods = append(pods, pod.Name)
+			}
+		}
+		return known("name of an earlier startPod", action.Name, pods)
+	})
+	return action
+}

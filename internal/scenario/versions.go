@@ -14,6 +14,18 @@ const (
 	upgradeTimeoutsMinor = 31
 )
 
+// upgrade is an action that takes the cluster to another release.
+type upgrade interface {
+	Action
+	target() release.Version
+	withTarget(release.Version) Action
+}
+
+func (a KubeadmUpgrade) target() release.Version            { return a.To }
+func (KubeadmUpgrade) withTarget(to release.Version) Action { return KubeadmUpgrade{to} }
+func (a Rollout) target() release.Version                   { return a.To }
+func (a Rollout) withTarget(to release.Version) Action      { return Rollout{to, a.Patience} }
+
 // Targets returns the distinct releases that the plan upgrades to, in order.
 func (p Plan) Targets() []release.Version {
 	return targets(slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy))
@@ -22,8 +34,8 @@ func (p Plan) Targets() []release.Version {
 func targets(steps []Step) []release.Version {
 	var versions []release.Version
 	for _, step := range steps {
-		if upgrade, ok := step.Action.(KubeadmUpgrade); ok && !slices.Contains(versions, upgrade.To) {
-			versions = append(versions, upgrade.To)
+		if action, ok := step.Action.(upgrade); ok && !slices.Contains(versions, action.target()) {
+			versions = append(versions, action.target())
 		}
 	}
 	return versions
@@ -58,7 +70,7 @@ func (p *Plan) setVersions(from, to string) error {
 			*steps = retarget(*steps, target)
 		}
 	}
-	if err := checkStart(p.Cluster.Kubernetes); err != nil {
+	if err := p.Cluster.checkStart(); err != nil {
 		return err
 	}
 	if _, err := p.Cluster.checkPatches(); err != nil {
@@ -73,11 +85,18 @@ func (p *Plan) setVersions(from, to string) error {
 func retarget(steps []Step, target release.Version) []Step {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
-		if _, ok := step.Action.(KubeadmUpgrade); ok {
-			steps[i].Action = KubeadmUpgrade{target}
+		if action, ok := step.Action.(upgrade); ok {
+			steps[i].Action = action.withTarget(target)
 		}
 	}
 	return steps
+}
+
+func (c Cluster) checkStart() error {
+	if c.Provider == CAPD {
+		return checkCAPDStart(c.Kubernetes)
+	}
+	return checkStart(c.Kubernetes)
 }
 
 func checkStart(start release.Version) error {
@@ -93,16 +112,16 @@ func (p Plan) checkUpgrades() (Step, error) {
 	steps := slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy)
 	triggered := targets(p.Trigger)
 	for i, step := range steps {
-		upgrade, ok := step.Action.(KubeadmUpgrade)
+		action, ok := step.Action.(upgrade)
 		if !ok {
 			continue
 		}
 		// The trigger is meant to fail, so the remedy may try its targets again.
-		retry := i >= len(steps)-len(p.Remedy) && slices.Contains(triggered, upgrade.To)
-		if err := checkHop(current, upgrade.To); err != nil && !retry {
+		retry := i >= len(steps)-len(p.Remedy) && slices.Contains(triggered, action.target())
+		if err := checkHop(current, action.target()); err != nil && !retry {
 			return step, err
 		}
-		current = upgrade.To
+		current = action.target()
 	}
 	return Step{}, nil
 }

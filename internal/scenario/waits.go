@@ -3,13 +3,16 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/relapse/relapse/internal/release"
 )
 
 var conditionKinds = []variant[Condition]{
-	{"log", "node service container matches times", logCondition},
+	{"log", "node service container manager matches times", logCondition},
 	{"output", "step matches", outputCondition},
 	{"field", "node object namespace path equals", fieldCondition},
 	{"etcd", "leader members", etcdCondition},
+	{"machines", "count deleting", machinesCondition},
 }
 
 var conditionNames = variantNames(conditionKinds)
@@ -22,6 +25,10 @@ const (
 func (a args) condition() Condition { return pick(a, conditionKinds, "give each its own step") }
 
 func (a args) log() Log {
+	if manager := a.manager(); manager != "" {
+		a.exactlyOne([]string{"manager", "node", "service", "container"}, onlyOne)
+		return Log{Node: release.Management, Container: manager}
+	}
 	node := a.node()
 	a.exactlyOne([]string{"service", "container"}, onlyOne)
 	return Log{node, a.optional("service").service(), a.optional("container").label()}
@@ -58,7 +65,7 @@ func etcdCondition(a args) Condition {
 		a.failf("etcd needs leader, members or both")
 	}
 	a.demand(members, func(s scope) error {
-		if most := s.Cluster.ControlPlanes + s.Cluster.Spares; condition.Members > most {
+		if most := s.Cluster.ControlPlanes + s.Cluster.Later + s.Cluster.Spares; condition.Members > most {
 			return fmt.Errorf("members is %d, but the control planes and spares come to %d", condition.Members, most)
 		}
 		return nil

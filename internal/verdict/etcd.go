@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 func etcdHealthy(s saved) (string, error) {
@@ -57,6 +58,13 @@ func etcdMembership(s saved) (string, error) {
 		findings = append(findings, fmt.Errorf("%w: %s", errUnseen, problem))
 	} else {
 		findings = append(findings, compare("the API has the control-plane Nodes", labelled(*s.after)))
+	}
+	if s.plan.Cluster.Provider == scenario.CAPD {
+		plane, err := controlPlane(s)
+		if err == nil {
+			err = compare("KCP has the Machines", machineNames(plane))
+		}
+		return "the members, the control-plane Nodes and the Machines are " + strings.Join(want, ", "), gravest(append(findings, err)...)
 	}
 	return "the members and the control-plane Nodes are " + strings.Join(want, ", "), gravest(findings...)
 }

@@ -39,6 +39,12 @@ type invariant struct {
 	file string
 	// observed is true if only an arm with observers has that evidence.
 	observed bool
+	// managed is true if it is only about a cluster that Cluster API runs.
+	managed bool
+}
+
+func (i invariant) appliesTo(s saved) bool {
+	return (!i.observed || s.record.Observed) && (!i.managed || s.plan.Cluster.Provider == scenario.CAPD)
 }
 
 var invariants = map[string]invariant{
@@ -54,6 +60,7 @@ var invariants = map[string]invariant{
 	scenario.LeadersRenewing:   {holds: leadersRenewing, mends: leadersRenewing, file: evidence.TimelineFile, observed: true},
 	scenario.Schedulable:       {holds: schedulable, file: evidence.RecordFile},
 	scenario.DNSResolves:       {holds: dnsResolves, mends: dnsResolves, file: evidence.AfterFile},
+	scenario.MachinesConverged: {holds: machinesConverged, mends: machinesCurrent, file: evidence.AfterFile, managed: true},
 }
 
 func (t test) on(s saved) (string, error) {
@@ -66,7 +73,7 @@ func (t test) on(s saved) (string, error) {
 func invariantChecks(s saved) []Check {
 	var checks []Check
 	for _, name := range scenario.Invariants() {
-		if !invariants[name].observed || s.record.Observed {
+		if invariants[name].appliesTo(s) {
 			checks = append(checks, invariantCheck(name, s))
 		}
 	}
@@ -108,7 +115,7 @@ func Converged(plan scenario.Plan, files fs.FS, arm string) error {
 	}
 	for _, name := range scenario.Invariants() {
 		invariant := invariants[name]
-		if _, waived := plan.Waived[name]; waived || invariant.mends == nil || invariant.observed && !s.record.Observed {
+		if _, waived := plan.Waived[name]; waived || invariant.mends == nil || !invariant.appliesTo(s) {
 			continue
 		}
 		if _, err := invariant.mends.on(s); err != nil {

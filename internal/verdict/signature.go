@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -39,6 +40,27 @@ func signatureChecks(s saved) []Check {
 }
 
 func signatureCheck(part scenario.Check, s saved) Check {
+	trigger, ran := triggerWindow(s.record)
+	var picked string
+	part, err := scenario.Bind(part, func(role string) (string, error) {
+		node, err := lastWith(role, trigger, s)
+		picked = fmt.Sprintf("the %s was %s: ", role, node)
+		return node, err
+	})
+	if err != nil {
+		check := Check{Status: Absent, Detail: err.Error(), Evidence: s.pointer(evidence.TimelineFile)}
+		if ran && errors.Is(err, errUnseen) {
+			check.Status = NotChecked
+		}
+		return check
+	}
+	check := namedCheck(part, s)
+	check.Detail = picked + check.Detail
+	return check
+}
+
+// namedCheck is for a check that has no role left in it.
+func namedCheck(part scenario.Check, s saved) Check {
 	switch part := part.(type) {
 	case scenario.StepCheck:
 		return stepSignature(part, s)
@@ -62,6 +84,12 @@ func signatureCheck(part scenario.Check, s saved) Check {
 		return etcdSignature(part, trigger, s)
 	case scenario.LeaseCheck:
 		return leaseSignature(part, trigger, s)
+	case scenario.MachinesCheck:
+		return machinesSignature(part, trigger, s)
+	case scenario.DeletingCheck:
+		return deletingSignature(part, trigger, s)
+	case scenario.GoroutineCheck:
+		return goroutineSignature(part, s)
 	}
 	return Check{Status: NotChecked, Detail: "no such check"}
 }

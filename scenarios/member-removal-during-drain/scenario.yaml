@@ -43,3 +43,46 @@ remedy:
   - waitFor:
       log: {node: cp-0, container: controller, matches: '[Ss]uccessfully acquired lease'}
   - reset: {node: cp-2}
+
+cases:
+  # A scenario without cases has one of this name.
+  - name: default
+
+  - name: capd
+    summary: In a real rollout KCP removes the etcd member before the drain, and a controller loses its lease for good.
+    cluster: {provider: capd, clusterAPI: v1.7.4, kubernetes: v1.29.4, upgradeTo: v1.30.3}
+    # The controller runs on the first new Machine, which outlasts the rollout.
+    arrange:
+      - rollout: {wait: false}
+      - waitFor: {machines: {count: 4}}
+      - pause: {}
+      - waitFor: {etcd: {members: 4}}
+      - waitSettled: {}
+      - startElector: {node: newest-machine, name: controller, via: oldest-machine}
+    fault:
+      - id: hold
+        holdDeletion: {node: oldest-machine, at: pre-drain}
+      # Otherwise the liveness probe would end the apiserver. In the incident the kubelet had stopped too.
+      - id: kubelet
+        when:
+          machines: {deleting: cp-0}
+        stopService: {node: deleting-machine, service: kubelet}
+    trigger:
+      - resume: {}
+      - waitMachines: {patience: 3m}
+    signature:
+      - deleting: {node: cp-0, for: 2m}
+      - log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}
+      - log: {node: cp-3, container: controller, matches: '[Ff]ailed to renew lease'}
+      - log: {node: cp-3, container: controller, matches: 'Error retrieving lease lock.*(time allotted|deadline exceeded|Timeout exceeded)'}
+      - lease: {name: controller, renewed: false, for: 2m}
+      - apiServer: {node: cp-1, ready: true, for: 2m}
+      - apiServer: {node: cp-0, ready: false, for: 2m}
+    remedy:
+      - killPod: {node: cp-0, pod: kube-apiserver}
+      - waitFor:
+          log: {node: cp-3, container: controller, matches: '[Ss]uccessfully acquired lease'}
+      # The drain needs a kubelet to end the pods.
+      - heal: {step: kubelet}
+      - heal: {step: hold}
+      - waitMachines: {}

@@ -1,8 +1,10 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -61,6 +63,8 @@ type goProgram struct {
 	name, module, version string
 	// pkg is the main package. If it is empty, source is.
 	pkg, source string
+	// siblings are modules that have to be at the same version, as module's own replace lines would have them.
+	siblings []string
 }
 
 func (p goProgram) origin() string {
@@ -75,7 +79,11 @@ func (s Source) buildProgram(ctx context.Context, p goProgram) (string, error) {
 	dir, err := s.Cache.Get(ctx, p.name+"-"+p.version, inputs, func(dir string) error {
 		steps := [][]string{{"mod", "init", "wrapper"}}
 		if p.module != "" {
-			steps = append(steps, []string{"get", p.module + "@" + p.version})
+			get := []string{"get"}
+			for _, module := range append([]string{p.module}, p.siblings...) {
+				get = append(get, module+"@"+p.version)
+			}
+			steps = append(steps, get)
 		}
 		pkg := p.pkg
 		if pkg == "" {
@@ -109,6 +117,18 @@ func goTool(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS, "GOARCH="+platform.Architecture, "GOTMPDIR="+scratch)
 	out, err := command.Output(cmd)
 	return out, errors.Join(err, os.RemoveAll(scratch))
+}
+
+// moduleDir downloads a module, given as path@version, and returns where its files are. work takes the go tool's own.
+func moduleDir(ctx context.Context, work, module string) (string, error) {
+	out, err := goTool(ctx, work, "mod", "download", "-json", module)
+	var download struct{ Dir, Error string }
+	if decodeErr := json.Unmarshal(out, &download); download.Error != "" {
+		return "", errors.New(download.Error)
+	} else if err != nil || decodeErr != nil {
+		return "", cmp.Or(err, decodeErr)
+	}
+	return download.Dir, nil
 }
 
 var (

@@ -3,7 +3,6 @@ package images
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -90,15 +89,11 @@ func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Imag
 func (s Source) kindFiles(ctx context.Context) (string, error) {
 	module := "sigs.k8s.io/kind@v" + kindversion.Version()
 	dir, err := s.Cache.Get(ctx, "kind-files", []string{module}, func(dir string) error {
-		out, err := goTool(ctx, dir, "mod", "download", "-json", module)
+		source, err := moduleDir(ctx, dir, module)
 		if err != nil {
 			return err
 		}
-		var download struct{ Dir string }
-		if err := json.Unmarshal(out, &download); err != nil {
-			return err
-		}
-		return os.CopyFS(dir, os.DirFS(filepath.Join(download.Dir, "images", "base", "files")))
+		return os.CopyFS(dir, os.DirFS(filepath.Join(source, "images", "base", "files")))
 	})
 	return dir, err
 }

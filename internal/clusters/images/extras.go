@@ -16,7 +16,8 @@ import (
 
 var (
 	publishedHAProxy = name.MustParseReference("haproxy:3.2")
-	haproxyRoot      = debian.Root{Name: "haproxy-root", Variant: "extract", Packages: []string{"haproxy"}}
+	// CAPD writes haproxy's configuration with mkdir and cp.
+	haproxyRoot = debian.Root{Name: "haproxy-root", Variant: "extract", Packages: []string{"haproxy", "coreutils"}}
 )
 
 // Balancer returns an image with haproxy on its PATH. It is pulled if the nodes of the version are.
@@ -50,7 +51,7 @@ func (s Source) buildBalancer(ctx context.Context) (v1.Image, error) {
 	return newImage(v1.Config{}, layer)
 }
 
-// Addition is etcd or CoreDNS at another version than a release's own.
+// Addition is one image for a node's runtime, beside those of the node's own release.
 type Addition struct {
 	Component release.Component
 	tag       name.Tag
@@ -88,3 +89,21 @@ func (s Source) Addition(ctx context.Context, version release.Version, component
 
 // WriteArchive writes the image in the form that ctr imports.
 func (a *Addition) WriteArchive(out io.Writer) error { return tarball.Write(a.tag, a.image, out) }
+
+// Addons returns the release's kube-proxy and CoreDNS, which go on running on nodes of a later release.
+func (r *Release) Addons() (addons []*Addition, err error) {
+	for _, component := range r.Components {
+		if component.Name != "kube-proxy" && component.Name != "coredns" {
+			continue
+		}
+		a := &Addition{Component: component}
+		if a.tag, err = name.NewTag(component.Image); err != nil {
+			return nil, err
+		}
+		if a.image, err = tarball.ImageFromPath(r.Images(), &a.tag); err != nil {
+			return nil, err
+		}
+		addons = append(addons, a)
+	}
+	return addons, nil
+}

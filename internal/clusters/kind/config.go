@@ -38,7 +38,7 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 	if c.Workers == 0 {
 		registration += "nodeRegistration: {taints: []}\n"
 	}
-	pods, services := c.network.subnets()
+	pods, services := c.Network.Subnets()
 	patches = append(patches, "kind: InitConfiguration\n"+registration, "kind: JoinConfiguration\n"+registration,
 		// kind is not told of IPv6, which it would look for on the Docker network.
 		fmt.Sprintf("kind: ClusterConfiguration\nnetworking: {podSubnet: %q, serviceSubnet: %q}\n", pods, services))

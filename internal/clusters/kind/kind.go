@@ -5,6 +5,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,15 @@ import (
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/engine"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/release"
 )
 
 // Spec describes a cluster.
 type Spec struct {
 	Name string
+	// NodeName, if it is set, is for a cluster of one node, in place of cp-0.
+	NodeName string
 	// Image is the nodes', and BalancerImage has haproxy.
 	Image, BalancerImage           string
 	Kubernetes                     release.Version
@@ -37,7 +41,7 @@ type Spec struct {
 	Patches map[string]string
 	// Images maps a component that runs in a pod to the image that it starts with, where that is not the release's.
 	Images map[string]string
-	Disks  []Disk
+	Disks  []nodes.Disk
 	// Prepare, if it is set, runs on each node before kubeadm does.
 	Prepare func(context.Context, clusters.Node) error
 }
@@ -45,10 +49,17 @@ type Spec struct {
 // Cluster is a kind cluster on a network of its own.
 type Cluster struct {
 	Spec
+	// Network is filled in by Create. Its Docker network has the cluster's name.
+	Network  nodes.Network
 	engine   *engine.Engine
 	nodes    []*node
-	balancer *machine
-	network  network
+	balancer *nodes.Machine
+}
+
+type node struct {
+	*nodes.Node
+	// declared is the role that kind was told.
+	declared clusters.Role
 }
 
 // New names a cluster's machines, and starts nothing.
@@ -62,7 +73,8 @@ func New(e *engine.Engine, spec Spec) *Cluster {
 			if counts[as]++; counts[as] > 1 {
 				hostname += fmt.Sprint(counts[as])
 			}
-			c.nodes = append(c.nodes, newNode(c.newMachine(fmt.Sprintf("%s-%d", prefix, i), hostname, len(c.nodes)+1), as))
+			machine := nodes.NewMachine(e, &c.Network, len(c.nodes)+1, cmp.Or(spec.NodeName, fmt.Sprintf("%s-%d", prefix, i)), hostname)
+			c.nodes = append(c.nodes, &node{nodes.NewNode(machine, clusters.Running), as})
 		}
 	}
 	add("cp", spec.ControlPlanes, clusters.ControlPlane)
@@ -70,18 +82,18 @@ func New(e *engine.Engine, spec Spec) *Cluster {
 	// kind then writes a configuration with which a spare can join in either role.
 	add("spare", spec.Spares, clusters.ControlPlane)
 	if counts[clusters.ControlPlane] > 1 {
-		c.balancer = c.newMachine("balancer", spec.Name+"-external-load-balancer", 0)
+		c.balancer = nodes.NewMachine(e, &c.Network, 0, "balancer", spec.Name+"-external-load-balancer")
 	}
 	return c
 }
 
 // Nodes lists the nodes, whether or not they have been created.
 func (c *Cluster) Nodes() []clusters.Node {
-	nodes := make([]clusters.Node, len(c.nodes))
+	all := make([]clusters.Node, len(c.nodes))
 	for i, node := range c.nodes {
-		nodes[i] = node
+		all[i] = node
 	}
-	return nodes
+	return all
 }
 
 // Balancer is nil in a cluster that can have only one control plane.
@@ -98,7 +110,7 @@ func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer)
 	if err != nil {
 		return err
 	}
-	if c.network, err = newNetwork(subnet, gateway, c.DualStack); err != nil {
+	if c.Network, err = nodes.NewNetwork(subnet, gateway, c.DualStack); err != nil {
 		return err
 	}
 	if err := c.provision(ctx, store, log); err != nil {
@@ -131,10 +143,10 @@ func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer)
 // Release ends the agents, and leaves the cluster running.
 func (c *Cluster) Release() (err error) {
 	for _, node := range c.nodes {
-		err = errors.Join(err, node.agent.Close())
+		err = errors.Join(err, node.Agent().Close())
 	}
 	if c.balancer != nil {
-		err = errors.Join(err, c.balancer.agent.Close())
+		err = errors.Join(err, c.balancer.Agent().Close())
 	}
 	return err
 }

@@ -15,7 +15,7 @@ const kubeadmConfig = "/kind/kubeadm.conf"
 
 func (c *Cluster) init(ctx context.Context, log io.Writer) error {
 	first := c.nodes[0]
-	first.setRole(clusters.ControlPlane)
+	first.SetRole(clusters.ControlPlane)
 	commands := [][]string{{"kubeadm", "init", "--config=" + kubeadmConfig, "--skip-token-print"}}
 	for component, kind := range map[string]string{"kube-proxy": "daemonset", "coredns": "deployment"} {
 		if image, ok := c.Images[component]; ok {
@@ -60,7 +60,7 @@ func (c *Cluster) join(ctx context.Context, node *node, role clusters.Role, log 
 		}
 	}
 	// A join that fails half way has left its traces, so the node counts from here on.
-	node.setRole(role)
+	node.SetRole(role)
 	return clusters.Run(ctx, node, log, []string{"kubeadm", "join", "--config=" + path})
 }
 
@@ -84,10 +84,10 @@ func (c *Cluster) Reset(ctx context.Context, name string, log io.Writer) error {
 	if err := clusters.Run(ctx, node, log, []string{"kubeadm", "reset", "--force"}); err != nil {
 		return err
 	}
-	node.setRole(clusters.Spare)
+	node.SetRole(clusters.Spare)
 	return nil
 }
 
 func (c *Cluster) find(name string) *node {
-	return c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.name == name })]
+	return c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.Name() == name })]
 }

@@ -3,55 +3,18 @@ package kind
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"path"
-	"strconv"
+	"time"
 
-	"github.com/relapse/relapse/internal/agent"
-	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/nodes"
+	"github.com/relapse/relapse/internal/wait"
 )
-
-// Disk is a directory of a node that is served through FUSE, so that its faults can be switched while it is in use.
-type Disk struct {
-	Node, Path string
-	// Bytes bounds it, unless it is zero.
-	Bytes int64
-}
 
 // prepare readies a node that has booted for kubeadm.
 func (c *Cluster) prepare(ctx context.Context, node *node) error {
-	self, err := os.Open(program.Self)
-	if err != nil {
+	if err := nodes.Prepare(ctx, node.Node, c.patches(), c.Disks); err != nil || c.Prepare == nil {
 		return err
-	}
-	defer func() { _ = self.Close() }()
-	if err := clusters.WriteFile(ctx, node, agent.Path, "0755", self); err != nil {
-		return err
-	}
-	if _, err := node.agent.Files(ctx, clusters.Manifests); err != nil {
-		return fmt.Errorf("this program does not run on %s, so build it for Linux with CGO_ENABLED=0: %w", node.name, err)
-	}
-	if _, err := clusters.Output(ctx, node, "mkdir", "-p", clusters.Patches); err != nil {
-		return err
-	}
-	for name, patch := range c.patches() {
-		if err := clusters.WriteText(ctx, node, path.Join(clusters.Patches, name), patch); err != nil {
-			return err
-		}
-	}
-	for i, disk := range c.Disks {
-		if disk.Node != node.name {
-			continue
-		}
-		if err := mountDisk(ctx, node, i, disk); err != nil {
-			return fmt.Errorf("mounting %s on %s, which needs FUSE in the host's kernel: %w", disk.Path, node.name, err)
-		}
-	}
-	if c.Prepare == nil {
-		return nil
 	}
 	return c.Prepare(ctx, node)
 }
@@ -70,22 +33,20 @@ func (c *Cluster) patches() map[string]string {
 	return patches
 }
 
-const diskUnit = `[Unit]
-Before=kubelet.service
-
-[Service]
-Type=notify
-ExecStart=%s disk /var/lib/relapse/disks/%d %s %s %s
-
-[Install]
-WantedBy=multi-user.target
-`
-
-func mountDisk(ctx context.Context, node *node, number int, disk Disk) error {
-	unit := fmt.Sprintf("relapse-disk-%d.service", number)
-	text := fmt.Sprintf(diskUnit, agent.Path, number, clusters.UnitWord(disk.Path), clusters.DiskControl(disk.Path), strconv.FormatInt(disk.Bytes, 10))
-	if err := clusters.WriteText(ctx, node, "/etc/systemd/system/"+unit, text); err != nil {
+// addPodNetwork holds pods back until Services work. A CoreDNS that starts sooner dials the API into the void of
+// the sealed network, and waits 30 s before it tries again.
+func (c *Cluster) addPodNetwork(ctx context.Context, node *node) error {
+	err := wait.For(ctx, "kube-proxy on "+node.Name(), 300*time.Millisecond, 3*time.Minute, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		conn, err := node.Agent().Dial(ctx, "tcp", "10.96.0.1:443")
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+	if err != nil {
 		return err
 	}
-	return clusters.Run(ctx, node, io.Discard, []string{"systemctl", "enable", "--now", unit})
+	return node.AddPodNetwork(ctx)
 }

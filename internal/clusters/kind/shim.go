@@ -11,18 +11,13 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/relapse/relapse/internal/clusters/balancer"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/command"
-	"github.com/relapse/relapse/internal/wait"
 )
 
 const shimVariable = "RELAPSE_DOCKER_SHIM"
-
-// capabilities are added to Docker's defaults in place of --privileged. SYS_MODULE, SYS_TIME, SYS_BOOT, SYS_RAWIO
-// and SYS_RESOURCE are left out on purpose.
-var capabilities = []string{"SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_NICE", "SYSLOG", "DAC_READ_SEARCH", "IPC_LOCK"}
 
 // shim stands between kind and docker, since kind has no option for how its nodes and its balancer are run.
 type shim struct {
@@ -35,12 +30,12 @@ type shim struct {
 func (c *Cluster) shim() shim {
 	s := shim{Docker: c.engine.Client, Path: os.Getenv("PATH"), Flags: map[string][]string{}}
 	for _, node := range c.nodes {
-		s.Flags[node.container] = append(c.engine.LabelFlags(c.Name), c.networkFlags(node)...)
-		s.Balancer.Backends = append(s.Balancer.Backends, balancer.Backend{Name: node.name, Address: node.Addresses()[0]})
+		s.Flags[node.Hostname()] = append(c.engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes))...)
+		s.Balancer.Backends = append(s.Balancer.Backends, balancer.Backend{Name: node.Name(), Address: node.Addresses()[0]})
 	}
 	if c.balancer != nil {
 		b := &s.Balancer
-		b.Name, b.Image, b.Network, b.Address = c.balancer.container, c.BalancerImage, c.Name, c.balancer.Addresses()[0]
+		b.Name, b.Image, b.Network, b.Address = c.balancer.Hostname(), c.BalancerImage, c.Name, c.balancer.Addresses()[0]
 		// By these kind knows it for the cluster's endpoint.
 		b.Labels = c.engine.Labels(c.Name)
 		b.Labels["io.x-k8s.kind.cluster"], b.Labels["io.x-k8s.kind.role"] = c.Name, "external-load-balancer"
@@ -75,17 +70,7 @@ func runShim(settings string, args []string) error {
 
 // harden rewrites kind's docker run, and returns the node's name too.
 func (s shim) harden(args []string) (hardened []string, name string) {
-	hardened = []string{"run"}
-	for _, capability := range capabilities {
-		hardened = append(hardened, "--cap-add="+capability)
-	}
-	// /dev holds only Docker's few devices and kmsg. The rule is for privileged pods, whose cgroup asks for all.
-	hardened = append(hardened, "--device=/dev/kmsg", "--device-cgroup-rule=a *:* rwm",
-		"--memory=4g", "--pids-limit=8192", "--restart=no")
-	// A sealed node has no use for a proxy. The docker client adds those of its own configuration unless they are set.
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"} {
-		hardened = append(hardened, "--env="+name+"=", "--env="+strings.ToLower(name)+"=")
-	}
+	hardened = append([]string{"run"}, nodes.Hardening()...)
 	for i := 1; i < len(args); i++ {
 		arg, next := args[i], ""
 		if i+1 < len(args) {
@@ -131,28 +116,5 @@ func (s shim) boot(ctx context.Context, args []string) error {
 	if out, err := s.docker(ctx, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("starting %s: %w: %s", name, err, out)
 	}
-	return awaitBoot(ctx, name, s.docker)
-}
-
-func awaitBoot(ctx context.Context, name string, docker func(context.Context, ...string) *exec.Cmd) error {
-	ask := func(ctx context.Context, args ...string) string {
-		out, _ := docker(ctx, args...).CombinedOutput()
-		return strings.TrimSpace(string(out))
-	}
-	var running string
-	err := wait.For(ctx, name+" to boot", 300*time.Millisecond, 5*time.Minute, func(ctx context.Context) error {
-		// It exits with 1 for "degraded", which a unit that the hardening stops from working brings about.
-		state := ask(ctx, "exec", name, "systemctl", "is-system-running", "--wait")
-		if state == "running" || state == "degraded" {
-			return nil
-		}
-		if running = ask(ctx, "inspect", "--format={{.State.Running}}", name); running == "false" {
-			return nil
-		}
-		return fmt.Errorf("systemd says %q", state)
-	})
-	if running == "false" {
-		return fmt.Errorf("%s exited as it booted: %s", name, ask(ctx, "logs", "--tail=10", name))
-	}
-	return err
+	return nodes.AwaitBoot(ctx, name, s.docker)
 }

@@ -1,4 +1,4 @@
-package kind
+package nodes
 
 import (
 	"net/netip"
@@ -9,14 +9,14 @@ import (
 func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
 	for _, text := range []string{"172.18.0.0/16", "192.168.16.0/20", "10.1.2.0/23"} {
 		subnet := netip.MustParsePrefix(text)
-		n, err := newNetwork(subnet, subnet.Addr().Next(), true)
+		n, err := NewNetwork(subnet, subnet.Addr().Next(), true)
 		if err != nil {
 			t.Fatal(err)
 		}
-		pods, _ := n.subnets()
+		pods, _ := n.Subnets()
 		taken := []netip.Prefix{netip.PrefixFrom(n.gateway, 32)}
-		for slot := range 1 << slotBits {
-			for family, address := range n.addresses(slot) {
+		for slot := range Slots {
+			for family, address := range n.Addresses(slot) {
 				own, all := n.pods(slot)[family], netip.MustParsePrefix(strings.Split(pods, ",")[family])
 				if !all.Contains(own.Addr()) || all.Contains(address) || family == 0 && (!subnet.Contains(own.Addr()) || !subnet.Contains(address)) {
 					t.Errorf("in %s, with pods in %s, slot %d has %s and %s", subnet, all, slot, address, own)
@@ -35,7 +35,7 @@ func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
 }
 
 func TestASmallNetworkIsRefused(t *testing.T) {
-	if _, err := newNetwork(netip.MustParsePrefix("10.0.0.0/24"), netip.Addr{}, false); err == nil || !strings.Contains(err.Error(), "default-address-pools") {
+	if _, err := NewNetwork(netip.MustParsePrefix("10.0.0.0/24"), netip.Addr{}, false); err == nil || !strings.Contains(err.Error(), "default-address-pools") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,0 +1,54 @@
+package nodes
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// capabilities are added to Docker's defaults in place of --privileged. SYS_MODULE, SYS_TIME, SYS_BOOT, SYS_RAWIO
+// and SYS_RESOURCE are left out on purpose.
+var capabilities = []string{"SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "SYS_NICE", "SYSLOG", "DAC_READ_SEARCH", "IPC_LOCK"}
+
+// Hardening is the flags of docker run that every node gets, whoever asks for it.
+func Hardening() (hardened []string) {
+	for _, capability := range capabilities {
+		hardened = append(hardened, "--cap-add="+capability)
+	}
+	// /dev holds only Docker's few devices and kmsg. The rule is for privileged pods, whose cgroup asks for all.
+	hardened = append(hardened, "--device=/dev/kmsg", "--device-cgroup-rule=a *:* rwm",
+		"--memory=4g", "--pids-limit=8192", "--restart=no")
+	// A sealed node has no use for a proxy. The docker client adds those of its own configuration unless they are set.
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"} {
+		hardened = append(hardened, "--env="+name+"=", "--env="+strings.ToLower(name)+"=")
+	}
+	return hardened
+}
+
+// AwaitBoot returns once systemd has started everything in a container.
+func AwaitBoot(ctx context.Context, name string, docker func(context.Context, ...string) *exec.Cmd) error {
+	ask := func(ctx context.Context, args ...string) string {
+		out, _ := docker(ctx, args...).CombinedOutput()
+		return strings.TrimSpace(string(out))
+	}
+	var running string
+	err := wait.For(ctx, name+" to boot", 300*time.Millisecond, 5*time.Minute, func(ctx context.Context) error {
+		// It exits with 1 for "degraded", which a unit that the hardening stops from working brings about.
+		state := ask(ctx, "exec", name, "systemctl", "is-system-running", "--wait")
+		if state == "running" || state == "degraded" {
+			return nil
+		}
+		if running = ask(ctx, "inspect", "--format={{.State.Running}}", name); running == "false" {
+			return nil
+		}
+		return fmt.Errorf("systemd says %q", state)
+	})
+	if running == "false" {
+		return fmt.Errorf("%s exited as it booted: %s", name, ask(ctx, "logs", "--tail=10", name))
+	}
+	return err
+}

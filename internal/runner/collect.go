@@ -1,0 +1,49 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/relapse/relapse/internal/clusters"
+)
+
+// collect also runs after an interrupt.
+func (a *arm) collect(ctx context.Context) {
+	_ = a.do("collect the evidence", func() error {
+		a.site.collecting.Lock()
+		defer a.site.collecting.Unlock()
+		ctx, cancel := windUp(ctx)
+		defer cancel()
+		missed := a.dir.Collect(ctx, a.site.cluster, a.site.clients)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.record.Uncollected = slices.Concat(a.missed, missed)
+		return nil
+	})
+	a.saveRecord()
+}
+
+// collectNode saves the logs that are about to go with a Machine, or with a manager's pod.
+func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
+	a.site.collecting.Lock()
+	defer a.site.collecting.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
+	defer cancel()
+	a.miss(a.dir.CollectNode(ctx, node))
+	a.note("collected the logs of " + node.Name() + " before they went")
+}
+
+// collectGoroutines catches a stuck manager before anything that follows the steps can free it.
+func (a *arm) collectGoroutines(ctx context.Context) {
+	if managed := a.site.clients.Managed; managed != nil {
+		ctx, cancel := windUp(ctx)
+		defer cancel()
+		a.miss(a.dir.CollectGoroutines(ctx, managed))
+	}
+}
+
+func (a *arm) miss(missed []string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.missed = append(a.missed, missed...)
+}

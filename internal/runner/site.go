@@ -1,0 +1,84 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/capd"
+	"github.com/relapse/relapse/internal/clusters/kind"
+	"github.com/relapse/relapse/internal/clusters/nodes"
+	"github.com/relapse/relapse/internal/faults"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// provided is a cluster of either provider.
+type provided interface {
+	clusters.Cluster
+	// Release leaves it running.
+	Release() error
+	Delete(ctx context.Context) error
+}
+
+// site is a cluster and what has been done to it. The fault and recovery arms share one.
+type site struct {
+	cluster provided
+	// One of these is the same cluster, and the other is nil.
+	kind *kind.Cluster
+	capd *capd.Cluster
+	// clients is nil until the cluster is up.
+	clients *access.Cluster
+	// injected has the faults that no step has healed, in order.
+	injected []injected
+
+	// arm is the one that gets the logs of a node which leaves. collecting keeps two from writing one file.
+	arm        atomic.Pointer[arm]
+	collecting sync.Mutex
+}
+
+type injected struct {
+	faults.Fault
+	step scenario.Step
+}
+
+func (e *experiment) newSite(name string) *site {
+	layout, timeouts := e.plan.Cluster, e.plan.Timeouts
+	patches := map[string]string{}
+	for i, patch := range layout.Patches {
+		// kubeadm applies them in the order of their names.
+		patches[fmt.Sprintf("%s%04d+%s.yaml", patch.Target, i, patch.Type)] = patch.YAML
+	}
+	var disks []nodes.Disk
+	for _, disk := range layout.Disks {
+		disks = append(disks, nodes.Disk(disk))
+	}
+	var balancerImage string
+	if e.supplies.balancer != nil {
+		balancerImage = e.supplies.balancer.Tag
+	}
+
+	s := &site{}
+	if layout.Provider == scenario.CAPD {
+		s.capd = e.managementFor(name).NewCluster(capd.Spec{
+			Name: name, Kubernetes: layout.Kubernetes, Images: e.supplies.nodeTags(), BalancerImage: balancerImage,
+			ControlPlanes: layout.ControlPlanes, Machines: layout.ControlPlanes + layout.Later,
+			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
+			Patches: patches, Disks: disks, Prepare: e.supplies.putEarlierAddons,
+			Leaving: func(ctx context.Context, node clusters.Node) { s.arm.Load().collectNode(ctx, node) },
+		})
+		s.cluster = s.capd
+		return s
+	}
+	s.kind = kind.New(e.engine, kind.Spec{
+		Name: name, Image: e.supplies.nodes[layout.Kubernetes].Tag, BalancerImage: balancerImage, Kubernetes: layout.Kubernetes,
+		ControlPlanes: layout.ControlPlanes, Workers: layout.Workers, Spares: layout.Spares, DualStack: layout.DualStack,
+		FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency,
+		RequestTimeout: timeouts.APIRequest, NoLeaderElection: layout.NoLeaderElection,
+		Patches: patches, Disks: disks, Images: e.supplies.startImages(), Prepare: e.supplies.putStartVersions,
+	})
+	s.cluster = s.kind
+	return s
+}

@@ -1,0 +1,69 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+const (
+	// oldestClusterAPIMinor is the first release line whose CAPD lets a slow node take its time to join.
+	oldestClusterAPIMinor = 7
+	// maxMachines is what a cluster's network has addresses for.
+	maxMachines = 14
+)
+
+// checkProvider refuses the fields that the provider cannot honour.
+func (d draft) checkProvider(c Cluster) {
+	clusterAPI := d.cluster.clusterAPI
+	if c.Provider != CAPD {
+		if clusterAPI.line != 0 {
+			d.failf(clusterAPI.line, "clusterAPI needs provider: capd")
+		}
+		return
+	}
+	if clusterAPI.line == 0 {
+		d.failf(d.cluster.line, "provider capd needs cluster.clusterAPI, the release of the managers, such as v1.14.2")
+	} else if clusterAPI.Major != 1 || !clusterAPI.AtLeast(oldestClusterAPIMinor) {
+		d.failf(clusterAPI.line, "Cluster API %s is not supported; v1.%d.0 or a later v1 is needed", clusterAPI.Version, oldestClusterAPIMinor)
+	}
+	for _, field := range []struct {
+		name string
+		set  bool
+	}{
+		{"workers", c.Workers > 0}, {"spares", c.Spares > 0}, {"ipFamily: dual", c.DualStack},
+		{"versions", len(c.Versions) > 0}, {"leaderElection: false", c.NoLeaderElection},
+	} {
+		if field.set {
+			d.failf(d.cluster.line, "provider capd makes IPv4 control planes of one release, so it cannot have %s", field.name)
+		}
+	}
+	if c.ControlPlanes+c.Later > maxMachines {
+		d.failf(d.cluster.line, "the steps come to %d Machines in all, over the limit of %d", c.ControlPlanes+c.Later, maxMachines)
+	}
+}
+
+// laterMachines counts the Machines that rollouts and scaling add.
+func (d draft) laterMachines() (later int) {
+	replicas, current := d.cluster.ControlPlanes, d.cluster.kubernetes.Version
+	for _, step := range slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps) {
+		switch action := step.Action.(type) {
+		case Rollout:
+			if to := cmp.Or(step.to, d.cluster.upgradeTo).Version; to != current {
+				later, current = later+replicas, to
+			}
+		case Scale:
+			later, replicas = later+max(action.Replicas-replicas, 0), action.Replicas
+		}
+	}
+	return later
+}
+
+func checkCAPDStart(start release.Version) error {
+	if !start.AtLeast(kubeletPatchMinor) {
+		return fmt.Errorf("%s is too old for provider capd, which needs Kubernetes 1.%d or later to configure the kubelet", start, kubeletPatchMinor)
+	}
+	return nil
+}

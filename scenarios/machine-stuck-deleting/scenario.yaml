@@ -1,0 +1,51 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: machine-stuck-deleting
+summary: etcd and the apiserver crash-loop on a Machine that cannot drain, and containerd blames both loopbacks.
+references:
+  - https://github.com/kubernetes-sigs/cluster-api/issues/4253
+  - https://github.com/kubernetes/kubernetes/issues/99850
+fidelity: real-cause
+cluster: {provider: capd, kubernetes: v1.29.4, upgradeTo: v1.30.3, controlPlanes: 3}
+timeouts: {apiRequest: 10s}
+
+arrange:
+  # A rollout removes the oldest Machine first.
+  - startPod: {node: oldest-machine, name: workload}
+fault:
+  - &budget
+    id: budget
+    protectPod: {name: workload}
+signature:
+  - deleting: {node: cp-0, for: 3m}
+  - log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}
+  - log: {node: cp-0, service: kubelet, matches: 'CrashLoopBackOff.* container=etcd '}
+  - log: {node: cp-0, service: kubelet, matches: 'CrashLoopBackOff.* container=kube-apiserver '}
+  - log:
+      node: cp-0
+      service: containerd
+      matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4 127\.0\.0\.1:2379: connect: connection refused IPv6 dial tcp6 \[::1\]:2379: connect: connection refused'
+
+cases:
+  - name: old-order
+    summary: KCP removes the etcd member before the drain, so a drain that is stuck leaves a control plane crash-looping.
+    cluster: {clusterAPI: v1.7.4}
+    trigger:
+      - rollout: {patience: 3m30s}
+    remedy:
+      - heal: {step: budget}
+      - waitMachines: {}
+
+  - name: fixed-order
+    summary: KCP removes the etcd member after the drain, so the Machine stays healthy while its drain is stuck.
+    cluster: {clusterAPI: v1.8.4}
+    # The drain is stuck for as long as in the old order. Then it is let go, so that the rollout can show that it ends.
+    fault:
+      - *budget
+      - when:
+          machines: {deleting: cp-0}
+        observe: {for: 3m30s}
+      - heal: {step: budget}
+    trigger:
+      - rollout: {patience: 7m}
+    expect: not-reproduced

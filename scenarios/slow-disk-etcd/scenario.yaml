@@ -1,0 +1,74 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: slow-disk-etcd
+summary: A slow disk on the newest Machine leaves KCP blocked in MoveLeader, and its rollout at four Machines.
+references:
+  - https://github.com/kubernetes-sigs/cluster-api/issues/8106
+fidelity: stand-in
+cluster:
+  provider: capd
+  controlPlanes: 3
+  disks:
+    - {node: cp-3, path: /var/lib/etcd}
+  # KCP goes on only while the slow member's apiserver counts as healthy.
+  patches:
+    - target: kube-apiserver
+      type: json
+      patch:
+        - {op: add, path: /spec/containers/0/command/-, value: --etcd-readycheck-timeout=10s}
+        - {op: add, path: /spec/containers/0/command/-, value: --etcd-healthcheck-timeout=10s}
+
+# KCP is held where it would next remove the oldest Machine, whose member leads.
+arrange:
+  - &start {rollout: {wait: false}}
+  - &fourth {waitFor: {machines: {count: 4}}}
+  - &pause {pause: {}}
+  - &votes {waitFor: {etcd: {members: 4}}}
+  - &settled {waitSettled: {}}
+  - &leads {moveEtcdLeader: {to: oldest-machine}}
+fault:
+  - id: slow
+    slowDisk: {node: newest-machine, path: /var/lib/etcd/member/wal, delay: 1.5s}
+  - when:
+      log: {node: cp-0, container: etcd, matches: leadership transfer starting}
+    # Three slow syncs from here outlast the election timeout, after which raft has given up.
+    waitFor:
+      log: {node: cp-3, container: etcd, matches: slow fdatasync, times: 3}
+  - heal: {step: slow}
+trigger:
+  - resume: {}
+  - id: rollout
+    waitMachines: {patience: 3m}
+signature:
+  - step: {id: rollout, fails: true}
+  - machines: {count: 4, for: 90s}
+  - goroutine: {manager: kcp, matches: 'etcd\.\(\*Client\)\.MoveLeader'}
+  - log: {node: cp-0, container: etcd, matches: leadership transfer starting}
+  - log: {node: cp-0, container: etcd, matches: leadership transfer finished, never: true}
+  # The call in the dump is the first one: none has returned.
+  - log: {manager: kcp, matches: '[Ff]ailed to move (etcd )?leader', never: true}
+  # For the last 90 s nothing is wrong any more.
+  - etcd: {node: cp-3, for: 90s, syncBelow: 100ms, leads: false}
+  - etcd: {node: cp-0, for: 90s, leads: true}
+
+cases:
+  - name: no-call-timeout
+    summary: With no effective timeout on its calls to etcd, as in the report, KCP stays blocked after the disk has healed.
+    cluster: {clusterAPI: v1.8.4, kubernetes: v1.29.4, upgradeTo: v1.30.3}
+    arrange:
+      - id: no-timeout
+        setManagerFlag: {manager: kcp, flag: etcd-call-timeout-duration, value: 24h}
+      - *start
+      - *fourth
+      - *pause
+      - *votes
+      - *settled
+      - *leads
+    remedy:
+      - heal: {step: no-timeout}
+      - waitMachines: {}
+
+  - name: current
+    summary: The current release gives the call up, asks again and finishes the rollout.
+    cluster: {clusterAPI: v1.14.2, kubernetes: v1.33.4, upgradeTo: v1.34.3}
+    expect: not-reproduced
