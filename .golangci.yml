@@ -16,6 +16,11 @@ linters:
           files: ["**/internal/clusters/**"]
           deny:
             - {pkg: github.com/relapse/relapse/internal/scenario, desc: clusters know nothing of scenarios}
+        cluster-api:
+          files: ["!**/internal/clusters/capd/driver/**"]
+          deny:
+            - {pkg: sigs.k8s.io/cluster-api, desc: only the driver imports Cluster API}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: it defines a flag in every program that links it}
     forbidigo:
       forbid:
         - {pattern: ^time\.Sleep$, msg: wait for a condition}

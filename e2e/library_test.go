@@ -71,6 +71,23 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			Expect(arm.file("nodes/cp-0/manifests/kube-scheduler.yaml")).To(And(ContainSubstring(`patched: "yes"`), ContainSubstring("kube-scheduler:v1.34.3")))
 		})
 	})
+	on("rollout", func() {
+		It("has KCP replace three control planes", held)
+		It("keeps the logs of the Machines that are gone", func() {
+			Expect(arm.file("nodes/cp-0/kubelet.log")).NotTo(BeEmpty())
+			Expect(arm.file(evidence.ObjectsFile)).To(ContainSubstring("kind: KubeadmControlPlane"))
+		})
+	})
+	on("machines", func() {
+		It("scales, and confirms and heals each fault on nodes that are picked by role", held)
+		It("keeps the etcd member while a pre-drain hook is held", func() {
+			Expect(arm.between("held", "held")).To(ContainElement(WithTransform(members, Equal(3))))
+			Expect(arm.between("held", "held")).NotTo(ContainElement(WithTransform(members, Equal(2))))
+		})
+		It("keeps a node whose infrastructure machine is paused", func() {
+			Expect(arm.between("paused", "paused")).To(ContainElement(And(HaveField("Node", "cp-0"), HaveField("CPU", Not(BeNil())))))
+		})
+	})
 	Describe("restore", Label("restore"), func() {
 		It("finds the writes that a restore from an older snapshot has lost", func(SpecContext) {
 			arm = read(bench.RunControl(ctx, controlPlan("restore", fixture("restore"))))
@@ -93,6 +110,13 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			Expect(result.Arms[1].Starved()).To(BeTrue())
 		})
 	})
+}
+
+func members(event evidence.Event) int {
+	if event.Etcd == nil {
+		return 0
+	}
+	return len(event.Etcd.Members)
 }
 
 //go:embed testdata/*.yaml

@@ -23,6 +23,8 @@ var redactions = [][2]string{
 	{"--certificate-key 0123456789abcdef0123\n", "--certificate-key [redacted]\n"},
 	{"Authorization: Bearer " + body + "\n", "Authorization: Bearer [redacted]\n"},
 	{"sa eyJhbGciOiJSUzI1.eyJhdWQiOlsiaHR0.c2lnbmF0dXJl\n", "sa [redacted]\n"},
+	{`"Failed running command" "bootstrap data"="` + body + `" stdout=""` + "\n", `"Failed running command" "bootstrap data"="[redacted]" stdout=""` + "\n"},
+	{`"Failed running command" bootstrap data="` + body + `"` + "\n", `"Failed running command" bootstrap data="[redacted]"` + "\n"},
 	{"via http://me:hunter2@proxy:3128\n", "via http://[redacted]@proxy:3128\n"},
 	{"static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n", "static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n"},
 }

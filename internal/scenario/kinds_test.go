@@ -14,16 +14,21 @@ import (
 // These put one item into the full sample, on the lines below.
 const whenLine, signatureLine, remedyLine = 24, 30, 32
 
+// sampleFor picks the capd sample, which has the same lines, for the items that need Cluster API.
+func sampleFor(text string) string {
+	return either(re(`^(protectPod|holdDeletion|setManagerFlag|rollout|scale|waitMachines|pause|resume|machines|deleting|goroutine):|manager:`).MatchString(text), "capd", "full")
+}
+
 func inWhen(t testing.TB, text string) string {
-	return sample(t, "full", "output: {step: upgrade, matches: etcd}", text)
+	return sample(t, sampleFor(text), "output: {step: upgrade, matches: etcd}", text)
 }
 
 func inSignature(t testing.TB, text string) string {
-	return sample(t, "full", "step: {id: upgrade, fails: true}", text+"\n  - step: {id: upgrade, fails: true}")
+	return sample(t, sampleFor(text), "step: {id: upgrade, fails: true}", text+"\n  - step: {id: upgrade, fails: true}")
 }
 
 func inRemedy(t testing.TB, text string) string {
-	return sample(t, "full", "uncordon: {node: cp-0}", text)
+	return sample(t, sampleFor(text), "uncordon: {node: cp-0}", text)
 }
 
 var (
@@ -73,6 +78,9 @@ var stepTests = []struct {
 	{`wipeEtcdData: {node: cp-1}`, "3m", WipeEtcdData{"cp-1"}},
 	{`snapshotEtcdData: {node: cp-1}`, "3m", SnapshotEtcdData{"cp-1"}},
 	{`restoreEtcdData: {node: cp-0}`, "3m", RestoreEtcdData{"cp-0"}},
+	{`protectPod: {name: idle}`, "1m", ProtectPod{"idle"}},
+	{`holdDeletion: {node: cp-5, at: pre-terminate}`, "1m", HoldDeletion{"cp-5", "pre-terminate"}},
+	{`setManagerFlag: {manager: kcp, flag: --v, value: 4}`, "4m", SetManagerFlag{"kcp", "v", "4"}},
 	{`waitSettled:`, "4m", WaitSettled{10 * time.Second}},
 	{`waitFor: {etcd: {members: 4}}`, "5m", WaitFor{EtcdCondition{Members: 4}}},
 	{`observe: {for: 1m}`, "1m30s", Observe{time.Minute}},
@@ -90,6 +98,12 @@ var stepTests = []struct {
 	{`startPod: {node: worker-0, name: idle}`, "2m", StartPod{"worker-0", "idle", time.Second}},
 	{`startElector: {node: worker-0, name: app, via: cp-1}`, "2m", StartElector{"worker-0", "app", "cp-1"}},
 	{`pruneCgroup: {node: cp-0, pod: etcd}`, "30s", PruneCgroup{"cp-0", "etcd"}},
+	{`rollout:`, "1h", Rollout{v1(34, 3), 5 * time.Minute}},
+	{`rollout: {to: 1.35.0, wait: false}`, "1h", Rollout{v1(35, 0), 0}},
+	{`scale: {replicas: 5, patience: 1m}`, "1h", Scale{5, time.Minute}},
+	{`waitMachines:`, "1h", WaitMachines{5 * time.Minute}},
+	{`pause:`, "1m", SetPaused{"", true}},
+	{`resume: {node: deleting-machine}`, "1m", SetPaused{DeletingMachine, false}},
 }
 
 var conditionTests = []struct {
@@ -98,11 +112,13 @@ var conditionTests = []struct {
 }{
 	{`log: {node: cp-0, service: kubelet, matches: a}`, LogCondition{Log{"cp-0", "kubelet", ""}, re("a"), 1}},
 	{`log: {node: cp-0, container: etcd, matches: a, times: 3}`, LogCondition{Log{"cp-0", "", "etcd"}, re("a"), 3}},
+	{`log: {manager: kcp, matches: a}`, LogCondition{Log{"management", "", "kcp"}, re("a"), 1}},
 	{`output: {step: upgrade, matches: a}`, OutputCondition{"upgrade", re("a")}},
 	{`field: {node: cp-1, path: .spec.unschedulable, equals: true}`, FieldCondition{Node: "cp-1", Path: ".spec.unschedulable", Equals: "true"}},
 	{`field: {object: pod/a, path: .a, equals: ''}`, FieldCondition{Object: "pod/a", Namespace: "default", Path: ".a"}},
 	{`field: {object: lease/a, namespace: b, path: '.c[?(@.d=="e")].f', equals: g}`, FieldCondition{"", "lease/a", "b", `.c[?(@.d=="e")].f`, "g"}},
 	{`etcd: {leader: cp-1, members: 3}`, EtcdCondition{"cp-1", 3}},
+	{`machines: {count: 4, deleting: cp-0}`, MachinesCondition{4, "cp-0"}},
 }
 
 var checkTests = []struct {
@@ -121,6 +137,9 @@ var checkTests = []struct {
 	{`etcd: {node: cp-1}`, EtcdCheck{"cp-1", 10 * time.Second, nil, 0}},
 	{`etcd: {node: cp-1, for: 5s, leads: false, syncBelow: 1s}`, EtcdCheck{"cp-1", 5 * time.Second, new(false), time.Second}},
 	{`lease: {name: kube-scheduler, renewed: false}`, LeaseCheck{"kube-scheduler", false, 20 * time.Second}},
+	{`machines: {count: 4}`, MachinesCheck{4, time.Minute}},
+	{`deleting: {node: cp-0, for: 3m}`, DeletingCheck{"cp-0", 3 * time.Minute}},
+	{`goroutine: {manager: core, matches: a}`, GoroutineCheck{"core", re("a")}},
 }
 
 // coverage checks that each value names itself by its key, on one line, and that every key had a test.

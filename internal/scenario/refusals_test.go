@@ -46,8 +46,8 @@ func TestRefusesBadFields(t *testing.T) {
 		{"manifest-backup", "", `3: name must not be empty`},
 		{"manifest-backup", "[a]", `3: name must be a single value, not a list`},
 		{"real-cause", "realcause", `6: unknown fidelity "realcause"; did you mean "real-cause"? (valid: real-cause, stand-in, aftermath)`},
-		{"provider: kind", "provider: capd", `7: unknown provider "capd" (valid: kind)`},
-		{"controlPlanes", "controlplane", `7: unknown field "controlplane"; did you mean "controlPlanes"? (valid: provider, kubernetes, upgradeTo, controlPlanes, workers, spares, ipFamily, leaderElection, versions, patches, disks)`},
+		{"provider: kind", "provider: rke2", `7: unknown provider "rke2" (valid: kind, capd)`},
+		{"controlPlanes", "controlplane", `7: unknown field "controlplane"; did you mean "controlPlanes"? (valid: provider, clusterAPI, kubernetes, upgradeTo, controlPlanes, workers, spares, ipFamily, leaderElection, versions, patches, disks)`},
 		{"controlPlanes: 1", "controlPlanes: 2", `7: controlPlanes must be 1, 3 or 5, not 2`},
 		{"controlPlanes: 1", "controlPlanes: one", `7: controlPlanes must be a whole number, not "one"`},
 		{"kubernetes: v1.33.4, ", "", `7: cluster.kubernetes is missing; give the release to start from, such as v1.33.4`},
@@ -91,7 +91,7 @@ func TestRefusesBadChecks(t *testing.T) {
 		{output, `"etcd\n"`, `15: output holds a line break, but is matched against one line at a time`},
 		{output, strings.Repeat("a", 1001), `15: output is longer than the limit of 1000 bytes`},
 		{", unchanged: true", "", `16: runningImage needs the field "unchanged"`},
-		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: step, runningImage, log, event, exit, apiServer, etcd, lease)`},
+		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: step, runningImage, log, event, exit, apiServer, etcd, lease, machines, deleting, goroutine)`},
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // rule is a demand on a value that only a whole case can judge, such as that a node exists.
@@ -56,11 +57,10 @@ func (a args) nodeIn(v value) string {
 			return nil
 		case isRole(name):
 			return fmt.Errorf("%s needs Cluster API, so set cluster.provider to capd", name)
+		case strings.ContainsAny(name, "0123456789"):
+			return known("node", name, s.Cluster.NodeNames())
 		}
-		if err := known("node", name, s.Cluster.NodeNames()); err != nil {
-			return fmt.Errorf("%w; or pick one by its role: %s", err, list(s.Cluster.roles()))
-		}
-		return nil
+		return known("node", name, append(s.Cluster.NodeNames(), s.Cluster.roles()...))
 	})
 	return name
 }

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -49,6 +50,8 @@ type fixture struct {
 	events, earlier []evidence.Event
 	// collected maps the arm's other files to their content.
 	collected map[string]string
+	// provider replaces the sample's, unless it is empty.
+	provider string
 	// replan changes the sample's plan.
 	replan func(*scenario.Plan)
 }
@@ -138,6 +141,7 @@ func jsonLines(t *testing.T, events []evidence.Event) *fstest.MapFile {
 func (f *fixture) plan(t *testing.T) scenario.Plan {
 	t.Helper()
 	plan := samplePlan(t)
+	plan.Cluster.Provider = cmp.Or(f.provider, plan.Cluster.Provider)
 	if f.replan != nil {
 		f.replan(&plan)
 	}

@@ -50,6 +50,7 @@ func TestEveryInvariantCanFail(t *testing.T) {
 			func(f *fixture) { f.node().Etcd.Value.Members = f.node().Etcd.Value.Members[1:] },
 			func(f *fixture) { f.after.API.Value.Kubelets["gone"] = evidence.Kubelet{ControlPlane: true} },
 			func(f *fixture) { delete(f.after.API.Value.Kubelets, "host-2") },
+			func(f *fixture) { f.plane().Machines[1].Name = "cp-7" },
 		},
 		scenario.EtcdConsistent: {
 			func(f *fixture) { f.hash(2).Value.Sum++ },
@@ -100,6 +101,16 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		},
 		scenario.Schedulable: {func(f *fixture) { f.record.Deployment.Error = "timed out" }},
 		scenario.DNSResolves: {func(f *fixture) { f.node().DNS.Error = "no address" }},
+		scenario.MachinesConverged: {
+			func(f *fixture) { f.plane().Replicas = 5 },
+			func(f *fixture) { f.plane().Current = 2 },
+			func(f *fixture) { f.plane().Ready = 2 },
+			func(f *fixture) { f.plane().Stale = true },
+			func(f *fixture) { f.plane().Machines[0].Version = "v1.33.4" },
+			func(f *fixture) { f.plane().Machines[0].Phase = "Provisioning" },
+			func(f *fixture) { f.plane().Machines[0].Deleting = true },
+			func(f *fixture) { f.deleting(20, 30, 0); f.deleting(30, 40, 1) },
+		},
 	}
 	arm := observed().judge(t, evidence.Recovery)
 	for _, name := range scenario.Invariants() {
@@ -121,6 +132,7 @@ func TestWhatAnInvariantAllows(t *testing.T) {
 		scenario.VersionsConverged: {func(f *fixture) {
 			f.record.Target.Kubernetes, f.record.Target.APIServer, f.record.Target.Kubelet = "v1.34.1", "v1.34.3", "v1.34.3"
 		}},
+		scenario.MachinesConverged: {func(f *fixture) { f.deleting(20, 28, 0); f.deleting(30, 40, 1) }},
 		scenario.Stable: {
 			func(f *fixture) { f.exit(49, "etcd", "etcd-host-0", 1); f.exit(61, "etcd", "etcd-host-0", 1) },
 			func(f *fixture) { f.exit(55, "coredns", "coredns-abcde", 1); f.sandbox(56, "s", "coredns-abcde", true) },
@@ -149,6 +161,11 @@ func TestAnInvariantWithoutItsEvidenceIsNotChecked(t *testing.T) {
 		scenario.Linearizable: {
 			func(f *fixture) { f.drop(0, 60, evidence.FromWorkload) },
 			func(f *fixture) { f.drop(3, 60, evidence.FromWorkload) },
+		},
+		scenario.MachinesConverged: {
+			func(f *fixture) { f.after.ControlPlane = nil },
+			func(f *fixture) { f.after.ControlPlane.Error = "down" },
+			func(f *fixture) { f.drop(0, 60, evidence.FromMachines) },
 		},
 		scenario.Stable: {func(f *fixture) { f.record.Rest = nil }, func(f *fixture) { f.drop(-100, 60, evidence.FromCRI) }},
 		scenario.LeadersRenewing: {
@@ -209,6 +226,7 @@ func TestConvergedWaitsOnlyForWhatCanMend(t *testing.T) {
 		{"a stuck lease", func(f *fixture) { f.freeze(0, 60, "elector") }, scenario.LeadersRenewing},
 		{"a recent exit", func(f *fixture) { f.exit(55, "etcd", "etcd-host-0", 1) }, scenario.Stable},
 		{"a stale mirror pod", func(f *fixture) { f.node().Containers.Value[0].PodUID = "new" }, scenario.Stable},
+		{"a Machine that is not ready", func(f *fixture) { f.plane().Ready = 2 }, scenario.MachinesConverged},
 		{"a stale read", func(f *fixture) { f.events = append(f.events, get("k", "", 5, 6)) }, ""},
 		{"no rest and no Deployment", func(f *fixture) { f.record.Rest.Error, f.record.Deployment = "never quiet", nil }, ""},
 		{"a restart since the rest", func(f *fixture) { f.record.Rest.Value = "others" }, ""},

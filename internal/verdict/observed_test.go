@@ -8,17 +8,18 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 func at(second float64) time.Time { return booted.Add(duration(second)) }
 
-// observed is upgraded with three control planes, a worker and a timeline. Its states are from the seconds 0 and 60,
+// observed is upgraded with three Machines, a worker and a timeline. Its states are from the seconds 0 and 60,
 // and its trigger runs from 10 to 50.
 func observed() *fixture {
 	f := upgraded()
 	f.before, f.after = cluster("v1.33.4", "3.5.21"), cluster("v1.34.3", "3.6.5")
 	f.before.Time = at(0)
-	f.record.Observed = true
+	f.record.Observed, f.provider = true, scenario.CAPD
 	f.record.Target.Images["kube-proxy"], f.record.Target.Images["coredns"] = "r/kube-proxy:v1.34.3", "r/coredns:v1.34.3"
 	trigger := &f.record.Steps[1]
 	trigger.Section, trigger.Start, trigger.Seconds = evidence.InTrigger, at(10), 40
@@ -39,6 +40,7 @@ func observed() *fixture {
 func cluster(kubernetes, etcd string) *evidence.State {
 	state := healthy(kubernetes, etcd)
 	state.Nodes, state.Balancer = nil, &evidence.Probe[string]{Value: "ok"}
+	state.ControlPlane = &evidence.Probe[evidence.ControlPlane]{Value: *machines(kubernetes)}
 	api := &state.API.Value
 	api.Kubelets, api.Holders = map[string]evidence.Kubelet{}, map[string]string{"kube-scheduler": "host-1_x"}
 	for i, name := range []string{"cp-0", "cp-1", "cp-2", "worker-0"} {
@@ -77,6 +79,7 @@ func (f *fixture) sample(second float64) {
 		f.add(second, evidence.FromCPU, node.Name).CPU = &evidence.CPUSample{CPUSeconds: 0.01, WallSeconds: 0.02}
 	}
 	f.add(second, evidence.FromLeases, "").Leases = leases
+	f.add(second, evidence.FromMachines, "").ControlPlane = machines("v1.34.3")
 	f.add(second, evidence.FromHost, "").Host = &evidence.HostSample{Seconds: 2, IOPressure: new(0.1)}
 	for _, name := range []string{"cp-0", "cp-1", evidence.Balancer} {
 		f.add(second, evidence.FromAPI, name).API = &evidence.APISample{}

@@ -63,7 +63,7 @@ type goProgram struct {
 	name, module, version string
 	// pkg is the main package. If it is empty, source is.
 	pkg, source string
-	// siblings are modules that have to be at the same version, as module's own replace lines would have them.
+	// siblings are modules that are taken at the same version.
 	siblings []string
 }
 

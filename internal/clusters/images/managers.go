@@ -102,9 +102,8 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 	}
 
 	program := goProgram{name: a.Component.Name, module: source.module, version: version.String(), pkg: path.Join(source.module, source.dir)}
-	if source.module == clusterAPITest {
-		program.siblings = []string{clusterAPI}
-	}
+	// With one set of modules for all four, their dependencies are compiled once and not twice.
+	program.siblings = []string{clusterAPI, clusterAPITest}
 	if version.AtLeast(coreMovedMinor) {
 		program.siblings = append(program.siblings, clusterAPI+"/api")
 	}

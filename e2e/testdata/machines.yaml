@@ -1,0 +1,21 @@
+cluster: {provider: capd, clusterAPI: v1.14.2, kubernetes: v1.33.4}
+trigger:
+  - {id: flag, setManagerFlag: {manager: kcp, flag: v, value: 2}}
+  - heal: {step: flag}
+  - scale: {replicas: 3}
+  - startPod: {node: newest-machine, name: idle}
+  - {id: budget, protectPod: {name: idle}}
+  - heal: {step: budget}
+  - {id: cut, partition: {nodes: [etcd-leader]}}
+  - heal: {step: cut}
+  - waitSettled: {}
+  - {id: hook, holdDeletion: {node: oldest-machine, at: pre-drain}}
+  - pause: {node: cp-0}
+  - scale: {replicas: 1, wait: false}
+  - waitFor: {machines: {count: 3, deleting: cp-0}}
+  - {id: held, observe: {for: 15s}}
+  - heal: {step: hook}
+  - waitFor: {etcd: {members: 2}}
+  - {id: paused, observe: {for: 15s}}
+  - resume: {node: deleting-machine}
+  - waitMachines: {}

@@ -1,0 +1,108 @@
+package scenario
+
+import (
+	"errors"
+	"strings"
+	"testing"
+)
+
+func TestMachinesGetTheirNamesInAdvance(t *testing.T) {
+	for remedy, last := range map[string]string{
+		"uncordon: {node: cp-0}":                                     "cp-5",
+		"rollout: {}":                                                "cp-5",
+		"rollout: {to: v1.35.0}":                                     "cp-8",
+		"scale: {replicas: 5}":                                       "cp-7",
+		"scale: {replicas: 1}\n  - rollout: {to: v1.35.0}":           "cp-6",
+		"scale: {replicas: 1}\n  - scale: {replicas: 3}\n  - pause:": "cp-7",
+	} {
+		names := mustParse(t, sample(t, "capd", "uncordon: {node: cp-0}", remedy)).Plans[0].Cluster.NodeNames()
+		equal(t, remedy+": "+names[len(names)-1], remedy+": "+last)
+	}
+}
+
+func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
+	const last = "uncordon: {node: cp-0}"
+	refuseEach(t, "capd", []edit{
+		{"clusterAPI: v1.14.2", "", "6: provider capd needs cluster.clusterAPI, the release of the managers, such as v1.14.2"},
+		{"v1.14.2", "v1.3.3", "8: Cluster API v1.3.3 is not supported; v1.7.0 or a later v1 is needed"},
+		{"v1.14.2", "1.14", `8: clusterAPI: "1.14" is not a full release such as v1.33.4`},
+		{"provider: capd", "provider: kind", "8: clusterAPI needs provider: capd"},
+		{"v1.33.4", "v1.24.3", "9: v1.24.3 is too old for provider capd, which needs Kubernetes 1.25 or later to configure the kubelet"},
+		{"v1.34.3", "v1.35.0", "10: the upgrade from v1.33.4 to v1.35.0 skips a minor release; go through 1.34 first"},
+		{"controlPlanes: 3", "workers: 1", "6: provider capd makes IPv4 control planes of one release, so it cannot have workers"},
+		{"node: cp-3", "node: cp-6", `17: unknown node "cp-6"; did you mean "cp-0"? (valid: cp-0, cp-1, cp-2, cp-3, cp-4, cp-5)`},
+		{"node: cp-3", "node: etcd-leader", "17: a disk is mounted as its node boots, so it needs a name and not the role etcd-leader"},
+		{last, "kubeadmUpgrade: {}", "32: kubeadmUpgrade would go behind Cluster API's back; with provider capd, use rollout"},
+		{last, "reset: {node: cp-0}", "32: reset would go behind Cluster API's back; with provider capd, use scale"},
+		{last, "scale: {replicas: 2}", "32: replicas must be 1, 3 or 5, not 2"},
+		{last, "rollout: {wait: false, patience: 1m}", "32: patience has no meaning with wait: false; give it to a later waitMachines"},
+		{last, "protectPod: {name: idler}", `32: unknown name of an earlier startPod "idler"; did you mean "idle"? (valid: idle)`},
+		{last, "waitFor: {machines: {}}", "32: machines needs count, deleting or both"},
+		{last, "waitFor: {log: {manager: kcp, node: cp-0, matches: a}}", "32: log has both manager and node; give only one"},
+		{last, "scale: {replicas: 5}\n  - rollout: {to: v1.35.0}\n  - rollout: {to: v1.36.0}", "6: the steps come to 18 Machines in all, over the limit of 14"},
+	})
+	refuseEach(t, "full", []edit{
+		{last, "rollout: {}", "32: rollout needs Cluster API, so set cluster.provider to capd"},
+		{last, "drain: {node: newest-machine}", "32: newest-machine needs Cluster API, so set cluster.provider to capd"},
+		{last, "waitFor: {log: {manager: kcp, matches: a}}", "32: manager needs Cluster API, so set cluster.provider to capd"},
+		{last, "drain: {node: etcd-lead}", `32: unknown node "etcd-lead"; did you mean "etcd-leader"? (valid: ` + fullNodes + ", etcd-leader)"},
+	})
+}
+
+func TestARolloutCanBeGivenAnotherTarget(t *testing.T) {
+	plan, err := mustParse(t, sample(t, "capd")).Plans[0].WithVersions("", "1.33.5")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal[Action](t, plan.Trigger[0].Action, Rollout{v1(33, 5), defaultPatience})
+}
+
+// A step that gains a field for a node, under a name that Bind does not know, fails here.
+func TestBindReplacesARoleWhereverANodeCanStand(t *testing.T) {
+	node, tried := re(`\b(cp|worker|spare)-\d\b`), 0
+	try := func(text string, place func(testing.TB, string) string, subject func(Plan) Action) {
+		for _, at := range node.FindAllStringIndex(text, -1) {
+			s, err := Parse("s.yaml", []byte(place(t, text[:at[0]]+EtcdLeader+text[at[1]:])))
+			if err != nil {
+				// It has to match an earlier step's node by name.
+				if !strings.HasPrefix(text, "restoreEtcdData") {
+					t.Error(err)
+				}
+				continue
+			}
+			unbound := subject(s.Plans[0])
+			bound, err := Bind(unbound, func(string) (string, error) { return "picked", nil })
+			if tried++; err != nil || !strings.Contains(bound.String(), "picked") || strings.Contains(bound.String(), EtcdLeader) {
+				t.Errorf("%s became %q, %v", text, bound, err)
+			}
+			if !strings.Contains(unbound.String(), EtcdLeader) {
+				t.Errorf("binding %s changed the plan", text)
+			}
+		}
+	}
+	for _, test := range stepTests {
+		try(test.text, inRemedy, func(p Plan) Action { return p.Remedy[0].Action })
+	}
+	for _, test := range conditionTests {
+		try(test.text, inWhen, func(p Plan) Action { return p.Fault[1].When })
+	}
+	for _, test := range checkTests {
+		try(test.text, inSignature, func(p Plan) Action { return p.Signature[0] })
+	}
+	if tried < len(stepTests) {
+		t.Errorf("only %d were tried", tried)
+	}
+}
+
+func TestBindLeavesOtherTextAlone(t *testing.T) {
+	nobody := errors.New("nobody")
+	pick := func(string) (string, error) { return "", nobody }
+	for _, action := range []Action{StartPod{"cp-0", EtcdLeader, 0}, WriteFile{"cp-0", "/a", EtcdLeader}, WaitFor{}} {
+		if bound, err := Bind(action, pick); err != nil || bound != action {
+			t.Errorf("got %v, %v", bound, err)
+		}
+	}
+	if _, err := Bind(Partition{[]string{"cp-0", EtcdLeader}}, pick); !errors.Is(err, nobody) {
+		t.Errorf("got %v", err)
+	}
+}
