@@ -69,7 +69,7 @@ func (m *Management) Create(ctx context.Context, store *cache.Cache, log io.Writ
 	pods, _ := m.kind.Network.Subnets()
 	err = clusters.Run(ctx, m.Node(), log,
 		// The balancer has no route to pods.
-		[]string{"iptables", "--table=nat", "--append=POSTROUTING", "--source=" + pods, "!", "--destination=" + pods, "--jump=MASQUERADE"},
+		[]string{"iptables", "-t", "nat", "-A", "POSTROUTING", "-s", pods, "!", "-d", pods, "-j", "MASQUERADE"},
 		// Nothing here looks a name up.
 		clusters.Kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=0"))
 	if err != nil {
