@@ -47,6 +47,9 @@ var gomegaInUse sync.Mutex
 func edge(call func() error) (err error) {
 	gomegaInUse.Lock()
 	defer gomegaInUse.Unlock()
+	// Outside a test there is no handler, and Gomega refuses to intercept without one.
+	defer func(own gomega.Gomega) { gomega.Default = own }(gomega.Default)
+	gomega.Default = gomega.NewGomega(func(string, ...int) {})
 	failure := gomega.InterceptGomegaFailure(func() { err = call() })
 	return errors.Join(failure, err)
 }
