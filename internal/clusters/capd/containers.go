@@ -101,7 +101,9 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 	made.machine = made.node.Machine
 	return slices.Concat(nodes.Hardening(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
 		"--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined", "--cgroupns=private", "--init=false",
-		"--tmpfs=/tmp", "--tmpfs=/run", "--volume=/var", "--env=KUBECONFIG=/etc/kubernetes/admin.conf", asked.Image,
+		"--tmpfs=/tmp", "--tmpfs=/run", "--volume=/var", "--env=KUBECONFIG=/etc/kubernetes/admin.conf",
+		// kubeadm's preflight wants it, and a node would have it only from an engine that forwards.
+		"--sysctl=net.ipv4.ip_forward=1", asked.Image,
 	}), nil
 }
 
