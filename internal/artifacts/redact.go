@@ -53,7 +53,10 @@ var (
 		{has("@"), regexp.MustCompile(`(://)[^/\s:@"\\]+:[^/\s@"\\]+(@)`)},
 	}
 	keyBegins = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
-	keyBody   = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
+	// The runtime cuts a container's line at 16 KiB, which is less than a cloud-init takes.
+	dataIsCut  = regexp.MustCompile(`bootstrap data"?="[A-Za-z0-9+/=]*\n$`)
+	dataGoesOn = regexp.MustCompile(`^(\S+ std(?:out|err) [PF] )[A-Za-z0-9+/=]*`)
+	keyBody    = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
 )
 
 // Redact masks the keys and tokens in a text.
@@ -72,9 +75,9 @@ func (nopCloser) Close() error { return nil }
 
 // redactor holds back a line until it is whole, since a secret may arrive split over two writes.
 type redactor struct {
-	out     io.WriteCloser
-	pending []byte
-	inKey   bool
+	out           io.WriteCloser
+	pending       []byte
+	inKey, inData bool
 	// err is kept for Close, because a program whose output was lost may itself exit with 0.
 	err error
 }
@@ -108,6 +111,11 @@ func (r *redactor) redact(line []byte) []byte {
 		return keyBody.ReplaceAll(line, []byte("${1}"+mask+"${2}"))
 	}
 	r.inKey = keyBegins.Match(line)
+	if r.inData {
+		r.inData = !bytes.Contains(line, []byte(`"`))
+		line = dataGoesOn.ReplaceAll(line, []byte("${1}"+mask))
+	}
+	r.inData = r.inData || has("bootstrap data")(line) && dataIsCut.Match(line)
 	for _, secret := range secrets {
 		if secret.possible(line) {
 			line = secret.pattern.ReplaceAll(line, []byte("${1}"+mask+"${2}"))

@@ -37,6 +37,13 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestBootstrapDataIsMaskedInEachPartOfALongLine(t *testing.T) {
+	const log = "0 stderr P  > bootstrap data=\"X\n1 stderr P X\n2 stderr F X\" next=1\n3 stderr F I1225 done\n"
+	if got, want := Redact(strings.ReplaceAll(log, "X", body)), strings.ReplaceAll(log, "X", mask); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestRedactedJSONIsStillJSON(t *testing.T) {
 	for _, pair := range redactions {
 		data, err := json.Marshal(pair[0])

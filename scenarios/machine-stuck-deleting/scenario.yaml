@@ -6,7 +6,15 @@ references:
   - https://github.com/kubernetes-sigs/cluster-api/issues/4253
   - https://github.com/kubernetes/kubernetes/issues/99850
 fidelity: real-cause
-cluster: {provider: capd, kubernetes: v1.29.4, upgradeTo: v1.30.3, controlPlanes: 3}
+cluster:
+  provider: capd
+  kubernetes: v1.29.4
+  upgradeTo: v1.30.3
+  controlPlanes: 3
+  # An apiserver that has lost its etcd is killed after 30 s, where upstream takes 80 s.
+  patches:
+    - target: kube-apiserver
+      patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {failureThreshold: 3}}]}}
 timeouts: {apiRequest: 10s}
 
 arrange:
@@ -17,7 +25,7 @@ fault:
     id: budget
     protectPod: {name: workload}
 signature:
-  - deleting: {node: cp-0, for: 3m}
+  - deleting: {node: cp-0, for: 3m30s}
   - log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}
   - log: {node: cp-0, service: kubelet, matches: 'CrashLoopBackOff.* container=etcd '}
   - log: {node: cp-0, service: kubelet, matches: 'CrashLoopBackOff.* container=kube-apiserver '}
@@ -31,7 +39,7 @@ cases:
     summary: KCP removes the etcd member before the drain, so a drain that is stuck leaves a control plane crash-looping.
     cluster: {clusterAPI: v1.7.4}
     trigger:
-      - rollout: {patience: 3m30s}
+      - rollout: {patience: 4m}
     remedy:
       - heal: {step: budget}
       - waitMachines: {}
@@ -44,7 +52,7 @@ cases:
       - *budget
       - when:
           machines: {deleting: cp-0}
-        observe: {for: 3m30s}
+        observe: {for: 4m}
       - heal: {step: budget}
     trigger:
       - rollout: {patience: 7m}

@@ -50,7 +50,15 @@ cases:
 
   - name: capd
     summary: In a real rollout KCP removes the etcd member before the drain, and a controller loses its lease for good.
-    cluster: {provider: capd, clusterAPI: v1.7.4, kubernetes: v1.29.4, upgradeTo: v1.30.3}
+    cluster:
+      provider: capd
+      clusterAPI: v1.7.4
+      kubernetes: v1.29.4
+      upgradeTo: v1.30.3
+      # Where the kubelet runs, it kills an apiserver that has lost its etcd after 30 s. Upstream takes 80 s.
+      patches:
+        - target: kube-apiserver
+          patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {failureThreshold: 3}}]}}
     # The controller runs on the first new Machine, which outlasts the rollout.
     arrange:
       - rollout: {wait: false}
@@ -69,7 +77,7 @@ cases:
         stopService: {node: deleting-machine, service: kubelet}
     trigger:
       - resume: {}
-      - waitMachines: {patience: 3m}
+      - waitMachines: {patience: 3m30s}
     signature:
       - deleting: {node: cp-0, for: 2m}
       - log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}

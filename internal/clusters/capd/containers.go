@@ -129,7 +129,9 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	if err := nodes.Prepare(ctx, node, c.patches(), c.Disks); err != nil {
 		return err
 	}
-	if err := errors.Join(node.AddPodNetwork(ctx), c.Prepare(ctx, node, made.version)); err != nil {
+	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.
+	loopback := clusters.Run(ctx, node, nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
+	if err := errors.Join(loopback, node.AddPodNetwork(ctx), c.Prepare(ctx, node, made.version)); err != nil {
 		return err
 	}
 	node.NotePower(clusters.Running)
