@@ -29,7 +29,8 @@ func (a *arm) awaitReady(ctx context.Context) error {
 				return fmt.Errorf("on %s, %s", node.Name, node.DNS.Error)
 			}
 		}
-		return nil
+		// A fault that cuts a kubelet off would leave a new mirror pod Pending, and kubectl forwards no port to one.
+		return observe.NonePending(ctx, a.site.clients)
 	})
 }
 

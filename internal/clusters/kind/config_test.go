@@ -7,13 +7,17 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/release"
 )
 
 func TestOnlyDeclaredSettingsChange(t *testing.T) {
 	patches := func(spec Spec) string {
 		c := New(nil, spec)
-		c.network.subnet = netip.MustParsePrefix("172.18.0.0/16")
+		var err error
+		if c.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.18.0.0/16"), netip.Addr{}, spec.DualStack); err != nil {
+			t.Fatal(err)
+		}
 		return strings.Join(c.config().KubeadmConfigPatches, "")
 	}
 	const want = `kind: KubeletConfiguration
