@@ -10,13 +10,17 @@ cluster:
   controlPlanes: 3
   disks:
     - {node: cp-3, path: /var/lib/etcd}
-  # KCP goes on only while the slow member's apiserver counts as healthy.
   patches:
+    # KCP goes on only while the slow member's apiserver counts as healthy.
     - target: kube-apiserver
       type: json
       patch:
         - {op: add, path: /spec/containers/0/command/-, value: --etcd-readycheck-timeout=10s}
         - {op: add, path: /spec/containers/0/command/-, value: --etcd-healthcheck-timeout=10s}
+    # A deletion can wait on an apiserver that has lost its etcd. It is killed after 30 s, where upstream takes 80 s.
+    - target: kube-apiserver
+      patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {failureThreshold: 3}}]}}
+timeouts: {apiRequest: 20s}
 
 # KCP is held where it would next remove the oldest Machine, whose member leads.
 arrange:
@@ -36,11 +40,11 @@ fault:
       log: {node: cp-3, container: etcd, matches: slow fdatasync, times: 3}
   - heal: {step: slow}
 trigger:
-  - resume: {}
-  - id: rollout
-    waitMachines: {patience: 3m}
+  - &resume {resume: {}}
+  - &deletion {id: deletion, waitFor: {machines: {deleting: cp-0}}, timeout: 2m30s}
+  - waitMachines: {}
 signature:
-  - step: {id: rollout, fails: true}
+  - step: {id: deletion, fails: true}
   - machines: {count: 4, for: 90s}
   - goroutine: {manager: kcp, matches: 'etcd\.\(\*Client\)\.MoveLeader'}
   - log: {node: cp-0, container: etcd, matches: leadership transfer starting}
@@ -56,16 +60,21 @@ cases:
     summary: With no effective timeout on its calls to etcd, as in the report, KCP stays blocked after the disk has healed.
     cluster: {clusterAPI: v1.8.4, kubernetes: v1.29.4, upgradeTo: v1.30.3}
     arrange:
-      - id: no-timeout
-        setManagerFlag: {manager: kcp, flag: etcd-call-timeout-duration, value: 24h}
+      - setManagerFlag: {manager: kcp, flag: etcd-call-timeout-duration, value: 24h}
       - *start
       - *fourth
       - *pause
       - *votes
       - *settled
       - *leads
+    trigger:
+      - *resume
+      - *deletion
+      # Without a timeout KCP can also hang, with no fault, as it asks the removed member for its status.
+      - &timeout {setManagerFlag: {manager: kcp, flag: etcd-call-timeout-duration, value: 15s}}
+      - waitMachines: {}
     remedy:
-      - heal: {step: no-timeout}
+      - *timeout
       - waitMachines: {}
 
   - name: current

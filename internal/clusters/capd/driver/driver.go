@@ -6,16 +6,19 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +28,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/relapse/relapse/internal/clusters/capd"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 func init() { capd.NewDriver = open }
@@ -130,10 +134,23 @@ func objectOf(ref capd.Ref) client.Object {
 	return &object
 }
 
+// write tries again while a webhook cannot be reached, as the Service of one follows a new pod only after a moment.
+func write(ctx context.Context, call func() error) (err error) {
+	unreachable := wait.For(ctx, "a webhook", time.Second, time.Minute, func(context.Context) error {
+		if err = client.IgnoreNotFound(call()); apierrors.IsInternalError(err) {
+			return err
+		}
+		return nil
+	})
+	return cmp.Or(unreachable, err)
+}
+
 func (d *driver) MergePatch(ctx context.Context, ref capd.Ref, patch string) error {
-	return client.IgnoreNotFound(d.client.Patch(ctx, objectOf(ref), client.RawPatch(types.MergePatchType, []byte(patch))))
+	return write(ctx, func() error {
+		return d.client.Patch(ctx, objectOf(ref), client.RawPatch(types.MergePatchType, []byte(patch)))
+	})
 }
 
 func (d *driver) Delete(ctx context.Context, ref capd.Ref) error {
-	return client.IgnoreNotFound(d.client.Delete(ctx, objectOf(ref)))
+	return write(ctx, func() error { return d.client.Delete(ctx, objectOf(ref)) })
 }

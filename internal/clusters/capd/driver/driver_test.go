@@ -6,6 +6,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 type refusing struct{}
@@ -33,4 +36,17 @@ func TestTheFrameworksFailuresBecomeErrors(t *testing.T) {
 			t.Errorf("got %v, want %q", test.err, test.want)
 		}
 	}
+}
+
+func TestOnlyAnUnreachableWebhookIsTriedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		answers := []error{apierrors.NewInternalError(errors.New("failed calling webhook")), apierrors.NewBadRequest("denied"), nil}
+		err := write(t.Context(), func() error {
+			defer func() { answers = answers[1:] }()
+			return answers[0]
+		})
+		if !apierrors.IsBadRequest(err) || len(answers) != 1 {
+			t.Errorf("got %v, with %d answers left", err, len(answers))
+		}
+	})
 }
