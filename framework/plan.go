@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )
@@ -18,18 +19,52 @@ type Plan struct{ plan scenario.Plan }
 
 // Select resolves names, paths, NAME@CASE, NAME@all, all, and comma-separated lists of those.
 // KUBERNETES_VERSION_UPGRADE_FROM and KUBERNETES_VERSION_UPGRADE_TO replace the plans' versions.
+//
+// In a program that does not import framework/capd, all leaves out the built-in cases that need it.
 func Select(selectors ...string) ([]Plan, error) {
 	catalogue, err := scenario.Catalogue(scenarios.Files)
 	if err != nil {
 		return nil, err
 	}
-	selected, err := scenario.Select(catalogue, selectors)
+	selected, err := scenario.Select(runnable(catalogue), selectors)
 	if err != nil {
-		return nil, err
+		// A case that is asked for by name has to say what the program lacks.
+		if selected, err = scenario.Select(catalogue, selectors); err != nil {
+			return nil, err
+		}
 	}
+	// A release of Cluster API supports few of Kubernetes, so versions that may be meant for kind are kept from it.
+	if slices.ContainsFunc(selected, onKind) {
+		return withVersions(selected, onKind)
+	}
+	return withVersions(selected, onCAPD)
+}
+
+func onKind(plan scenario.Plan) bool { return plan.Cluster.Provider == scenario.Kind }
+func onCAPD(plan scenario.Plan) bool { return plan.Cluster.Provider == scenario.CAPD }
+
+func runnable(catalogue []*scenario.Scenario) (kept []*scenario.Scenario) {
+	if capd.CheckDriver() == nil {
+		return catalogue
+	}
+	for _, s := range catalogue {
+		if onKind(s.Plans[0]) {
+			without := *s
+			without.Plans = slices.DeleteFunc(slices.Clone(s.Plans), onCAPD)
+			kept = append(kept, &without)
+		}
+	}
+	return kept
+}
+
+// withVersions applies the environment's versions to the plans that they are meant for.
+func withVersions(selected []scenario.Plan, meant func(scenario.Plan) bool) (_ []Plan, err error) {
 	plans := make([]Plan, len(selected))
-	upgrades := func(plan scenario.Plan) bool { return len(plan.Targets()) > 0 }
+	upgrades := func(plan scenario.Plan) bool { return meant(plan) && len(plan.Targets()) > 0 }
 	for i, plan := range selected {
+		if plans[i].plan = plan; !meant(plan) {
+			continue
+		}
 		to := os.Getenv("KUBERNETES_VERSION_UPGRADE_TO")
 		// A target is a mistake only if nothing in the selection could use it.
 		if !upgrades(plan) && slices.ContainsFunc(selected, upgrades) {
