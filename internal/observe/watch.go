@@ -22,20 +22,24 @@ const (
 type watcher struct {
 	cluster *access.Cluster
 	sink    func(evidence.Event)
-	running sync.WaitGroup
+	running *sync.WaitGroup
+	// delay puts off the first look of each of its observers, and so all later ones.
+	delay time.Duration
 }
 
 // Watch starts every observer, and a workload whose keys begin with name. They follow nodes that join and leave.
 // sink is called from many goroutines, and no more once stop has returned.
 func Watch(ctx context.Context, cluster *access.Cluster, name string, sink func(evidence.Event)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &watcher{cluster: cluster, sink: sink}
+	w := &watcher{cluster: cluster, sink: sink, running: &sync.WaitGroup{}}
 	load := newWorkload(name)
 	for i, node := range cluster.Nodes() {
 		controlPlane := func() bool { return node.Role() == clusters.ControlPlane }
 		up := func() bool { return node.Power() == clusters.Running }
-		w.probeAPI(ctx, node, controlPlane)
 		w.every(ctx, operationInterval, controlPlane, load.client(i, node, cluster.NewAPI(node, true), sink))
+		// The nodes take turns. Probed all at once, they would queue for the host's CPUs, and that would read as starvation.
+		w := &watcher{cluster, sink, w.running, apiInterval * time.Duration(i) / time.Duration(len(cluster.Nodes()))}
+		w.probeAPI(ctx, node, controlPlane)
 		w.sample(ctx, sampleInterval, controlPlane, func(ctx context.Context) evidence.Event { return w.etcd(ctx, node) })
 		w.sample(ctx, sampleInterval, up, func(ctx context.Context) evidence.Event { return cpu(ctx, node) })
 		w.every(ctx, apiInterval, up, (&runtimeWatch{node: node, runtime: cluster.Runtime(node), sink: sink}).poll)
@@ -57,9 +61,13 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, sink func(
 
 func always() bool { return true }
 
-// every calls work at once and then at each tick at which wanted holds. A slow call skips ticks.
+// every calls work after the delay and then at each tick at which wanted holds. A slow call skips ticks.
 func (w *watcher) every(ctx context.Context, interval time.Duration, wanted func() bool, work func(context.Context)) {
 	w.running.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(w.delay):
+		}
 		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		for ctx.Err() == nil {

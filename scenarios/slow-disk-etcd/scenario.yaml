@@ -41,7 +41,9 @@ fault:
   - heal: {step: slow}
 trigger:
   - &resume {resume: {}}
-  - &deletion {id: deletion, waitFor: {machines: {deleting: cp-0}}, timeout: 2m30s}
+  # KCP first checks every member, which takes over a minute while one of them is slow.
+  - &call {waitFor: {log: {node: cp-0, container: etcd, matches: leadership transfer starting}}}
+  - &deletion {id: deletion, waitFor: {machines: {deleting: cp-0}}, timeout: 2m}
   - waitMachines: {}
 signature:
   - step: {id: deletion, fails: true}
@@ -69,6 +71,7 @@ cases:
       - *leads
     trigger:
       - *resume
+      - *call
       - *deletion
       # Without a timeout KCP can also hang, with no fault, as it asks the removed member for its status.
       - &timeout {setManagerFlag: {manager: kcp, flag: etcd-call-timeout-duration, value: 15s}}
