@@ -168,3 +168,12 @@ func Admin(cluster Cluster) Node {
 func UnitWord(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", "$$", "%", "%%").Replace(text) + `"`
 }
+
+// AsNodes is a provider's own nodes as Cluster.Nodes returns them, in a list that the caller may change.
+func AsNodes[T Node](own []T) []Node {
+	all := make([]Node, len(own))
+	for i, node := range own {
+		all[i] = node
+	}
+	return all
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
@@ -64,12 +63,7 @@ func (m *managerFlag) Inject(ctx context.Context, _ io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return m.cluster.SetManagerArgs(ctx, m.manager, m.literal().set(slices.Clone(m.before)))
-}
-
-// literal keeps the kubelet from expanding $(NAME).
-func (m *managerFlag) literal() flag {
-	return flag{m.flag.name, strings.ReplaceAll(m.flag.value, "$", "$$")}
+	return m.cluster.SetManagerArgs(ctx, m.manager, m.flag.literal().set(slices.Clone(m.before)))
 }
 
 func (m *managerFlag) Heal(ctx context.Context, _ io.Writer) error {
@@ -80,7 +74,7 @@ func (m *managerFlag) Heal(ctx context.Context, _ io.Writer) error {
 }
 
 func (m *managerFlag) Confirm(ctx context.Context) (string, error) {
-	return m.has(ctx, []string{m.literal().String()})
+	return m.has(ctx, []string{m.flag.literal().String()})
 }
 
 func (m *managerFlag) ConfirmHealed(ctx context.Context) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -86,8 +85,7 @@ func withFlags(manifest string, flags ...flag) (string, error) {
 		args = &pod.Spec.Containers[0].Args
 	}
 	for _, f := range flags {
-		// The kubelet expands $(NAME), and takes $$ for $.
-		*args = flag{f.name, strings.ReplaceAll(f.value, "$", "$$")}.set(*args)
+		*args = f.literal().set(*args)
 	}
 	edited, err := yaml.Marshal(pod)
 	return string(edited), err

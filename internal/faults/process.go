@@ -42,6 +42,9 @@ type flag struct{ name, value string }
 
 func (f flag) String() string { return "--" + f.name + "=" + f.value }
 
+// literal is the flag as a pod has to spell it: the kubelet expands $(NAME), and takes $$ for $.
+func (f flag) literal() flag { return flag{f.name, strings.ReplaceAll(f.value, "$", "$$")} }
+
 // in returns the words that set the flag, whatever their value.
 func (f flag) in(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !strings.HasPrefix(arg, "--"+f.name+"=") })

@@ -54,20 +54,19 @@ func signatureCheck(part scenario.Check, s saved) Check {
 		}
 		return check
 	}
-	check := namedCheck(part, s)
+	check := namedCheck(part, trigger, ran, s)
 	check.Detail = picked + check.Detail
 	return check
 }
 
 // namedCheck is for a check that has no role left in it.
-func namedCheck(part scenario.Check, s saved) Check {
+func namedCheck(part scenario.Check, trigger window, ran bool, s saved) Check {
 	switch part := part.(type) {
 	case scenario.StepCheck:
 		return stepSignature(part, s)
 	case scenario.RunningImageCheck:
 		return imageSignature(part, s)
 	}
-	trigger, ran := triggerWindow(s.record)
 	if !ran {
 		return Check{Status: Absent, Detail: "the trigger did not run", Evidence: s.pointer(evidence.RecordFile)}
 	}

@@ -65,13 +65,7 @@ func (m *Management) NewCluster(spec Spec) *Cluster {
 }
 
 // Nodes lists the nodes, those that are absent too.
-func (c *Cluster) Nodes() []clusters.Node {
-	all := make([]clusters.Node, len(c.nodes))
-	for i, node := range c.nodes {
-		all[i] = node
-	}
-	return all
-}
+func (c *Cluster) Nodes() []clusters.Node { return clusters.AsNodes(c.nodes) }
 
 // Balancer is the haproxy that CAPD configures.
 func (c *Cluster) Balancer() clusters.Machine { return c.balancer }

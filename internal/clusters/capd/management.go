@@ -115,7 +115,7 @@ func (m *Management) startManagers(ctx context.Context, install *installation, t
 	if err := m.driver.Apply(ctx, manifests); err != nil {
 		return err
 	}
-	return wait.Until(ctx, "the managers", time.Second, func(ctx context.Context) (err error) {
+	return wait.Until(ctx, "the managers", time.Second, func(ctx context.Context) error {
 		for _, name := range release.Managers() {
 			if _, err := m.readyManager(ctx, name); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 )
 
 //go:embed cluster.yaml.tmpl
@@ -48,12 +49,7 @@ func (c *Cluster) manifests() ([]byte, error) {
 func (c *Cluster) patches() map[string]string {
 	// The kubelet exits if it cannot lower its own OOM score, which takes a capability that nodes lack.
 	kubelet := "oomScoreAdj: 0\nfailCgroupV1: false\nimageGCHighThresholdPercent: 100\n"
-	if c.FileCheckFrequency > 0 {
-		kubelet += fmt.Sprintf("fileCheckFrequency: %s\n", c.FileCheckFrequency)
-	}
-	if c.SyncFrequency > 0 {
-		kubelet += fmt.Sprintf("syncFrequency: %s\n", c.SyncFrequency)
-	}
+	kubelet += nodes.KubeletTimers(c.FileCheckFrequency, c.SyncFrequency)
 	patches := map[string]string{"kubeletconfiguration-relapse+merge.yaml": kubelet}
 	if c.RequestTimeout > 0 {
 		patches["kube-apiserver-relapse+json.yaml"] = fmt.Sprintf("[{op: add, path: /spec/containers/0/command/-, value: --request-timeout=%s}]\n", c.RequestTimeout)

@@ -6,11 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
@@ -92,7 +90,11 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 		return nil, err
 	}
 	a := &Addition{tag: tag, Component: release.Component{Name: manager + "-manager", Version: version.String(), Image: tag.String()}}
-	if _, err := os.Stat(s.lastPull(kubernetes)); err == nil && isPublished(ctx, tag) {
+	_, unavailable := os.Stat(s.lastPull(kubernetes))
+	if unavailable == nil {
+		_, unavailable = digestOf(ctx, tag)
+	}
+	if unavailable == nil {
 		if a.image, err = s.pull(ctx, "pulled-"+a.Component.Name, tag); err != nil {
 			return nil, err
 		}
@@ -121,11 +123,4 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 	}
 	a.image, err = newImage(v1.Config{Entrypoint: []string{"/manager"}}, layer)
 	return a, err
-}
-
-func isPublished(ctx context.Context, tag name.Tag) bool {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	_, err := remote.Head(tag, remoteOptions(ctx)...)
-	return err == nil
 }

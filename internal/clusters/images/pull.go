@@ -36,6 +36,11 @@ func (s Source) Published(ctx context.Context, version release.Version) (name.Di
 	if err != nil {
 		return name.Digest{}, err
 	}
+	return digestOf(ctx, tag)
+}
+
+// digestOf asks the registry what a tag stands for.
+func digestOf(ctx context.Context, tag name.Tag) (name.Digest, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	descriptor, err := remote.Head(tag, remoteOptions(ctx)...)

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 )
 
 func (c *Cluster) config() *v1alpha4.Cluster {
@@ -16,12 +17,7 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 	if c.Kubernetes.AtLeast(31) {
 		kubelet += "failCgroupV1: false\n"
 	}
-	if c.FileCheckFrequency > 0 {
-		kubelet += fmt.Sprintf("fileCheckFrequency: %s\n", c.FileCheckFrequency)
-	}
-	if c.SyncFrequency > 0 {
-		kubelet += fmt.Sprintf("syncFrequency: %s\n", c.SyncFrequency)
-	}
+	kubelet += nodes.KubeletTimers(c.FileCheckFrequency, c.SyncFrequency)
 	patches := []string{kubelet}
 	if c.RequestTimeout > 0 {
 		patches = append(patches, fmt.Sprintf("kind: ClusterConfiguration\napiServer:\n  extraArgs:\n    request-timeout: %s\n", c.RequestTimeout))

@@ -88,13 +88,7 @@ func New(e *engine.Engine, spec Spec) *Cluster {
 }
 
 // Nodes lists the nodes, whether or not they have been created.
-func (c *Cluster) Nodes() []clusters.Node {
-	all := make([]clusters.Node, len(c.nodes))
-	for i, node := range c.nodes {
-		all[i] = node
-	}
-	return all
-}
+func (c *Cluster) Nodes() []clusters.Node { return clusters.AsNodes(c.nodes) }
 
 // Balancer is nil in a cluster that can have only one control plane.
 func (c *Cluster) Balancer() clusters.Machine {
