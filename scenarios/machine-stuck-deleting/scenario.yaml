@@ -11,10 +11,10 @@ cluster:
   kubernetes: v1.29.4
   upgradeTo: v1.30.3
   controlPlanes: 3
-  # An apiserver that has lost its etcd is killed after 30 s, where upstream takes 80 s.
+  # An apiserver that has lost its etcd is killed outright after 15 s, where upstream takes 80 s.
   patches:
     - target: kube-apiserver
-      patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {failureThreshold: 3}}]}}
+      patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 5, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
 timeouts: {apiRequest: 10s}
 
 arrange:
@@ -25,7 +25,7 @@ fault:
     id: budget
     protectPod: {name: workload}
 signature:
-  - deleting: {node: cp-0, for: 3m30s}
+  - deleting: {node: cp-0, for: 2m}
   - log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}
   - log: {node: cp-0, service: kubelet, matches: 'CrashLoopBackOff.* container=etcd '}
   - log: {node: cp-0, service: kubelet, matches: 'CrashLoopBackOff.* container=kube-apiserver '}
@@ -39,7 +39,7 @@ cases:
     summary: KCP removes the etcd member before the drain, so a drain that is stuck leaves a control plane crash-looping.
     cluster: {clusterAPI: v1.7.4}
     trigger:
-      - rollout: {patience: 4m}
+      - rollout: {patience: 2m15s}
     remedy:
       - heal: {step: budget}
       - waitMachines: {}
@@ -52,8 +52,8 @@ cases:
       - *budget
       - when:
           machines: {deleting: cp-0}
-        observe: {for: 4m}
+        observe: {for: 2m15s}
       - heal: {step: budget}
     trigger:
-      - rollout: {patience: 7m}
+      - rollout: {patience: 5m}
     expect: not-reproduced

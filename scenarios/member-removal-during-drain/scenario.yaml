@@ -55,10 +55,10 @@ cases:
       clusterAPI: v1.7.4
       kubernetes: v1.29.4
       upgradeTo: v1.30.3
-      # Where the kubelet runs, it kills an apiserver that has lost its etcd after 30 s. Upstream takes 80 s.
+      # Where the kubelet runs, it kills an apiserver that has lost its etcd outright after 15 s. Upstream takes 80 s.
       patches:
         - target: kube-apiserver
-          patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {failureThreshold: 3}}]}}
+          patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 5, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
     # The controller runs on the first new Machine, which outlasts the rollout.
     arrange:
       - rollout: {wait: false}
@@ -77,15 +77,15 @@ cases:
         stopService: {node: deleting-machine, service: kubelet}
     trigger:
       - resume: {}
-      - waitMachines: {patience: 3m30s}
+      - waitMachines: {patience: 2m}
     signature:
-      - deleting: {node: cp-0, for: 2m}
+      - deleting: {node: cp-0, for: 90s}
       - log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}
       - log: {node: cp-3, container: controller, matches: '[Ff]ailed to renew lease'}
       - log: {node: cp-3, container: controller, matches: 'Error retrieving lease lock.*(time allotted|deadline exceeded|Timeout exceeded)'}
-      - lease: {name: controller, renewed: false, for: 2m}
-      - apiServer: {node: cp-1, ready: true, for: 2m}
-      - apiServer: {node: cp-0, ready: false, for: 2m}
+      - lease: {name: controller, renewed: false, for: 90s}
+      - apiServer: {node: cp-1, ready: true, for: 90s}
+      - apiServer: {node: cp-0, ready: false, for: 90s}
     remedy:
       - killPod: {node: cp-0, pod: kube-apiserver}
       - waitFor:
