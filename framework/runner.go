@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/progress"
+	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runner"
+	"github.com/relapse/relapse/internal/runs"
 )
 
 // Result is how one plan ended. Its fields are those of result.json.
@@ -35,14 +38,29 @@ func NewRunner(options Options) *Runner {
 	}}
 }
 
-// Run runs the three arms of a plan. Ending ctx stops them, and the evidence so far is still collected.
+// Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
 //
 // There is always a result: trouble with the host is the verdict environment. The error is for results that
 // could not be saved and clusters that could not be removed.
 func (r *Runner) Run(ctx context.Context, plan Plan) (Result, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.bench.Run(ctx, plan.plan)
+	result, err := r.bench.Run(ctx, plan.plan)
+	return result, errors.Join(err, r.writePages(context.WithoutCancel(ctx), result))
+}
+
+func (r *Runner) writePages(ctx context.Context, result Result) error {
+	run, err := runs.Open(result.Dir, nil)
+	if err == nil {
+		_, err = report.Write(ctx, run)
+	}
+	if err == nil {
+		_, err = report.WriteIndex(string(r.bench.Dir), r.bench.Results)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
 }
 
 // Close waits for a Run in progress, then stops what the Runner started, even if ctx has ended.

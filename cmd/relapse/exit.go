@@ -10,6 +10,7 @@ import (
 type exitCode int
 
 const (
+	exitUnexpected  exitCode = 1
 	exitUsage       exitCode = 2
 	exitEnvironment exitCode = 3
 )

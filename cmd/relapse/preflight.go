@@ -73,7 +73,7 @@ func preflight(out io.Writer, dir string, asJSON bool) error {
 		return fmt.Errorf("write the result: %w", err)
 	}
 	if len(advice) > 0 {
-		return exitCode(1)
+		return exitUnexpected
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ const (
 	opRun     operation = "run"
 	opTail    operation = "tail"
 	opFiles   operation = "files"
+	opKeep    operation = "keep"
 	opBurn    operation = "burn"
 	opSync    operation = "sync"
 	opResolve operation = "resolve"

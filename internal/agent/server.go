@@ -82,6 +82,8 @@ func serve(session *yamux.Session, conn net.Conn, asked request) {
 	case opFiles:
 		files, err := readFiles(first)
 		answer(reply{Files: files}, err)
+	case opKeep:
+		answer(reply{}, keep(first, asked.Args[len(asked.Args)-1]))
 	case opBurn:
 		start := time.Now()
 		err := burn(first)

@@ -1,17 +1,14 @@
 package artifacts
 
 import (
-	"archive/tar"
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/release"
@@ -51,22 +48,6 @@ func (c collection) exec(node clusters.Node, name string, args ...string) {
 	})
 }
 
-func (c collection) addNode(node clusters.Node) {
-	dir := "nodes/" + node.Name() + "/"
-	journal := []string{"journalctl", "--no-pager", "--output=short-iso-precise"}
-	c.exec(node, dir+"journal.log", journal...)
-	c.exec(node, dir+"kubelet.log", slices.Concat(journal, []string{"--unit=kubelet"})...)
-	c.exec(node, dir+"containerd.log", slices.Concat(journal, []string{"--unit=containerd"})...)
-	c.exec(node, dir+"images.log", "crictl", "images")
-	c.exec(node, dir+"containers.log", "crictl", "ps", "--all")
-	c.exec(node, dir+"kubernetes-version.txt", "kubelet", "--version")
-	c.save(dir+"serial.log", node.Console)
-	c.save(dir+"inspect.json", node.Inspect)
-	for name, from := range map[string]string{"pods": "/var/log/pods", "manifests": "/etc/kubernetes/manifests"} {
-		c.jobs[dir+name] = func(ctx context.Context) error { return c.dir.Sub(dir+name).copyTree(ctx, node, from) }
-	}
-}
-
 // run lists what it could not get.
 func (c collection) run(ctx context.Context) (missed []string) {
 	var mu sync.Mutex
@@ -96,16 +77,17 @@ func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster, clients *acc
 		if node.Power() == clusters.Absent {
 			continue
 		}
-		c.addNode(node)
+		c.addNode(ctx, node)
 		if clients != nil && node.Role() == clusters.ControlPlane {
-			c.ask("etcd/"+node.Name()+".metrics", func(ctx context.Context, out io.Writer) error { return copyMetrics(ctx, clients, node, out) })
+			c.addEtcd(clients, node)
 		}
 	}
-	for _, kind := range []string{"nodes", "pods", "events"} {
-		c.exec(clusters.Admin(cluster), "resources/"+kind+".yaml", clusters.Within(apiLimit, clusters.Kubectl("get", kind, "--all-namespaces", "--output=yaml"))...)
+	for name, what := range objectFiles {
+		get := clusters.Kubectl(slices.Concat([]string{"get", "--output=yaml"}, what)...)
+		c.exec(clusters.Admin(cluster), "resources/"+name+".yaml", clusters.Within(apiLimit, get)...)
 	}
 	if managed, ok := cluster.(clusters.Managed); ok {
-		c.addNode(managed.Management())
+		c.addNode(ctx, managed.Management())
 		c.ask(evidence.ObjectsFile, managed.Objects)
 	}
 	return c.run(ctx)
@@ -114,7 +96,18 @@ func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster, clients *acc
 // CollectNode does the same for one node that is about to go.
 func (d Dir) CollectNode(ctx context.Context, node clusters.Node) (missed []string) {
 	c := d.newCollection()
-	c.addNode(node)
+	c.addNode(ctx, node)
+	return c.run(ctx)
+}
+
+// CollectManifests does the same for each running control plane's manifests, as they are before the fault.
+func (d Dir) CollectManifests(ctx context.Context, cluster clusters.Cluster) (missed []string) {
+	c := d.newCollection()
+	for _, node := range clusters.With(cluster, clusters.ControlPlane) {
+		if node.Power() == clusters.Running {
+			c.tree("nodes/"+node.Name()+"/manifests-before", func(ctx context.Context, out io.Writer) error { return pack(ctx, node, clusters.Manifests, out) })
+		}
+	}
 	return c.run(ctx)
 }
 
@@ -127,28 +120,31 @@ func (d Dir) CollectGoroutines(ctx context.Context, cluster clusters.Managed) (m
 	return c.run(ctx)
 }
 
-func copyMetrics(ctx context.Context, clients *access.Cluster, node clusters.Node, out io.Writer) error {
-	return clients.Metrics(ctx, node, func(metrics io.Reader) error {
-		_, err := io.Copy(out, metrics)
-		return err
-	})
-}
-
-func (d Dir) copyTree(ctx context.Context, node clusters.Node, from string) error {
-	reader, writer := io.Pipe()
-	defer func() { _ = reader.Close() }()
-	go func() {
-		// tar exits with 1 when a log grows as it is read, which is no loss.
-		const script = `tar -C "$1" --warning=no-file-changed -c . || [ $? -eq 1 ]`
-		writer.CloseWithError(node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", from}, Stdout: writer}))
-	}()
-	return archive.Walk(reader, func(header *tar.Header, content io.Reader) error {
-		if header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name) {
-			return nil
-		}
-		return d.Stream(header.Name, func(out io.Writer) error {
-			_, err := io.Copy(out, content)
+// addEtcd saves what a member says of itself. The listing of its files needs no member.
+func (c collection) addEtcd(clients *access.Cluster, node clusters.Node) {
+	name := "etcd/" + node.Name()
+	c.ask(name+".metrics", func(ctx context.Context, out io.Writer) error {
+		return clients.Metrics(ctx, node, func(metrics io.Reader) error {
+			_, err := io.Copy(out, metrics)
 			return err
 		})
 	})
+	c.ask(name+".json", func(ctx context.Context, out io.Writer) error {
+		view, err := clients.View(ctx, node)
+		if err != nil {
+			return err
+		}
+		return encodeJSON(out, view)
+	})
+	c.exec(node, name+".files", clusters.Within(apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
+}
+
+// objectFiles maps a file under resources to what kubectl gets for it. No Secret is among them.
+var objectFiles = map[string][]string{
+	"nodes": {"nodes"}, "pods": {"pods", "--all-namespaces"}, "events": {"events", "--all-namespaces"},
+	"configmaps": {"configmaps", "--namespace=kube-system"},
+	"others": {
+		"daemonsets,deployments,endpointslices,leases,poddisruptionbudgets,mutatingwebhookconfigurations,validatingwebhookconfigurations",
+		"--all-namespaces",
+	},
 }

@@ -10,60 +10,91 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/clusters"
 )
 
-// apiDown is a fake cluster of one node, on which everything works but kubectl.
-type apiDown struct{ clusters.Node }
+// apiDown is a fake cluster of one node, on which kubectl and the agent do not work.
+type apiDown struct {
+	clusters.Node
+	power clusters.Power
+}
+
+const leak = "token abcdef.0123456789abcdef\n"
 
 func (apiDown) Balancer() clusters.Machine { return nil }
 func (apiDown) Role() clusters.Role        { return clusters.ControlPlane }
 func (apiDown) Power() clusters.Power      { return clusters.Running }
 func (n apiDown) Nodes() []clusters.Node   { return []clusters.Node{n} }
 func (apiDown) Name() string               { return "cp-0" }
-func (apiDown) Hostname() string           { return "host" }
+
+func (apiDown) Agent() *agent.Client {
+	return &agent.Client{Start: func() (io.ReadWriteCloser, error) { return nil, errors.New("no agent") }}
+}
+
+func (n apiDown) Status(context.Context) (clusters.Power, time.Time, error) {
+	return n.power, time.Time{}, nil
+}
 
 func (apiDown) Console(_ context.Context, out io.Writer) error {
-	_, err := io.WriteString(out, "booted")
+	_, err := io.WriteString(out, leak)
 	return err
 }
 
 func (n apiDown) Inspect(ctx context.Context, out io.Writer) error { return n.Console(ctx, out) }
 
-func (apiDown) Exec(_ context.Context, cmd clusters.Command) error {
-	const line = "token abcdef.0123456789abcdef\n"
-	if slices.Contains(cmd.Args, "kubectl") {
+func (n apiDown) Salvage(ctx context.Context, cmd clusters.Command) error {
+	return n.Console(ctx, cmd.Stdout)
+}
+
+func (n apiDown) Exec(ctx context.Context, cmd clusters.Command) error {
+	switch {
+	case n.power != clusters.Running || slices.Contains(cmd.Args, "kubectl"):
 		return errors.New("connection refused")
+	case cmd.Args[0] == "sh":
+		return n.CopyOut(ctx, "", cmd.Stdout)
 	}
-	if cmd.Args[0] != "sh" {
-		_, err := io.WriteString(cmd.Stdout, line)
-		return err
-	}
-	archive := tar.NewWriter(cmd.Stdout)
+	return n.Console(ctx, cmd.Stdout)
+}
+
+func (n apiDown) CopyOut(ctx context.Context, _ string, out io.Writer) error {
+	archive := tar.NewWriter(out)
 	for _, name := range []string{"./etcd/0.log", "../outside"} {
-		if err := archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(line))}); err != nil {
-			return err
-		}
-		if _, err := io.WriteString(archive, line); err != nil {
+		if err := errors.Join(archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(leak))}), n.Console(ctx, archive)); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
 
-func TestCollectWithTheAPIDown(t *testing.T) {
-	dir := t.TempDir()
-	missed := Dir(dir).Collect(t.Context(), apiDown{}, nil)
-	if len(missed) != 3 || slices.ContainsFunc(missed, func(m string) bool { return !strings.HasPrefix(m, "resources/") }) {
-		t.Errorf("missed %q, want the three API files", missed)
-	}
-	for _, name := range []string{"kubelet.log", "journal.log", "pods/etcd/0.log"} {
-		if data, err := os.ReadFile(filepath.Join(dir, "nodes/cp-0", name)); string(data) != "token [redacted]\n" {
-			t.Errorf("%s: got %q, %v", name, data, err)
+func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
+	for power, want := range map[clusters.Power][]string{
+		clusters.Running: {"nodes/cp-0/pods"},
+		clusters.Stopped: {"nodes/cp-0/containers.log", "nodes/cp-0/images.log", "nodes/cp-0/kubernetes-version.txt"},
+	} {
+		dir := t.TempDir()
+		if err := Dir(dir).Write("nodes/cp-0/manifests/gone.yaml", nil); err != nil {
+			t.Fatal(err)
 		}
-	}
-	if _, err := os.Stat(filepath.Join(dir, "nodes/cp-0/outside")); err == nil {
-		t.Error("an archive entry left its directory")
+		var got []string
+		for _, missed := range Dir(dir).Collect(t.Context(), apiDown{power: power}, nil) {
+			got = append(got, missed[:strings.Index(missed, ": ")])
+		}
+		want = append(want, "resources/configmaps.yaml", "resources/events.yaml", "resources/nodes.yaml", "resources/others.yaml", "resources/pods.yaml")
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: missed %q, want %q", power, got, want)
+		}
+		for _, name := range []string{"kubelet.log", "journal.log", "pods/etcd/0.log", "manifests/etcd/0.log"} {
+			if data, err := os.ReadFile(filepath.Join(dir, "nodes/cp-0", name)); string(data) != "token [redacted]\n" {
+				t.Errorf("%s: %s: got %q, %v", power, name, data, err)
+			}
+		}
+		for _, name := range []string{"outside", "manifests/gone.yaml"} {
+			if _, err := os.Stat(filepath.Join(dir, "nodes/cp-0", name)); err == nil {
+				t.Errorf("%s: %s is there", power, name)
+			}
+		}
 	}
 }

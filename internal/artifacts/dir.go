@@ -41,6 +41,14 @@ func (d Dir) Stream(name string, write func(io.Writer) error) error {
 	return errors.Join(err, file.Close())
 }
 
+// Copy fills a file with what content has.
+func (d Dir) Copy(name string, content io.Reader) error {
+	return d.Stream(name, func(out io.Writer) error {
+		_, err := io.Copy(out, content)
+		return err
+	})
+}
+
 // Write replaces a file at one stroke, so that a killed run leaves the old content or the new.
 func (d Dir) Write(name string, data []byte) error {
 	path := filepath.Join(string(d), name)
@@ -58,11 +66,15 @@ func (d Dir) Write(name string, data []byte) error {
 // WriteJSON does the same for a value.
 func (d Dir) WriteJSON(name string, value any) error {
 	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	if err := encodeJSON(&data, value); err != nil {
 		return err
 	}
 	return d.Write(name, data.Bytes())
+}
+
+func encodeJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

@@ -2,14 +2,17 @@ package artifacts
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode"
 )
 
-const mask = "[redacted]"
+// Mask stands where a secret was.
+const Mask = "[redacted]"
 
 // secret is a pattern behind a quick test, which every line that it matches passes. Run on every line, the patterns
 // would cost more than all else that relapse does while it watches a cluster.
@@ -18,14 +21,15 @@ type secret struct {
 	pattern  *regexp.Regexp
 }
 
-func has(text string) func([]byte) bool {
-	return func(line []byte) bool { return bytes.Contains(line, []byte(text)) }
+func has(words ...string) func([]byte) bool {
+	return func(line []byte) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(line, []byte(word)) })
+	}
 }
 
 func hasInAnyCase(words ...string) func([]byte) bool {
 	return func(line []byte) bool {
-		lower := bytes.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, line)
-		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(lower, []byte(word)) })
+		return has(words...)(bytes.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, line))
 	}
 }
 
@@ -40,6 +44,21 @@ func hasTokenTail(line []byte) bool {
 	return false
 }
 
+var hasCredential = has("token", "password", "secret")
+
+// encodedKeyMarks show that some base64 holds a key or a kubeconfig.
+var encodedKeyMarks = slices.Concat(inBase64("PRIVATE KEY-----"), inBase64("client-key-data"))
+
+var hasEncodedKey = has(encodedKeyMarks...)
+
+// inBase64 returns what base64 always holds if its content holds text, for each offset that text can have.
+func inBase64(text string) (marks []string) {
+	for skip := range 3 {
+		marks = append(marks, base64.StdEncoding.EncodeToString([]byte(text[skip:][:(len(text)-skip)/3*3])))
+	}
+	return marks
+}
+
 var (
 	// No pattern takes in a quote or a lone backslash, so JSON stays JSON.
 	secrets = []secret{
@@ -47,7 +66,11 @@ var (
 		// A bootstrap token, then a service account's.
 		{hasTokenTail, regexp.MustCompile(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)},
 		{has("eyJ"), regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},
-		{hasInAnyCase("-key", "ekey", "secret", "bearer"), regexp.MustCompile(`(?i)((?:client-key-data|token-secret|certificate-?key|bearer)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`)},
+		{hasInAnyCase("-key", "ekey", "-data", "secret", "bearer"), regexp.MustCompile(`(?i)((?:client-(?:key|certificate)-data|token-secret|certificate-?key|bearer)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`)},
+		// The fields of a kubeconfig's user and of an EncryptionConfiguration, in YAML and then in JSON, and a flag.
+		{hasCredential, regexp.MustCompile(`((?:^|  |- |\\n)(?:(?:id-|refresh-|access-)?token|password|(?:client-)?secret): +(?:\\*["'])?)[^\s"'\\{\[][^\s"'\\]*((?:\\*["'])?\s*(?:$|\\n))`)},
+		{hasCredential, regexp.MustCompile(`("(?:(?:id-|refresh-|access-)?token|password|(?:client-)?secret)\\*": ?\\*"|--(?:token|password)=)[^\s"\\]+`)},
+		{hasEncodedKey, regexp.MustCompile(`()[A-Za-z0-9+/]*(?:` + strings.Join(encodedKeyMarks, "|") + `)[A-Za-z0-9+/=]*`)},
 		// When a bootstrap fails, CAPD logs its whole cloud-init in base64, with the keys of every authority in it.
 		{has("bootstrap data"), regexp.MustCompile(`(bootstrap data\\*"?[=:]\\*")[A-Za-z0-9+/=]+`)},
 		{has("@"), regexp.MustCompile(`(://)[^/\s:@"\\]+:[^/\s@"\\]+(@)`)},
@@ -56,6 +79,8 @@ var (
 	// The runtime cuts a container's line at 16 KiB, which is less than a cloud-init takes.
 	dataIsCut  = regexp.MustCompile(`bootstrap data"?="[A-Za-z0-9+/=]*\n$`)
 	dataGoesOn = regexp.MustCompile(`^(\S+ std(?:out|err) [PF] )[A-Za-z0-9+/=]*`)
+	// kubeadm prints the key that guards the uploaded certificates on a line of its own.
+	keyFollows = regexp.MustCompile(`Using certificate key:\s*$`)
 	keyBody    = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
 )
 
@@ -78,6 +103,7 @@ type redactor struct {
 	out           io.WriteCloser
 	pending       []byte
 	inKey, inData bool
+	objects       secretData
 	// err is kept for Close, because a program whose output was lost may itself exit with 0.
 	err error
 }
@@ -92,15 +118,20 @@ func (r *redactor) Write(p []byte) (int, error) {
 
 func (r *redactor) Close() error {
 	r.flush(len(r.pending))
+	r.write(r.objects.end())
 	return errors.Join(r.err, r.out.Close())
 }
 
 func (r *redactor) flush(length int) {
 	var clean []byte
 	for line := range bytes.Lines(r.pending[:length]) {
-		clean = append(clean, r.redact(line)...)
+		clean = append(clean, r.objects.pass(r.redact(line))...)
 	}
 	r.pending = r.pending[length:]
+	r.write(clean)
+}
+
+func (r *redactor) write(clean []byte) {
 	if r.err == nil {
 		_, r.err = r.out.Write(clean)
 	}
@@ -108,17 +139,17 @@ func (r *redactor) flush(length int) {
 
 func (r *redactor) redact(line []byte) []byte {
 	if r.inKey && keyBody.Match(line) {
-		return keyBody.ReplaceAll(line, []byte("${1}"+mask+"${2}"))
+		return keyBody.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
 	}
-	r.inKey = keyBegins.Match(line)
+	r.inKey = has("PRIVATE KEY")(line) && keyBegins.Match(line) || has("certificate key:")(line) && keyFollows.Match(line)
 	if r.inData {
 		r.inData = !bytes.Contains(line, []byte(`"`))
-		line = dataGoesOn.ReplaceAll(line, []byte("${1}"+mask))
+		line = dataGoesOn.ReplaceAll(line, []byte("${1}"+Mask))
 	}
 	r.inData = r.inData || has("bootstrap data")(line) && dataIsCut.Match(line)
 	for _, secret := range secrets {
 		if secret.possible(line) {
-			line = secret.pattern.ReplaceAll(line, []byte("${1}"+mask+"${2}"))
+			line = secret.pattern.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
 		}
 	}
 	return line

@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"flag"
 	"strings"
@@ -25,6 +26,13 @@ var redactions = [][2]string{
 	{"sa eyJhbGciOiJSUzI1.eyJhdWQiOlsiaHR0.c2lnbmF0dXJl\n", "sa [redacted]\n"},
 	{`"Failed running command" "bootstrap data"="` + body + `" stdout=""` + "\n", `"Failed running command" "bootstrap data"="[redacted]" stdout=""` + "\n"},
 	{`"Failed running command" bootstrap data="` + body + `"` + "\n", `"Failed running command" bootstrap data="[redacted]"` + "\n"},
+	{"    client-certificate-data: " + body + "\n", "    client-certificate-data: [redacted]\n"},
+	{"  user:\n    token: " + body + "\n    password: hunter2\n", "  user:\n    token: [redacted]\n    password: [redacted]\n"},
+	{"      - name: key1\n        secret: " + body + "\n", "      - name: key1\n        secret: [redacted]\n"},
+	{`{"token": "` + body + `"}` + "\n", `{"token": "[redacted]"}` + "\n"},
+	{"kubectl --token=" + body + " get\n", "kubectl --token=[redacted] get\n"},
+	{"[upload-certs] Using certificate key:\n0123456789abcdef0123\n[done] here.\n", "[upload-certs] Using certificate key:\n[redacted]\n[done] here.\n"},
+	{"failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n", "failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n"},
 	{"via http://me:hunter2@proxy:3128\n", "via http://[redacted]@proxy:3128\n"},
 	{"static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n", "static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n"},
 }
@@ -39,8 +47,40 @@ func TestRedact(t *testing.T) {
 
 func TestBootstrapDataIsMaskedInEachPartOfALongLine(t *testing.T) {
 	const log = "0 stderr P  > bootstrap data=\"X\n1 stderr P X\n2 stderr F X\" next=1\n3 stderr F I1225 done\n"
-	if got, want := Redact(strings.ReplaceAll(log, "X", body)), strings.ReplaceAll(log, "X", mask); got != want {
+	if got, want := Redact(strings.ReplaceAll(log, "X", body)), strings.ReplaceAll(log, "X", Mask); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAKeyInBase64IsMaskedAtEachAlignment(t *testing.T) {
+	for _, content := range []string{key, " " + key, "  " + key, "users:\n- client-key-data: " + body} {
+		if got := Redact("a " + base64.StdEncoding.EncodeToString([]byte(content)) + " b"); got != "a [redacted] b" {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestOnlyASecretsDataIsMasked(t *testing.T) {
+	// X is to go and Y to stay.
+	for _, text := range []string{
+		"apiVersion: v1\ndata:\n  a: X\n  b: X\nimmutable: true\nkind: Secret\nmetadata:\n  name: Y\n",
+		"kind: Secret\nmetadata:\n  name: Y\nstringData:\n  a: |\n    X: X\n\n    X\ntype: Y\n---\ndata:\n  a: Y\nkind: ConfigMap\n",
+		"kind: Secret\ndata:\n  a: X\nstringData:\n  b: X",
+		"kind: Secret\nstringData: {a: X, b: \"}X\"}\n",
+		"items:\n- data:\n    a: X\n  kind: Secret\n- data:\n    a: Y\n  kind: ConfigMap\n- kind: Secret\n  data:\n    a: X\n- data:\n    a: Y\nkind: List\n",
+		"{\n  \"data\": {\n    \"a\": \"X\",\n    \"b\": \"X\"\n  },\n  \"kind\": \"Secret\",\n  \"type\": \"Y\"\n}\n",
+		`{"kind":"SecretList","items":[{"metadata":{"name":"Y"},"data":{"a":"X","b":"X"},"type":"Y"}]}`,
+		`{"body":"{\"data\":{\"a\":\"X\"},\"kind\":\"Secret\",\"type\":\"Y\"}"}`,
+		"data:\n  a: Y\nsome Y line of a log\n",
+	} {
+		for _, prefix := range []string{"", "2026-01-02T03:04:05Z stdout F ", "2026-01-02T03:04:05+0000 host unit[1]: "} {
+			logged := prefix + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+prefix)
+			got := Redact(logged)
+			if strings.Contains(got, "X") || strings.Count(got, "Y") != strings.Count(text, "Y") || strings.Count(got, "\n") != strings.Count(logged, "\n") ||
+				json.Valid([]byte(logged)) != json.Valid([]byte(got)) {
+				t.Errorf("%q became %q", logged, got)
+			}
+		}
 	}
 }
 

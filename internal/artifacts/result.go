@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/verdict"
@@ -13,6 +15,15 @@ import (
 
 // FormatVersion is the version of the run directory's format.
 const FormatVersion = 1
+
+// The files of a result directory.
+const (
+	ResultFile   = "result.json"
+	ScenarioFile = "scenario.yaml"
+)
+
+// NotReached is the reason of each arm that has no verdict yet. It stays in the result of a run that was killed.
+const NotReached = "the run did not get as far as this arm's verdict"
 
 // Result is result.json: how one case of a scenario ended.
 type Result struct {
@@ -58,18 +69,45 @@ func (r Result) Inconclusive() bool {
 	return !r.AsExpected && !slices.ContainsFunc(r.Arms, wrong)
 }
 
+// Outcome says in a few words how the arms compare with what was expected.
+func (r Result) Outcome() string {
+	outcome := fmt.Sprintf("NOT as expected (want control held, fault %s)", r.Expected)
+	switch {
+	case r.AsExpected:
+		outcome = "as expected"
+	case r.Inconclusive() && r.Complete && !slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Verdict == verdict.Environment }):
+		outcome = "an arm did not run, so nothing can be concluded"
+	case r.Inconclusive():
+		outcome = "environment, so nothing can be concluded"
+	}
+	if !r.Complete {
+		return "incomplete; " + outcome
+	}
+	return outcome
+}
+
+// Lead is the arm that explains the outcome: the first that went wrong, or else the fault arm.
+func (r Result) Lead() Arm {
+	if i := slices.IndexFunc(r.Arms, func(a Arm) bool { return !a.AsExpected && a.Verdict != verdict.Skipped }); i >= 0 {
+		return r.Arms[i]
+	}
+	return r.Arms[1]
+}
+
+// Findings are the checks that explain an arm's verdict.
+func (a Arm) Findings() []verdict.Check {
+	return slices.DeleteFunc(slices.Clone(a.Checks), func(c verdict.Check) bool {
+		if c.Kind == "signature" {
+			return a.Name != evidence.Fault && c.Status == verdict.Absent
+		}
+		return c.Status == verdict.Passed && c.Kind != "fault" || c.Status == verdict.Waived
+	})
+}
+
 // String gives the verdicts, each with its checks.
 func (r Result) String() string {
 	var text strings.Builder
-	switch {
-	case r.AsExpected:
-		fmt.Fprintf(&text, "%s: as expected", r.ID)
-	case r.Inconclusive():
-		fmt.Fprintf(&text, "%s: environment, so nothing can be concluded", r.ID)
-	default:
-		fmt.Fprintf(&text, "%s: NOT as expected (want control held, fault %s)", r.ID, r.Expected)
-	}
-	fmt.Fprintf(&text, " after %s\n", (time.Duration(r.Seconds) * time.Second).String())
+	fmt.Fprintf(&text, "%s: %s after %s\n", r.ID, r.Outcome(), time.Duration(r.Seconds)*time.Second)
 	for _, arm := range r.Arms {
 		text.WriteString(arm.String())
 	}
@@ -95,5 +133,15 @@ func (a Arm) String() string {
 		file, _, _ := strings.Cut(missed, ": ")
 		fmt.Fprintf(&text, "    %-11s %s\n", "uncollected", file)
 	}
-	return Redact(text.String())
+	return Printable(Redact(text.String()))
+}
+
+// Printable replaces the control characters by which a log's line could steer a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 }

@@ -43,6 +43,10 @@ type Node interface {
 	Role() Role
 	// Exec runs a program on the node. No shell reads the arguments.
 	Exec(ctx context.Context, cmd Command) error
+	// Salvage runs a program beside a node that is stopped or paused. Of the node's files it sees only /var, read-only.
+	Salvage(ctx context.Context, cmd Command) error
+	// CopyOut writes a tar archive of a directory of such a node.
+	CopyOut(ctx context.Context, dir string, out io.Writer) error
 	// Inspect writes the engine's description of the node.
 	Inspect(ctx context.Context, out io.Writer) error
 	// Power is what SetPower last asked for. Status asks the engine, and also says since when the node has been up.

@@ -59,6 +59,8 @@ type Step struct {
 	Start       time.Time `json:"start"`
 	Seconds     float64   `json:"seconds"`
 	Error       string    `json:"error,omitempty"`
+	// Roles maps each role that the step named to the node that had it.
+	Roles map[string]string `json:"roles,omitempty"`
 	// Log holds only what the step's programs printed, so a signature cannot match relapse's own words.
 	Log string `json:"log"`
 	// Confirmation is what a fault's own probe saw.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/relapse/relapse/internal/shell"
 )
 
 // Advice is a pod that several files define, and how to leave it with one.
@@ -24,7 +26,7 @@ type Advice struct {
 // the file system to find an unused destination, and changes nothing.
 func Advise(r Report) []Advice {
 	advice := []Advice{}
-	destination := shellWord(unusedSibling(r.Dir))
+	destination := shell.Word(unusedSibling(r.Dir))
 	for _, pod := range r.Conflicts() {
 		a := Advice{Pod: pod, Keep: pod.Winner.File}
 		conventional := pod.Name + ".yaml"
@@ -37,7 +39,7 @@ func Advise(r Report) []Advice {
 		for _, d := range pod.definitions() {
 			if d.File != a.Keep {
 				path := filepath.Join(r.Dir, d.File)
-				paths, words = append(paths, path), append(words, shellWord(path))
+				paths, words = append(paths, path), append(words, shell.Word(path))
 			}
 		}
 		if !linksThrough(filepath.Join(r.Dir, a.Keep), paths) {

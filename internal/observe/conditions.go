@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -55,11 +56,10 @@ func awaitLine(ctx context.Context, node clusters.Node, c scenario.LogCondition,
 			return each(at, message)
 		})
 	} else {
+		parse := logs.Container()
 		err = node.Agent().Tail(ctx, "/var/log/pods/*/"+c.Container+"/*.log", func(line string) bool {
-			// The runtime puts the time, the stream and a flag in front.
-			fields := strings.SplitN(line, " ", 4)
-			at, _ := time.Parse(time.RFC3339Nano, fields[0])
-			return each(at, fields[len(fields)-1])
+			at, message, whole := parse(line)
+			return !whole || each(at, message)
 		})
 	}
 	if err != nil && ctx.Err() != nil {

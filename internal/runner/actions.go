@@ -109,6 +109,7 @@ func (a *arm) bind(ctx context.Context, action scenario.Action, ran *evidence.St
 			return err
 		})
 		if err == nil {
+			ran.Roles[role] = node
 			ran.Description += fmt.Sprintf("; the %s was %s", role, node)
 			a.note(fmt.Sprintf("step %d takes %s for the %s", ran.Number, node, role))
 		}

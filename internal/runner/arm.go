@@ -80,7 +80,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if err != nil {
 		return a.finish(ctx, err)
 	}
-	a.keep(a.dir.WriteJSON(evidence.BeforeFile, before))
+	a.saveBefore(ctx, before)
 
 	var first, during []scenario.Step
 	if a.record.Arm == evidence.Fault {
@@ -107,7 +107,7 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 	a.watch(ctx)
 	// A broken cluster may refuse these. Those that it acknowledges have to last.
 	_ = a.write(ctx)
-	a.keep(a.dir.WriteJSON(evidence.BeforeFile, observe.Glance(ctx, a.site.clients)))
+	a.saveBefore(ctx, observe.Glance(ctx, a.site.clients))
 	succeeded := a.steps(ctx, evidence.InRemedy, a.plan.Remedy) == nil
 	a.collectGoroutines(ctx)
 	a.conclude(ctx, succeeded)

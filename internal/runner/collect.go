@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/evidence"
 )
 
 // collect also runs after an interrupt.
@@ -23,7 +24,15 @@ func (a *arm) collect(ctx context.Context) {
 	a.saveRecord()
 }
 
-// collectNode saves the logs that are about to go with a Machine, or with a manager's pod.
+// saveBefore saves what the arm's end is compared with.
+func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
+	a.keep(a.dir.WriteJSON(evidence.BeforeFile, state))
+	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
+	defer cancel()
+	a.miss(a.dir.CollectManifests(ctx, a.site.cluster))
+}
+
+// collectNode saves the logs that are about to go with a Machine.
 func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 	a.site.collecting.Lock()
 	defer a.site.collecting.Unlock()

@@ -78,22 +78,21 @@ func (b *Bench) begin(plan scenario.Plan) *experiment {
 	}
 	for _, name := range []string{evidence.Control, evidence.Fault, evidence.Recovery} {
 		e.result.Arms = append(e.result.Arms, artifacts.Arm{Arm: verdict.Arm{
-			Name: name, Verdict: verdict.Skipped, Reason: notReached, Checks: []verdict.Check{},
+			Name: name, Verdict: verdict.Skipped, Reason: artifacts.NotReached, Checks: []verdict.Check{},
 		}})
 	}
 	return e
 }
 
-const notReached = "the run did not get as far as this arm's verdict"
-
 func (e *experiment) arms(ctx context.Context) error {
+	unsaved := errors.Join(e.dir.Write(artifacts.ScenarioFile, e.plan.Source), e.save())
 	if ctx.Err() != nil {
 		return nil
 	}
 	for line := range strings.Lines(e.plan.Describe()) {
 		e.Progress.Printf("%s", strings.TrimRight(line, "\n"))
 	}
-	if err := e.prepare(ctx); err != nil {
+	if err := e.prepare(ctx, unsaved); err != nil {
 		if ctx.Err() != nil {
 			err = errInterrupted
 		}
@@ -107,7 +106,7 @@ func (e *experiment) arms(ctx context.Context) error {
 	control := e.newCluster(evidence.Control)
 	judged := control.provoke(ctx)
 	e.report(judged)
-	err := errors.Join(control.tearDown(ctx, judged.Verdict), e.save())
+	err := errors.Join(e.save(), control.tearDown(ctx, judged.Verdict))
 	if ctx.Err() != nil || e.controlOnly {
 		return err
 	}
@@ -126,12 +125,13 @@ func (e *experiment) arms(ctx context.Context) error {
 		judged = fault.successor(evidence.Recovery).remedy(ctx)
 		e.report(judged)
 	}
-	return errors.Join(err, fault.tearDown(ctx, judged.Verdict))
+	return errors.Join(err, e.save(), fault.tearDown(ctx, judged.Verdict))
 }
 
-func (e *experiment) prepare(ctx context.Context) (err error) {
-	if err := errors.Join(e.dir.Write("scenario.yaml", e.plan.Source), e.save()); err != nil {
-		return cmp.Or(e.checkRoom(), fmt.Errorf("evidence cannot be saved, so set ARTIFACTS to another directory: %w", err))
+// prepare takes the error of the first attempt to save evidence.
+func (e *experiment) prepare(ctx context.Context, unsaved error) (err error) {
+	if unsaved != nil {
+		return cmp.Or(e.checkRoom(), fmt.Errorf("evidence cannot be saved, so set ARTIFACTS to another directory: %w", unsaved))
 	}
 	if e.supplies, err = e.setUp(ctx, e.plan); err != nil {
 		// A build that fills the disk fails with a complaint about something else.
@@ -156,7 +156,7 @@ func (e *experiment) report(arm verdict.Arm) {
 
 func (e *experiment) skipRest(reason string) {
 	for _, arm := range e.result.Arms {
-		if arm.Reason == notReached {
+		if arm.Reason == artifacts.NotReached {
 			e.report(verdict.Arm{Name: arm.Name, Verdict: verdict.Skipped, Reason: reason})
 		}
 	}
@@ -169,7 +169,7 @@ func (e *experiment) judge(arm string) verdict.Arm {
 
 func (e *experiment) save() error {
 	e.result.Seconds = seconds(e.result.Start)
-	return errors.Join(e.dir.WriteJSON("result.json", e.result), e.Artifacts.WriteJUnit(append(slices.Clip(e.Results), e.result)))
+	return errors.Join(e.dir.WriteJSON(artifacts.ResultFile, e.result), e.Artifacts.WriteJUnit(append(slices.Clip(e.Results), e.result)))
 }
 
 func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }

@@ -31,7 +31,10 @@ func logOf(step scenario.Step) string {
 }
 
 func newRecord(section string, step scenario.Step) evidence.Step {
-	return evidence.Step{Number: step.Number, ID: step.ID, Section: section, Description: step.Action.String(), Start: time.Now().UTC(), Log: logOf(step)}
+	return evidence.Step{
+		Number: step.Number, ID: step.ID, Section: section, Description: step.Action.String(), Start: time.Now().UTC(),
+		Roles: map[string]string{}, Log: logOf(step),
+	}
 }
 
 // step runs one. since is when the step before it began, so that waitFor does not miss a line which that one set off.

@@ -1,6 +1,10 @@
 package scenario
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
 
 // IsFault reports whether an action injects a fault, which a Heal can name.
 func IsFault(action Action) bool {
@@ -14,6 +18,17 @@ func IsFault(action Action) bool {
 		return true
 	}
 	return false
+}
+
+// Section is the steps of one part of a plan.
+type Section struct {
+	Name  string
+	Steps []Step
+}
+
+// Sections returns all four, in the order of the steps' numbers.
+func (p Plan) Sections() []Section {
+	return []Section{{evidence.InArrange, p.Arrange}, {evidence.InFault, p.Fault}, {evidence.InTrigger, p.Trigger}, {evidence.InRemedy, p.Remedy}}
 }
 
 // SplitFault returns the fault steps that come before the trigger, and those that run beside it.

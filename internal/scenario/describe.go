@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,45 +16,48 @@ func (p Plan) ID() string {
 
 // Describe returns the numbered plan as lines of text, each ending in a newline.
 func (p Plan) Describe() string {
-	var text strings.Builder
-	block := func(title string, lines []string) {
-		if len(lines) > 0 {
-			fmt.Fprintf(&text, "%s:\n  %s\n", title, strings.Join(lines, "\n  "))
-		}
-	}
-	fmt.Fprintf(&text, "%s: %s\nFidelity: %s\n", p.ID(), p.Summary, p.Fidelity)
-	fmt.Fprintf(&text, "Cluster: %s\n", p.Cluster.describe())
-	if p.Cluster.NoLeaderElection {
-		text.WriteString("Leader election: off (upstream on)\n")
-	}
-	if p.Cluster.Provider == CAPD {
-		fmt.Fprintf(&text, "Cluster API: %s, its managers without leases or liveness probes (upstream has both)\n", p.Cluster.ClusterAPI)
-	}
-
-	var timers, checks, waivers []string
-	for _, timer := range p.Timeouts.changed() {
-		timers = append(timers, fmt.Sprintf("%s: %s (upstream %s)", timer.name, short(timer.set), short(timer.upstream)))
-	}
-	for _, check := range p.Signature {
-		checks = append(checks, "- "+check.String())
-	}
+	var waivers []string
 	for _, name := range Invariants() {
 		if reason, ok := p.Waived[name]; ok {
 			waivers = append(waivers, name+": "+reason)
 		}
 	}
-	block("Starting versions", p.Cluster.describeVersions())
-	block("Patches", each(p.Cluster.Patches, describePatch))
-	block("Disks", each(p.Cluster.Disks, describeDisk))
-	block("Changed timeouts", timers)
-	block("Arrange", describeSteps(p.Arrange))
-	block("Fault", describeSteps(p.Fault))
-	block("Trigger", describeSteps(p.Trigger))
-	block("Signature", checks)
-	block("Remedy", describeSteps(p.Remedy))
-	block("Waived invariants", waivers)
-	fmt.Fprintf(&text, "Expected verdict: %s\n", p.Expect)
-	return text.String()
+	return strings.Join(slices.Concat(
+		[]string{p.ID() + ": " + p.Summary, "Fidelity: " + p.Fidelity},
+		p.DescribeCluster(),
+		block("Arrange", each(p.Arrange, Step.String)),
+		block("Fault", each(p.Fault, Step.String)),
+		block("Trigger", each(p.Trigger, Step.String)),
+		block("Signature", each(p.Signature, func(check Check) string { return "- " + check.String() })),
+		block("Remedy", each(p.Remedy, Step.String)),
+		block("Waived invariants", waivers),
+		[]string{"Expected verdict: " + p.Expect, ""},
+	), "\n")
+}
+
+// DescribeCluster returns the lines of that which say what each arm starts from.
+func (p Plan) DescribeCluster() []string {
+	lines := []string{"Cluster: " + p.Cluster.describe()}
+	if p.Cluster.NoLeaderElection {
+		lines = append(lines, "Leader election: off (upstream on)")
+	}
+	if p.Cluster.Provider == CAPD {
+		lines = append(lines, fmt.Sprintf("Cluster API: %s, its managers without leases or liveness probes (upstream has both)", p.Cluster.ClusterAPI))
+	}
+	return slices.Concat(lines,
+		block("Starting versions", p.Cluster.describeVersions()),
+		block("Patches", each(p.Cluster.Patches, describePatch)),
+		block("Disks", each(p.Cluster.Disks, describeDisk)),
+		block("Changed timeouts", each(p.Timeouts.changed(), func(t timer) string {
+			return fmt.Sprintf("%s: %s (upstream %s)", t.name, short(t.set), short(t.upstream))
+		})))
+}
+
+func block(title string, lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	return append([]string{title + ":"}, each(lines, func(line string) string { return "  " + line })...)
 }
 
 func (c Cluster) describe() string {
@@ -85,18 +89,13 @@ func describeDisk(disk Disk) string {
 	return fmt.Sprintf("%s on %s (%s)", disk.Path, disk.Node, either(disk.Bytes == 0, "unbounded", shortSize(disk.Bytes)))
 }
 
-func describeSteps(steps []Step) []string {
-	var lines []string
-	for _, step := range steps {
-		id := ""
-		if step.ID != "" {
-			id = "id " + step.ID + ", "
-		}
-		when := ""
-		if step.When != nil {
-			when = fmt.Sprintf("when %s, ", step.When)
-		}
-		lines = append(lines, fmt.Sprintf("%d. %s%s (%sdeadline %s)", step.Number, when, step.Action, id, short(step.Timeout)))
+func (s Step) String() string {
+	id, when := "", ""
+	if s.ID != "" {
+		id = "id " + s.ID + ", "
 	}
-	return lines
+	if s.When != nil {
+		when = fmt.Sprintf("when %s, ", s.When)
+	}
+	return fmt.Sprintf("%d. %s%s (%sdeadline %s)", s.Number, when, s.Action, id, short(s.Timeout))
 }

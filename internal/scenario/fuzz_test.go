@@ -38,7 +38,7 @@ func FuzzParse(f *testing.F) {
 				if step.Number != i+1 || step.Timeout <= 0 || step.Action == nil {
 					t.Fatalf("step %d is %+v", i+1, step)
 				}
-				if line := describeSteps([]Step{step})[0]; strings.ContainsAny(line, "\r\n") {
+				if line := step.String(); strings.ContainsAny(line, "\r\n") {
 					t.Fatalf("step %d takes more than a line: %q", i+1, line)
 				}
 			}

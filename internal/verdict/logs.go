@@ -2,17 +2,15 @@ package verdict
 
 import (
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -22,16 +20,13 @@ type logSource struct {
 	root  string
 	files []string
 	// format makes the parser of one file.
-	format func() lineParser
+	format func() logs.Parser
 }
-
-// lineParser gives a line's time and message. It is not ok if the line ends no message of the Log.
-type lineParser func(line string) (stamp time.Time, message string, ok bool)
 
 func findLog(log scenario.Log, s saved) (logSource, error) {
 	node := path.Join("nodes", log.Node)
 	if log.Service == "" {
-		source := logSource{root: path.Join(node, "pods"), format: criLines}
+		source := logSource{root: path.Join(node, "pods"), format: logs.Container}
 		_, err := fs.Stat(s.files, s.pointer(source.root))
 		if err == nil {
 			source.files, err = fs.Glob(s.files, path.Join(s.pointer(source.root), "*", log.Container, "*.log*"))
@@ -42,7 +37,7 @@ func findLog(log scenario.Log, s saved) (logSource, error) {
 	for _, file := range []struct{ name, identifier string }{{log.Service, ""}, {"journal", log.Service}} {
 		root := path.Join(node, file.name+".log")
 		if info, err := fs.Stat(s.files, s.pointer(root)); err == nil && info.Size() > 0 {
-			return logSource{root, []string{s.pointer(root)}, func() lineParser { return journalLines(file.identifier) }}, nil
+			return logSource{root, []string{s.pointer(root)}, func() logs.Parser { return logs.Journal(file.identifier) }}, nil
 		}
 	}
 	return logSource{root: node}, errors.New("it has no journal")
@@ -69,7 +64,7 @@ func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
 		if name, ok := strings.CutPrefix(file, check.Evidence+"/"); ok {
 			which = " of " + name
 		}
-		err := eachLogLine(s.files, file, func(number int, line []byte, _ bool) error {
+		err := logs.EachLine(s.files, file, func(number int, line []byte, _ bool) error {
 			stamp, message, ok := parse(string(line))
 			if exists = exists || ok; !ok || !trigger.has(stamp) {
 				return nil
@@ -122,63 +117,4 @@ func containersIn(w window, log scenario.Log, s saved) int {
 	}
 	maps.DeleteFunc(ran, func(id string, _ bool) bool { return over[id] })
 	return len(ran)
-}
-
-// eachLogLine also reads the logs that the kubelet has rotated and compressed.
-func eachLogLine(files fs.FS, name string, visit func(int, []byte, bool) error) error {
-	file, err := files.Open(name)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	var content io.Reader = file
-	if path.Ext(name) == ".gz" {
-		if content, err = gzip.NewReader(file); err != nil {
-			return err
-		}
-	}
-	return eachLine(content, visit)
-}
-
-// journalLines parses journalctl's short-iso-precise. It keeps the lines of one identifier, if it is given one.
-func journalLines(identifier string) lineParser {
-	var stamp time.Time
-	var wanted bool
-	return func(line string) (time.Time, string, bool) {
-		// The later lines of a message are indented, and have no header.
-		if strings.HasPrefix(line, " ") {
-			return stamp, strings.TrimLeft(line, " "), wanted
-		}
-		first, rest, _ := strings.Cut(line, " ")
-		_, rest, _ = strings.Cut(rest, " ")
-		sender, message, _ := strings.Cut(rest, ": ")
-		var err error
-		// Whether the zone has a colon depends on systemd's version.
-		if stamp, err = time.Parse("2006-01-02T15:04:05Z0700", first); err != nil {
-			stamp, err = time.Parse(time.RFC3339, first)
-		}
-		wanted = err == nil && (identifier == "" || strings.HasPrefix(sender, identifier+"["))
-		return stamp, message, wanted
-	}
-}
-
-// criLines parses a container's log, and joins the parts into which the runtime has cut a long line.
-func criLines() lineParser {
-	begun := map[string]string{}
-	return func(line string) (time.Time, string, bool) {
-		first, rest, _ := strings.Cut(line, " ")
-		stream, rest, _ := strings.Cut(rest, " ")
-		tag, part, _ := strings.Cut(rest, " ")
-		stamp, err := time.Parse(time.RFC3339, first)
-		if err != nil {
-			return stamp, "", false
-		}
-		message := begun[stream] + part
-		if tag == "P" {
-			begun[stream] = message
-			return stamp, "", false
-		}
-		delete(begun, stream)
-		return stamp, message, true
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -98,7 +99,7 @@ func goroutineSignature(want scenario.GoroutineCheck, s saved) Check {
 	file := evidence.GoroutinesFile(want.Manager)
 	check := Check{Status: NotChecked, Evidence: s.pointer(file)}
 	near, count, header := nearTo(want.Matches), 0, ""
-	err := eachLogLine(s.files, check.Evidence, func(number int, data []byte, _ bool) error {
+	err := logs.EachLine(s.files, check.Evidence, func(number int, data []byte, _ bool) error {
 		switch line := string(data); {
 		case strings.HasPrefix(line, "goroutine "):
 			count, header = count+1, line

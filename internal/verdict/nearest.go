@@ -2,8 +2,10 @@ package verdict
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -50,4 +52,34 @@ func (n *nearest) lines() []string {
 		lines = append(lines, line.text)
 	}
 	return lines
+}
+
+// Place is a file of a result directory, and a line of it unless Line is 0.
+type Place struct {
+	File string
+	Line int
+}
+
+var (
+	pointsAtLine = regexp.MustCompile(`^(.*):(\d+)$`)
+	nearLine     = regexp.MustCompile(`(?s)^(\d+)(?: of (\S+))?: (.*)`)
+)
+
+// Place is where the check's evidence is.
+func (c Check) Place() Place {
+	if match := pointsAtLine.FindStringSubmatch(c.Evidence); match != nil {
+		line, _ := strconv.Atoi(match[2])
+		return Place{match[1], line}
+	}
+	return Place{File: c.Evidence}
+}
+
+// Near takes one of the check's Nearest apart.
+func (c Check) Near(nearest string) (Place, string) {
+	match := nearLine.FindStringSubmatch(nearest)
+	if match == nil {
+		return c.Place(), nearest
+	}
+	line, _ := strconv.Atoi(match[1])
+	return Place{path.Join(c.Place().File, match[2]), line}, match[3]
 }

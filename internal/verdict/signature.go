@@ -3,12 +3,12 @@ package verdict
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -117,21 +117,21 @@ func stepSignature(want scenario.StepCheck, s saved) Check {
 	if want.Output == nil {
 		return check
 	}
-	log, err := fs.ReadFile(s.files, check.Evidence)
-	if err != nil {
-		check.Status, check.Detail = NotChecked, err.Error()
-		return check
-	}
-	lines := strings.Split(string(log), "\n")
-	if n := slices.IndexFunc(lines, want.Output.MatchString); n >= 0 {
-		check.Detail, check.Evidence = lines[n], fmt.Sprintf("%s:%d", check.Evidence, n+1)
-		return check
-	}
 	near := nearTo(want.Output)
-	for n, line := range lines {
-		near.offer(strconv.Itoa(n+1), line)
+	err := logs.EachLine(s.files, check.Evidence, func(number int, line []byte, _ bool) error {
+		if want.Output.Match(line) {
+			check.Detail, check.Evidence = string(line), fmt.Sprintf("%s:%d", check.Evidence, number)
+			return errMatched
+		}
+		near.offer(strconv.Itoa(number), string(line))
+		return nil
+	})
+	switch {
+	case err == nil:
+		check.Status, check.Detail, check.Nearest = Absent, check.Detail+", and no line matches", near.lines()
+	case !errors.Is(err, errMatched):
+		check.Status, check.Detail = NotChecked, err.Error()
 	}
-	check.Status, check.Detail, check.Nearest = Absent, check.Detail+", and no line matches", near.lines()
 	return check
 }
 

@@ -1,17 +1,15 @@
 package verdict
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
 )
 
 // entry is an event, without its message, and where it stands.
@@ -32,13 +30,8 @@ type timeline struct {
 
 // readTimeline reads the events of the given sources, or else of all.
 func readTimeline(files fs.FS, name string, only ...string) (timeline, error) {
-	file, err := files.Open(name)
-	if err != nil {
-		return timeline{}, err
-	}
-	defer func() { _ = file.Close() }()
 	t := timeline{bySource: map[string][]entry{}}
-	err = eachLine(file, func(number int, line []byte, ended bool) error {
+	err := logs.EachLine(files, name, func(number int, line []byte, ended bool) error {
 		// Decoding is most of the cost, and Converged is called over and over beside a running cluster.
 		if len(only) > 0 && !slices.ContainsFunc(only, func(source string) bool { return bytes.Contains(line, []byte(`"`+source+`"`)) }) {
 			return nil
@@ -80,22 +73,4 @@ func (t timeline) where(source string, keep func(entry) bool) []entry {
 // changes returns what the runtime of a node did. What already ran is among it, so a node without any was not watched.
 func (t timeline) changes(node string) []entry {
 	return t.where(evidence.FromCRI, func(e entry) bool { return e.Node == node && (e.Container != nil || e.Sandbox != nil) })
-}
-
-// eachLine visits lines of any length, counted from 1. ended is false of a last line that has no newline.
-func eachLine(content io.Reader, visit func(number int, line []byte, ended bool) error) error {
-	reader := bufio.NewReader(content)
-	for number := 1; ; number++ {
-		line, err := reader.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if len(line) == 0 {
-			return nil
-		}
-		line, ended := bytes.CutSuffix(line, []byte("\n"))
-		if err := visit(number, line, ended); err != nil || !ended {
-			return err
-		}
-	}
 }

@@ -37,6 +37,7 @@ func init() {
 
 func run(args []string) error {
 	if len(args) == 0 {
+		go agent.KeepLogs(context.Background())
 		return agent.Serve(struct {
 			io.Reader
 			io.WriteCloser

@@ -32,7 +32,7 @@ type Spec struct {
 	Disks   []nodes.Disk
 	// Prepare runs on each node, which has this version, before kubeadm does.
 	Prepare func(context.Context, clusters.Node, release.Version) error
-	// Leaving is the last chance to read a node before CAPD removes it, or the management node before a manager's pod goes.
+	// Leaving is the last chance to read a node before CAPD removes it.
 	Leaving func(context.Context, clusters.Node)
 }
 

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -235,6 +236,9 @@ func (g *gate) start(t *turn, c *container, w http.ResponseWriter, _ *http.Reque
 	return c.err
 }
 
+// runsKubeadm finds the commands whose output is copied to the node's journal, as CAPD keeps it only if they fail.
+var runsKubeadm = regexp.MustCompile(`\bkubeadm (init|join) `)
+
 func (g *gate) exec(_ *turn, c *container, w http.ResponseWriter, r *http.Request) error {
 	// Privileged is what this leaves out.
 	var asked struct {
@@ -243,6 +247,9 @@ func (g *gate) exec(_ *turn, c *container, w http.ResponseWriter, r *http.Reques
 	}
 	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
 		return err
+	}
+	if runsKubeadm.MatchString(strings.Join(asked.Cmd, " ")) {
+		asked.Cmd = append([]string{"bash", "-o", "pipefail", "-c", `"$@" 2>&1 | tee >(systemd-cat --identifier=kubeadm)`, "bash"}, asked.Cmd...)
 	}
 	select {
 	case <-c.started:

@@ -76,8 +76,6 @@ func (c *Cluster) SetManagerArgs(ctx context.Context, manager string, args []str
 	if err != nil {
 		return err
 	}
-	// The kubelet removes a pod's log with the pod.
-	c.Leaving(ctx, c.Management())
 	containers := d.Spec.Template.Spec.Containers
 	containers[0].Args = args
 	encoded, err := json.Marshal(containers)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/relapse/relapse/internal/command"
@@ -49,6 +51,18 @@ func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (subnet neti
 		}
 	}
 	return subnet, gateway, err
+}
+
+// Beside prepares to run a program from a container's image, on its volumes and with nothing else. The container that
+// this takes belongs to the same cluster, so it goes with that if it is cut short.
+func (e *Engine) Beside(ctx context.Context, container string, args []string) (*exec.Cmd, error) {
+	out, err := command.Output(e.Command(ctx, "inspect", `--format={{.Image}} {{index .Config.Labels "`+clusterLabel+`"}}`, container))
+	if err != nil {
+		return nil, err
+	}
+	image, cluster, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	run := []string{"run", "--rm", "--network=none", "--cap-drop=ALL", "--log-driver=none", "--volumes-from=" + container + ":ro", "--entrypoint=" + args[0]}
+	return e.Command(ctx, slices.Concat(run, e.LabelFlags(cluster), []string{image}, args[1:])...), nil
 }
 
 // RemoveCluster removes one cluster's containers, with their volumes, and its network.

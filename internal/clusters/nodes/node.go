@@ -52,6 +52,23 @@ func (n *Node) Exec(ctx context.Context, c clusters.Command) error {
 	return command.Run(cmd)
 }
 
+// Salvage implements clusters.Node.
+func (n *Node) Salvage(ctx context.Context, c clusters.Command) error {
+	cmd, err := n.engine.Beside(ctx, n.Hostname(), c.Args)
+	if err != nil {
+		return err
+	}
+	cmd.Stdout, cmd.Stderr = c.Stdout, c.Stderr
+	return command.Run(cmd)
+}
+
+// CopyOut implements clusters.Node.
+func (n *Node) CopyOut(ctx context.Context, dir string, out io.Writer) error {
+	cmd := n.engine.Command(ctx, "cp", n.Hostname()+":"+dir+"/.", "-")
+	cmd.Stdout = out
+	return command.Run(cmd)
+}
+
 // Inspect implements clusters.Node.
 func (n *Node) Inspect(ctx context.Context, out io.Writer) error {
 	return n.docker(ctx, out, "inspect")

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/bundle"
+	"github.com/relapse/relapse/internal/report"
+	"github.com/relapse/relapse/internal/runs"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/scenarios"
+)
+
+const anyDir = "DIR is the directory of one scenario's result, of a run, or $ARTIFACTS."
+
+// eachRun visits the results at or below dirs. One that cannot be read is reported, and does not hide the others.
+func eachRun(cmd *cobra.Command, dirs []string, edited *scenario.Scenario, visit func(*runs.Run) error) (failed error) {
+	var found []string
+	for _, dir := range dirs {
+		below, err := runs.Find(dir)
+		if err != nil {
+			return err
+		}
+		found = append(found, below...)
+	}
+	var seen []string
+	others := 0
+	for _, dir := range found {
+		// A run that is given twice must not count twice.
+		whole, _ := filepath.Abs(dir)
+		if slices.Contains(seen, whole) {
+			continue
+		}
+		seen = append(seen, whole)
+		run, err := runs.Open(dir, edited)
+		if errors.Is(err, runs.ErrOtherScenario) {
+			others++
+			continue
+		}
+		if err == nil {
+			err = visit(run)
+		}
+		if err != nil {
+			cmd.PrintErrln("relapse:", artifacts.Printable(err.Error()))
+			failed = exitUsage
+		}
+		if cmd.Context().Err() != nil {
+			return exitEnvironment
+		}
+	}
+	if others == len(seen) {
+		return fmt.Errorf("none of the %d results is of a scenario named %s", others, edited.Name)
+	}
+	return failed
+}
+
+func checkCommand() *cobra.Command {
+	var file string
+	cmd := &cobra.Command{
+		Use: "check DIR...", Short: "Judge saved evidence again, with no Docker", Args: cobra.MinimumNArgs(1),
+		Long: "Judge saved evidence again. It needs no Docker and changes nothing. " + anyDir + `
+
+It exits with 1 if the evidence is not what the scenario expects, and with 3 if
+the run was cut short or ended as environment.`,
+		Example: "  relapse check _artifacts\n  relapse check _artifacts/RUN/manifest-backup --scenario edited.yaml",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var edited *scenario.Scenario
+			if cmd.Flags().Changed("scenario") {
+				catalogue, err := scenario.Catalogue(scenarios.Files)
+				if err == nil {
+					edited, _, err = scenario.Find(catalogue, file)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			var outcome error
+			err := eachRun(cmd, args, edited, func(run *runs.Run) error {
+				cmd.Print(run.Result)
+				for _, change := range run.Changes() {
+					cmd.Printf("  changed: %s\n", artifacts.Printable(change))
+				}
+				if run.Unexpected() {
+					outcome = exitUnexpected
+				} else if !run.Result.AsExpected && outcome == nil {
+					outcome = exitEnvironment
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			return outcome
+		},
+	}
+	cmd.Flags().StringVar(&file, "scenario", "", "judge by this file's signature, waivers and expectation")
+	return cmd
+}
+
+func reportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "report DIR...", Short: "Write the pages of saved runs again", Args: cobra.MinimumNArgs(1),
+		Long:    "Write report.html for each result, and index.html into each DIR that holds results. " + anyDir,
+		Example: "  relapse report _artifacts",
+		RunE: func(cmd *cobra.Command, args []string) (failed error) {
+			for _, dir := range args {
+				var results []artifacts.Result
+				err := eachRun(cmd, []string{dir}, nil, func(run *runs.Run) error {
+					path, err := report.Write(cmd.Context(), run)
+					if err == nil {
+						cmd.Printf("%s: %s\n", path, run.Result.Outcome())
+						results = append(results, run.Result)
+					}
+					return err
+				})
+				if len(results) > 0 && results[0].Dir != dir {
+					path, err := report.WriteIndex(dir, results)
+					if err != nil {
+						return err
+					}
+					cmd.Println(path)
+				}
+				if _, reported := errors.AsType[exitCode](err); reported {
+					failed = err
+				} else if err != nil {
+					return err
+				}
+			}
+			return failed
+		},
+	}
+}
+
+func bundleCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use: "bundle DIR...", Short: "Write a bug report to paste and an archive to attach", Args: cobra.MinimumNArgs(1),
+		Long: "Write a bug report in Markdown and an archive of the evidence, for each case that DIR has run. " + anyDir + `
+
+Runs of the same plan are counted together, and the latest that reproduced is the one that is shown.`,
+		Example: "  relapse bundle _artifacts/RUN/manifest-backup\n  relapse bundle _artifacts --output /tmp/upstream",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var all []*runs.Run
+			// A count that left out the runs which cannot be read would mislead.
+			if err := eachRun(cmd, args, nil, func(run *runs.Run) error { all = append(all, run); return nil }); err != nil {
+				return err
+			}
+			paths, err := bundle.Write(cmd.Context(), all, output)
+			for _, path := range paths {
+				cmd.Println(path)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&output, "output", "", "directory for the two files (default the directory of the run that is shown)")
+	return cmd
+}

@@ -1,0 +1,85 @@
+package artifacts
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/relapse/relapse/internal/agent"
+	"github.com/relapse/relapse/internal/archive"
+	"github.com/relapse/relapse/internal/clusters"
+)
+
+// addNode follows the layout of kind export logs. What a node that is stopped or paused has on its disk is still had.
+func (c collection) addNode(ctx context.Context, node clusters.Node) {
+	dir := "nodes/" + node.Name() + "/"
+	c.save(dir+"serial.log", node.Console)
+	c.save(dir+"inspect.json", node.Inspect)
+	c.exec(node, dir+"images.log", "crictl", "images")
+	c.exec(node, dir+"containers.log", "crictl", "ps", "--all")
+	c.exec(node, dir+"kubernetes-version.txt", "kubelet", "--version")
+
+	// The engine is asked, because a node may have died unbidden.
+	power, _, err := node.Status(ctx)
+	dead := err == nil && power != clusters.Running
+	for name, filter := range map[string][]string{"journal": nil, "kubelet": {"--unit=kubelet"}, "containerd": {"--unit=containerd"}} {
+		args := append([]string{"journalctl", "--no-pager", "--output=short-iso-precise"}, filter...)
+		c.save(dir+name+".log", func(ctx context.Context, out io.Writer) error {
+			if dead {
+				return node.Salvage(ctx, clusters.Command{Args: append(args, "--directory=/var/log/journal"), Stdout: out})
+			}
+			return node.Exec(ctx, clusters.Command{Args: args, Stdout: out})
+		})
+	}
+	c.tree(dir+"manifests", func(ctx context.Context, out io.Writer) error {
+		if dead {
+			return node.CopyOut(ctx, clusters.Manifests, out)
+		}
+		return pack(ctx, node, clusters.Manifests, out)
+	})
+	c.tree(dir+"pods", func(ctx context.Context, out io.Writer) error {
+		if dead {
+			return node.CopyOut(ctx, agent.KeptLogs, out)
+		}
+		bounded, cancel := context.WithTimeout(ctx, apiLimit)
+		defer cancel()
+		return errors.Join(node.Agent().KeepLogs(bounded), pack(ctx, node, agent.KeptLogs, out))
+	})
+}
+
+// pack is for a running node, since the engine gives up on a file that grows as it is read. tar only exits with 1.
+func pack(ctx context.Context, node clusters.Node, dir string, out io.Writer) error {
+	const script = `tar -C "$1" --warning=no-file-changed -c . || [ $? -eq 1 ]`
+	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", dir}, Stdout: out})
+}
+
+// tree saves the regular files of a tar archive in a directory.
+func (c collection) tree(name string, write func(context.Context, io.Writer) error) {
+	c.jobs[name] = func(ctx context.Context) error {
+		dir, saved := c.dir.Sub(name), map[string]bool{}
+		reader, writer := io.Pipe()
+		defer func() { _ = reader.Close() }()
+		go func() { writer.CloseWithError(write(ctx, writer)) }()
+		err := archive.Walk(reader, func(header *tar.Header, content io.Reader) error {
+			if header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name) {
+				return nil
+			}
+			saved[filepath.Clean(header.Name)] = true
+			return dir.Copy(header.Name, content)
+		})
+		if err != nil {
+			return err
+		}
+		// An earlier collection of the arm may have saved a manifest that has gone since.
+		entries, _ := os.ReadDir(string(dir))
+		for _, entry := range entries {
+			if !entry.IsDir() && !saved[entry.Name()] {
+				err = errors.Join(err, os.Remove(filepath.Join(string(dir), entry.Name())))
+			}
+		}
+		return err
+	}
+}

@@ -1,0 +1,125 @@
+package artifacts
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// secretData masks the values of Secrets that are printed as YAML or JSON. kubectl prints an object's data before
+// its kind, so a block of data is held back until the kind is known.
+type secretData struct {
+	// held is the block and what has followed it. Its key is indented by depth, and its first block lines are its own.
+	held         [][]byte
+	depth, block int
+	size         int
+	// inSecret is true within an object whose kind has come first, with its fields at this depth.
+	inSecret    bool
+	secretDepth int
+}
+
+// maxHeld is above what the API lets any object have. A block that is longer is masked whatever its kind.
+const maxHeld = 4 << 20
+
+var (
+	// logPrefix is what the runtime or the journal puts before each line.
+	logPrefix = regexp.MustCompile(`^\d{4}-\S+ (?:std(?:out|err) [PF]|\S+ \S+\]:) `)
+	dataKey   = regexp.MustCompile(`^"?(?:data|stringData)"?:\s*(?:\{.*)?\s*$`)
+	kindKey   = regexp.MustCompile(`^"?kind"?: *["']?(\w+)`)
+	field     = regexp.MustCompile(`^("?[\w.-]+"?:)(?:\s|$)`)
+
+	secretInLine = regexp.MustCompile(`\bkind\\*"?: ?\\*"?Secret(?:List)?\b`)
+	dataInLine   = regexp.MustCompile(`(\b(?:data|stringData)"?: ?\{)((?:"(?:[^"\\]|\\.)*"|[^}\n])*)`)
+	// In JSON that is itself inside a string, a quote has a backslash and so ends nothing for dataInLine.
+	dataInString = regexp.MustCompile(`(\b(?:data|stringData)\\+": ?\{)([^}\n]*)`)
+)
+
+// split returns a line's text without its prefix and indentation, and how deep that is. The dash of a list counts.
+func split(line []byte) (text []byte, depth int) {
+	body := line[len(logPrefix.Find(line)):]
+	text = bytes.TrimLeft(body, " -")
+	return text, len(body) - len(text)
+}
+
+// pass takes a line, and returns those that can now be written.
+func (s *secretData) pass(line []byte) []byte {
+	if s.held == nil && !s.inSecret && !has("data", "Data", "Secret")(line) {
+		return line
+	}
+	if has("Secret")(line) && secretInLine.Match(line) {
+		line = maskInLine(line)
+	}
+	text, depth := split(line)
+	blank := len(bytes.TrimSpace(text)) == 0
+	separator := blank && depth == 3 && bytes.Contains(line, []byte("---"))
+	// A dash before a key of the object's own depth begins the next object of a list.
+	next := bytes.HasSuffix(line[:len(line)-len(text)], []byte("- "))
+	ends := func(own int) bool { return separator || !blank && (depth < own || depth == own && next) }
+	kind := kindKey.FindSubmatch(text)
+
+	var ready []byte
+	if s.held != nil {
+		switch {
+		case ends(s.depth):
+			ready = s.end()
+		case kind != nil && depth == s.depth:
+			ready = s.release(string(kind[1]) == "Secret")
+		case s.block == len(s.held) && (blank || depth > s.depth):
+			s.block++
+			return s.hold(line)
+		case s.inSecret || !blank && depth == s.depth && !field.Match(text) && text[0] != '}':
+			ready = s.end()
+		default:
+			return s.hold(line)
+		}
+	}
+	s.inSecret = s.inSecret && !ends(s.secretDepth)
+	if kind != nil && (!s.inSecret || depth == s.secretDepth) {
+		s.inSecret, s.secretDepth = string(kind[1]) == "Secret", depth
+	}
+	if dataKey.Match(text) {
+		s.held, s.depth, s.block, s.size = [][]byte{bytes.Clone(line)}, depth, 1, 0
+		return ready
+	}
+	return append(ready, line...)
+}
+
+func (s *secretData) hold(line []byte) []byte {
+	s.held = append(s.held, bytes.Clone(line))
+	if s.size += len(line); s.size > maxHeld {
+		return s.release(true)
+	}
+	return nil
+}
+
+// end returns what is still held, when its object has ended.
+func (s *secretData) end() []byte { return s.release(s.inSecret) }
+
+func (s *secretData) release(secret bool) []byte {
+	held := s.held
+	if s.held = nil; !secret || held == nil {
+		return bytes.Join(held, nil)
+	}
+	held[0] = maskInLine(held[0])
+	keyDepth := -1
+	for i := 1; i < s.block; i++ {
+		text, depth := split(held[i])
+		value := bytes.TrimRight(text, ",\r\n")
+		if len(value) == 0 {
+			continue
+		}
+		if keyDepth < 0 {
+			keyDepth = depth
+		}
+		masked := Mask
+		if key := field.FindSubmatch(text); key != nil && depth == keyDepth {
+			masked = string(key[1]) + ` "` + Mask + `"`
+		}
+		held[i] = []byte(string(held[i][:len(held[i])-len(text)]) + masked + string(text[len(value):]))
+	}
+	return bytes.Join(held, nil)
+}
+
+// maskInLine empties each map of data that is written on one line.
+func maskInLine(line []byte) []byte {
+	return dataInLine.ReplaceAll(dataInString.ReplaceAll(line, []byte("$1")), []byte("$1"))
+}

@@ -1,0 +1,168 @@
+// Package bundle turns saved runs into what a bug report takes: a text to paste and an archive to attach.
+package bundle
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/report"
+	"github.com/relapse/relapse/internal/runs"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+const (
+	textSuffix, archiveSuffix = ".md", ".tar.gz"
+	textFile, scriptFile      = "bug-report.md", "steps.sh"
+)
+
+// bundle is the runs of one plan.
+type bundle struct {
+	name  string
+	runs  []*runs.Run
+	shown *runs.Run
+}
+
+// Write makes a text and an archive for each plan that was run, and returns their paths. They go into output, or else
+// into the directory of the run that they show.
+func Write(ctx context.Context, all []*runs.Run, output string) (paths []string, err error) {
+	for _, b := range group(all) {
+		base := filepath.Join(cmp.Or(output, b.shown.Saved.Dir), b.name)
+		if err := b.write(ctx, base); err != nil {
+			return paths, fmt.Errorf("bundling %s: %w", b.shown.Saved.Dir, err)
+		}
+		paths = append(paths, base+textSuffix, base+archiveSuffix)
+	}
+	return paths, nil
+}
+
+func group(all []*runs.Run) (bundles []bundle) {
+	// A run that is there twice, as in a bundle that was unpacked beside it, counts once.
+	all = slices.SortedStableFunc(slices.Values(all), func(a, b *runs.Run) int { return a.Saved.Start.Compare(b.Saved.Start) })
+	all = slices.CompactFunc(all, func(a, b *runs.Run) bool { return a.Saved.Start.Equal(b.Saved.Start) && a.Saved.ID == b.Saved.ID })
+	named := map[string]int{}
+	for _, run := range all {
+		i := slices.IndexFunc(bundles, func(b bundle) bool { return b.shown.Plan.Describe() == run.Plan.Describe() })
+		if i < 0 {
+			name := run.Plan.ID()
+			if named[name]++; named[name] > 1 {
+				name = fmt.Sprintf("%s-%d", name, named[name])
+			}
+			i, bundles = len(bundles), append(bundles, bundle{name: name, shown: run})
+		}
+		if bundles[i].runs = append(bundles[i].runs, run); merit(run) >= merit(bundles[i].shown) {
+			bundles[i].shown = run
+		}
+	}
+	return bundles
+}
+
+// merit ranks runs by what they can show a maintainer.
+func merit(run *runs.Run) (score int) {
+	for _, good := range []bool{run.Result.Arms[fault].Verdict == verdict.Reproduced, run.Result.AsExpected, run.Result.Complete} {
+		if score *= 2; good {
+			score++
+		}
+	}
+	return score
+}
+
+func (b bundle) write(ctx context.Context, base string) (err error) {
+	// The arms' verdicts tell of a record that cannot be read.
+	provoked, _ := b.shown.Record(evidence.Fault)
+	remedied, _ := b.shown.Record(evidence.Recovery)
+	recipe := newRecipe(b.shown.Plan, provoked, remedied)
+	text := []byte(b.text(recipe))
+
+	if err := os.MkdirAll(filepath.Dir(base), 0o755); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(base), ".bundle-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	content := filepath.Join(scratch, "content")
+	staged := artifacts.Dir(content).Sub(b.name)
+	if err := b.stage(ctx, staged); err != nil {
+		return err
+	}
+	if script, ok := recipe.script(); ok {
+		err = staged.Write(scriptFile, []byte(script))
+	}
+	archive, whole := filepath.Join(scratch, "archive"), filepath.Join(scratch, "text")
+	if err := errors.Join(err, staged.Write(textFile, text), pack(content, archive), os.WriteFile(whole, text, 0o644)); err != nil {
+		return err
+	}
+	return errors.Join(os.Rename(archive, base+archiveSuffix), os.Rename(whole, base+textSuffix))
+}
+
+// stage copies the evidence through redaction, since the release that saved it may have masked less.
+func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
+	err := fs.WalkDir(b.shown.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		top, _, _ := strings.Cut(name, "/")
+		switch {
+		case err != nil || name == ".":
+			return err
+		case !slices.Contains([]string{artifacts.ResultFile, artifacts.ScenarioFile, evidence.Control, evidence.Fault, evidence.Recovery}, top):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		case !entry.Type().IsRegular():
+			return nil
+		}
+		return errors.Join(ctx.Err(), copyFile(b.shown.Files, name, to))
+	})
+	for i, run := range b.runs {
+		if run != b.shown {
+			err = errors.Join(err, to.WriteJSON(fmt.Sprintf("other-runs/%d.json", i+1), run.Result))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	copied, err := runs.Open(string(to), nil)
+	if err == nil {
+		_, err = report.Write(ctx, copied)
+	}
+	return err
+}
+
+// copyFile unpacks a log that the kubelet had compressed, which redaction could not read.
+func copyFile(from fs.FS, name string, to artifacts.Dir) error {
+	file, err := from.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	var content io.Reader = file
+	if path.Ext(name) == ".gz" {
+		if content, err = gzip.NewReader(file); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return to.Copy(strings.TrimSuffix(name, ".gz"), content)
+}
+
+func pack(dir, name string) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	compressed := gzip.NewWriter(file)
+	archive := tar.NewWriter(compressed)
+	return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), compressed.Close(), file.Close())
+}

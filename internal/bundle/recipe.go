@@ -1,0 +1,183 @@
+package bundle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/shell"
+)
+
+// recipe is a plan as commands that need nothing of relapse.
+type recipe struct {
+	plan scenario.Plan
+	// roles has, for each step's number, the nodes that had its roles in the run.
+	roles map[int]map[string]string
+}
+
+// instruction is one step. It has no blocks if the shell has no short way to take it.
+type instruction struct {
+	title  string
+	blocks []block
+}
+
+// block is shell for one place: a node, or the words for some other.
+type block struct{ place, text string }
+
+const (
+	firstNode  = "cp-0"
+	eachNode   = "each node"
+	management = "the management cluster"
+)
+
+// on formats a block. Each argument becomes one word, whatever it holds.
+func on(place, format string, words ...string) []block {
+	args := make([]any, len(words))
+	for i, word := range words {
+		args[i] = shell.Word(word)
+	}
+	return []block{{place, fmt.Sprintf(format, args...)}}
+}
+
+// nameOf is the variable for the name that Kubernetes has for a node, as in $CP_1. Nodes' names need no quoting.
+func nameOf(node string) string {
+	return `"$` + strings.ToUpper(strings.ReplaceAll(node, "-", "_")) + `"`
+}
+
+// timers come first. The others that a plan can change are set as a cluster is made.
+func (r recipe) timers() (steps []instruction) {
+	var edits string
+	for _, name := range []string{"fileCheckFrequency", "syncFrequency"} {
+		if value, set := r.plan.Timeouts.Declared()[name]; set {
+			edits += fmt.Sprintf("sed -i 's/^%s:.*/%[1]s: %s/' /var/lib/kubelet/config.yaml\n", name, value)
+		}
+	}
+	if edits == "" {
+		return nil
+	}
+	return []instruction{{"Set the kubelet's timers", []block{{eachNode, edits + "systemctl restart kubelet"}, {firstNode, "settle 10"}}}}
+}
+
+// provoke leads to the failure. The steps that run beside the trigger come before it, to be made ready.
+func (r recipe) provoke() []instruction {
+	before, during := r.plan.SplitFault()
+	return slices.Concat(r.timers(), r.steps(r.plan.Arrange, ""), r.steps(before, "The fault: "),
+		r.steps(during, "The fault, in a second shell while the trigger runs: "), r.steps(r.plan.Trigger, "The trigger: "))
+}
+
+func (r recipe) remedy() []instruction { return r.steps(r.plan.Remedy, "") }
+
+func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
+	for _, step := range steps {
+		title := label + step.Action.String()
+		if step.When != nil {
+			title = fmt.Sprintf("%swhen %s, %s", label, step.When, step.Action)
+		}
+		all = append(all, instruction{title, r.commands(step).do})
+	}
+	return all
+}
+
+// commands is how to take a step, and how to heal it.
+type commands struct{ do, undo []block }
+
+func (r recipe) commands(step scenario.Step) commands {
+	action, err := scenario.Bind(step.Action, func(role string) (string, error) {
+		if node := r.roles[step.Number][role]; slices.Contains(r.plan.Cluster.NodeNames(), node) {
+			return node, nil
+		}
+		return "", fmt.Errorf("no node is known to have been the %s", role)
+	})
+	if err != nil {
+		return commands{}
+	}
+	if heal, is := action.(scenario.Heal); is {
+		i := slices.IndexFunc(r.all(), func(s scenario.Step) bool { return s.ID == heal.Step })
+		return commands{do: r.commands(r.all()[i]).undo}
+	}
+	if found := faultCommands(action, r.saved(step)); found.do != nil {
+		return found
+	}
+	return commands{do: r.operationCommands(action)}
+}
+
+func (r recipe) all() []scenario.Step {
+	return slices.Concat(r.plan.Arrange, r.plan.Fault, r.plan.Trigger, r.plan.Remedy)
+}
+
+// saved is where a step keeps what it displaces, or "" if no later step heals it.
+func (r recipe) saved(step scenario.Step) string {
+	if step.ID == "" || !slices.ContainsFunc(r.all(), func(s scenario.Step) bool { return s.Action == scenario.Action(scenario.Heal{Step: step.ID}) }) {
+		return ""
+	}
+	return fmt.Sprintf("~/saved-%d", step.Number)
+}
+
+func newRecipe(plan scenario.Plan, records ...evidence.Record) recipe {
+	r := recipe{plan, map[int]map[string]string{}}
+	for _, record := range records {
+		for _, step := range record.Steps {
+			r.roles[step.Number] = step.Roles
+		}
+	}
+	return r
+}
+
+var definitions = []struct{ use, text string }{
+	{"settle ", `# Waits until the API has been ready, and each static pod has run as its mirror pod says, for $1 seconds on end.
+settle() {
+  local last='' now since=$SECONDS
+  while ((SECONDS - since < $1)); do
+    now=$(kubectl get --raw=/readyz --request-timeout=3s 2>/dev/null &&
+      uids=$(kubectl -n kube-system get pods -l tier=control-plane --field-selector="spec.nodeName=$(hostname)" \
+        -o jsonpath='{..annotations.kubernetes\.io/config\.hash}') &&
+      for uid in $uids; do crictl ps -q --label "io.kubernetes.pod.uid=$uid" | grep . || exit; done) || now=$SECONDS
+    [ "$now" = "$last" ] || last=$now since=$SECONDS
+    sleep 1
+  done
+}`},
+	{"etcdctl ", `etcdctl() {
+  local pki=/etc/kubernetes/pki/etcd
+  crictl exec "$(crictl ps -q --name '^etcd$')" etcdctl --cacert $pki/ca.crt --cert $pki/peer.crt --key $pki/peer.key "$@"
+}
+member() { etcdctl member list | awk -F ', ' -v name="$1" '$3 == name { print $1 }'; }`},
+	{"pid_of ", `pid_of() { crictl inspect -o go-template --template '{{.info.pid}}' "$(crictl ps -q --name "^$1$")"; }`},
+}
+
+// preamble is what a node's shell needs before these steps.
+func preamble(steps []instruction) string {
+	text := "export KUBECONFIG=/etc/kubernetes/admin.conf"
+	for _, definition := range definitions {
+		if mentions(steps, definition.use) {
+			text += "\n" + definition.text
+		}
+	}
+	return text
+}
+
+func mentions(steps []instruction, text string) bool {
+	return slices.ContainsFunc(steps, func(step instruction) bool {
+		return slices.ContainsFunc(step.blocks, func(b block) bool { return strings.Contains(b.text, text) })
+	})
+}
+
+// script is the steps to the failure as one file. There is none unless they follow each other on a cluster's only node.
+func (r recipe) script() (text string, ok bool) {
+	steps := r.provoke()
+	if _, during := r.plan.SplitFault(); len(during) > 0 || len(r.plan.Cluster.NodeNames()) > 1 || r.plan.Cluster.Provider == scenario.CAPD {
+		return "", false
+	}
+	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\nCP_0=$(hostname)\n" + preamble(steps) + "\n"
+	for _, step := range steps {
+		if len(step.blocks) == 0 {
+			return "", false
+		}
+		text += "\n# " + oneLine(step.title) + "\n"
+		for _, b := range step.blocks {
+			text += b.text + "\n"
+		}
+	}
+	return text, true
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"math"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// plots are a panel's figures over time.
+type plots struct {
+	// Probes has, for each probeBucket, its middle and how many probes were answered and were made.
+	Probes [][3]float64 `json:"probes"`
+	// Requests has the seconds that each of the workload's took, by outcome.
+	Requests map[evidence.Outcome][]point `json:"requests"`
+	// Syncs has each member's mean WAL sync since its sample before, in seconds.
+	Syncs map[string][]point `json:"syncs"`
+}
+
+// point is a time and a figure.
+type point [2]float64
+
+const (
+	// probeBucket is as long as a probe can take, so that each has one from every prober.
+	probeBucket = 2
+	pointCost   = 24
+	// maxSeries is far above the number of nodes that a scenario can have.
+	maxSeries = 256
+)
+
+func newPlots() plots {
+	return plots{Probes: [][3]float64{}, Requests: map[evidence.Outcome][]point{}, Syncs: map[string][]point{}}
+}
+
+func (d *drawing) affordPoint() bool {
+	afforded := d.points.spend(pointCost)
+	if !afforded {
+		d.dropped++
+	}
+	return afforded
+}
+
+func (d *drawing) countProbe(at float64, ready bool) {
+	middle := (math.Floor(at/probeBucket) + 0.5) * probeBucket
+	if n := len(d.Plots.Probes); n == 0 || middle > d.Plots.Probes[n-1][0] {
+		if !d.affordPoint() {
+			return
+		}
+		d.Plots.Probes = append(d.Plots.Probes, [3]float64{middle})
+	}
+	last := &d.Plots.Probes[len(d.Plots.Probes)-1]
+	if last[2]++; ready {
+		last[1]++
+	}
+}
+
+func (d *drawing) plotRequest(at float64, op evidence.Operation) {
+	outcome := op.Outcome
+	if outcome != evidence.Acknowledged && outcome != evidence.Refused {
+		outcome = evidence.Unknown
+	}
+	if d.affordPoint() {
+		d.Plots.Requests[outcome] = append(d.Plots.Requests[outcome], point{at, microseconds(float64(op.Return-op.Call) / 1e9)})
+	}
+}
+
+func (d *drawing) plotSyncs(node string, at float64, now evidence.EtcdSample) {
+	node = cut(node, maxLabel)
+	before, known := d.syncs[node]
+	if !known && len(d.syncs) >= maxSeries {
+		return
+	}
+	d.syncs[node] = now
+	// A restart sets the histogram back to zero.
+	if known && now.Syncs > before.Syncs && d.affordPoint() {
+		d.Plots.Syncs[node] = append(d.Plots.Syncs[node], point{at, microseconds((now.SyncSeconds - before.SyncSeconds) / float64(now.Syncs-before.Syncs))})
+	}
+}
+
+func microseconds(seconds float64) float64 { return math.Round(seconds*1e6) / 1e6 }

@@ -1,0 +1,98 @@
+package runs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+func (r *Run) judge() {
+	r.Result = r.Saved
+	r.Result.Expected, r.Result.AsExpected, r.Result.Arms = verdict.Verdict(r.Plan.Expect), r.Saved.Complete, nil
+	for _, saved := range r.Saved.Arms {
+		arm := r.judgeArm(saved.Arm)
+		arm.Seconds = saved.Seconds
+		asExpected := verdict.AsExpected(r.Plan, arm)
+		r.Result.Arms, r.Result.AsExpected = append(r.Result.Arms, artifacts.Arm{Arm: arm, AsExpected: asExpected}), r.Result.AsExpected && asExpected
+	}
+}
+
+func (r *Run) judgeArm(saved verdict.Arm) verdict.Arm {
+	_, err := fs.Stat(r.Files, saved.Name)
+	began := !errors.Is(err, fs.ErrNotExist)
+	switch {
+	// Half of the evidence would read as steps that never ran and lines that were never written.
+	case began && saved.Reason == artifacts.NotReached:
+		return verdict.Arm{Name: saved.Name, Verdict: verdict.Environment, Reason: "the run was cut short during this arm, or is still going on", Checks: []verdict.Check{}}
+	case !began && (saved.Verdict == verdict.Skipped || saved.Verdict == verdict.Environment):
+		return saved
+	}
+	return verdict.Judge(r.Plan, r.Files, saved.Name)
+}
+
+// Changes says which arms do not end as they did when they ran.
+func (r *Run) Changes() (changes []string) {
+	for i, now := range r.Result.Arms {
+		if then := r.Saved.Arms[i]; now.Verdict != then.Verdict && then.Reason != artifacts.NotReached {
+			changes = append(changes, fmt.Sprintf("the %s arm was saved as %s, and its evidence now gives %s", now.Name, then.Verdict, now.Verdict))
+		}
+	}
+	return changes
+}
+
+// Unexpected reports whether the evidence speaks against the scenario. That of a run which the host spoiled does not.
+func (r *Run) Unexpected() bool {
+	lapsed := func(now artifacts.Arm) bool {
+		saved := r.Saved.Arms[slices.IndexFunc(r.Saved.Arms, func(a artifacts.Arm) bool { return a.Name == now.Name })]
+		return now.Verdict == verdict.Environment && saved.Verdict != verdict.Environment && saved.Verdict != verdict.Skipped
+	}
+	return !r.Result.AsExpected && (!r.Result.Inconclusive() || slices.ContainsFunc(r.Result.Arms, lapsed))
+}
+
+// ErrOtherScenario is what Open gives for an edited scenario that has another name than the run's.
+var ErrOtherScenario = errors.New("it is a run of another scenario")
+
+// adopt takes the parts of a scenario that only judging reads. Evidence says nothing about steps that did not run.
+func (r *Run) adopt(edited *scenario.Scenario) error {
+	if edited.Name != r.Plan.Scenario {
+		return ErrOtherScenario
+	}
+	plan, err := r.planOf(edited)
+	if err != nil {
+		return err
+	}
+	ran, now := conduct(r.Plan), conduct(plan)
+	for i := range max(len(ran), len(now)) {
+		if was, is := lineOf(ran, i), lineOf(now, i); was != is {
+			return fmt.Errorf("only signature, waive and expect may be edited, but the run had %q where the file has %q", was, is)
+		}
+	}
+	r.Plan.Signature, r.Plan.Waived, r.Plan.Expect = plan.Signature, plan.Waived, plan.Expect
+	return nil
+}
+
+// conduct describes what a plan does to a cluster, as it reads once it has been saved.
+func conduct(plan scenario.Plan) []string {
+	lines := plan.DescribeCluster()
+	for _, section := range plan.Sections() {
+		for _, step := range section.Steps {
+			lines = append(lines, section.Name+" "+step.String())
+		}
+	}
+	for i, line := range lines {
+		lines[i] = string(unmasked([]byte(artifacts.Redact(line))))
+	}
+	return lines
+}
+
+func lineOf(lines []string, i int) string {
+	if i < len(lines) {
+		return lines[i]
+	}
+	return "nothing"
+}

@@ -1,0 +1,147 @@
+// Package runs opens saved result directories and judges them again. It needs no cluster and changes nothing.
+package runs
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// Run is one result directory.
+type Run struct {
+	Plan       scenario.Plan
+	References []string
+	// Saved is result.json, and Result the same with each arm judged again by Plan.
+	Saved, Result artifacts.Result
+	// Files cannot reach outside the directory, which may have come from a stranger.
+	Files fs.FS
+}
+
+// maxDepth reaches the results of a directory that holds several $ARTIFACTS.
+const maxDepth = 3
+
+// Find lists the result directories at or below dir, in the order of their names.
+func Find(dir string) ([]string, error) {
+	found, err := find(dir, maxDepth)
+	if err == nil && len(found) == 0 {
+		return nil, fmt.Errorf("%s has no %s: give the directory of a scenario, of a run, or $ARTIFACTS", dir, artifacts.ResultFile)
+	}
+	return found, err
+}
+
+func find(dir string, depth int) (found []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == artifacts.ResultFile }) {
+		return []string{dir}, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && depth > 0 && err == nil {
+			var below []string
+			below, err = find(filepath.Join(dir, entry.Name()), depth-1)
+			found = append(found, below...)
+		}
+	}
+	return found, err
+}
+
+// Open reads a result directory. With an edited scenario, it is judged by that in place of its own.
+func Open(dir string, edited *scenario.Scenario) (*Run, error) {
+	r, err := read(dir)
+	if err == nil && edited != nil {
+		err = r.adopt(edited)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	r.judge()
+	return r, nil
+}
+
+func read(dir string) (*Run, error) {
+	r := &Run{Files: confined(dir)}
+	data, err := readBounded(r.Files, artifacts.ResultFile)
+	if err != nil {
+		return nil, err
+	}
+	var header struct{ FormatVersion int }
+	if json.Unmarshal(data, &header) == nil && header.FormatVersion > artifacts.FormatVersion {
+		return nil, fmt.Errorf("it has format version %d, and this relapse reads up to %d: use a newer one", header.FormatVersion, artifacts.FormatVersion)
+	}
+	if err := json.Unmarshal(data, &r.Saved); err != nil {
+		return nil, fmt.Errorf("%s: %w", artifacts.ResultFile, err)
+	}
+	named := func(arm artifacts.Arm, name string) bool { return arm.Name == name }
+	if !slices.EqualFunc(r.Saved.Arms, []string{evidence.Control, evidence.Fault, evidence.Recovery}, named) || len(r.Saved.Kubernetes) == 0 {
+		return nil, fmt.Errorf("%s is not a result of relapse: it lacks the three arms or the versions", artifacts.ResultFile)
+	}
+	if data, err = readBounded(r.Files, artifacts.ScenarioFile); err != nil {
+		return nil, err
+	}
+	s, err := scenario.Parse(artifacts.ScenarioFile, unmasked(data))
+	if err == nil {
+		r.References = s.References
+		r.Plan, err = r.planOf(s)
+	}
+	r.Saved.ID, r.Saved.Dir = r.Plan.ID(), dir
+	return r, err
+}
+
+// unmasked keeps a scenario readable that held a token, since YAML would take the mask for a list.
+func unmasked(source []byte) []byte {
+	return bytes.ReplaceAll(source, []byte(artifacts.Mask), []byte("redacted"))
+}
+
+// planOf picks the case that ran, at the versions that it ran at.
+func (r *Run) planOf(s *scenario.Scenario) (scenario.Plan, error) {
+	i := slices.IndexFunc(s.Plans, func(p scenario.Plan) bool { return p.Case == r.Saved.Case })
+	if i < 0 && len(s.Plans) > 1 {
+		return scenario.Plan{}, fmt.Errorf("the scenario has no case %q, which is the one that ran", r.Saved.Case)
+	}
+	plan, to := s.Plans[max(i, 0)], ""
+	if len(r.Saved.Kubernetes) == 2 && len(plan.Targets()) == 1 {
+		to = r.Saved.Kubernetes[1]
+	}
+	return plan.WithVersions(r.Saved.Kubernetes[0], to)
+}
+
+// maxRead bounds each file that is read whole.
+const maxRead = 32 << 20
+
+func readBounded(files fs.FS, name string) ([]byte, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxRead+1))
+	if len(data) > maxRead {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxRead>>20)
+	}
+	return data, err
+}
+
+// Record reads what an arm did. It is empty for one that got no further than its first step.
+func (r *Run) Record(arm string) (record evidence.Record, err error) {
+	data, err := readBounded(r.Files, arm+"/"+evidence.RecordFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return record, nil
+	} else if err != nil {
+		return record, err
+	}
+	return record, json.Unmarshal(data, &record)
+}
+
+// confined is a directory whose links cannot lead out of it.
+type confined string
+
+func (c confined) Open(name string) (fs.File, error) { return os.OpenInRoot(string(c), name) }
