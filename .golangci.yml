@@ -12,6 +12,11 @@ linters:
           files: ["**/internal/verdict/**", "**/internal/evidence/**", "**/internal/scenario/**"]
           deny:
             - {pkg: github.com/relapse/relapse/internal/clusters, desc: plans and verdicts know no cluster}
+        offline:
+          files: ["**/internal/runs/**", "**/internal/report/**", "**/internal/bundle/**"]
+          deny:
+            - {pkg: github.com/relapse/relapse/internal/clusters, desc: reports are made from saved evidence alone}
+            - {pkg: github.com/relapse/relapse/internal/runner, desc: reports are made from saved evidence alone}
         clusters:
           files: ["**/internal/clusters/**"]
           deny:

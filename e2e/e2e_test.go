@@ -73,6 +73,7 @@ func TestLibrary(t *testing.T) {
 	bench := &runner.Bench{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(os.Stdout)}
 	ctx := interruptible(t)
 	describeLibrary(ctx, bench)
+	describeEvidence(ctx, bench)
 	runSpecs(t)
 	if err := bench.Close(ctx); err != nil {
 		t.Error(err)

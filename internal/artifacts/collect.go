@@ -14,8 +14,14 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-// apiLimit bounds each question to a server that may hang.
-const apiLimit = 15 * time.Second
+const (
+	// apiLimit bounds each question to a server that may hang.
+	apiLimit = 15 * time.Second
+	// Begun all at once, the jobs would take the CPUs from the cluster, and the observers would record an outage.
+	// One that hangs gives up its turn, so that it cannot keep the others from the deadline.
+	atOnce      = 4
+	longestTurn = 500 * time.Millisecond
+)
 
 // collection is the files to save, each with the work that saves it.
 type collection struct {
@@ -52,8 +58,13 @@ func (c collection) exec(node clusters.Node, name string, args ...string) {
 func (c collection) run(ctx context.Context) (missed []string) {
 	var mu sync.Mutex
 	var running sync.WaitGroup
+	turns := make(chan struct{}, atOnce)
 	for name, job := range c.jobs {
+		turns <- struct{}{}
+		next := sync.OnceFunc(func() { <-turns })
+		time.AfterFunc(longestTurn, next)
 		running.Go(func() {
+			defer next()
 			if err := job(ctx); err != nil {
 				mu.Lock()
 				defer mu.Unlock()

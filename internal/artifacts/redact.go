@@ -2,12 +2,10 @@ package artifacts
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"io"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode"
 )
 
@@ -46,19 +44,6 @@ func hasTokenTail(line []byte) bool {
 
 var hasCredential = has("token", "password", "secret")
 
-// encodedKeyMarks show that some base64 holds a key or a kubeconfig.
-var encodedKeyMarks = slices.Concat(inBase64("PRIVATE KEY-----"), inBase64("client-key-data"))
-
-var hasEncodedKey = has(encodedKeyMarks...)
-
-// inBase64 returns what base64 always holds if its content holds text, for each offset that text can have.
-func inBase64(text string) (marks []string) {
-	for skip := range 3 {
-		marks = append(marks, base64.StdEncoding.EncodeToString([]byte(text[skip:][:(len(text)-skip)/3*3])))
-	}
-	return marks
-}
-
 var (
 	// No pattern takes in a quote or a lone backslash, so JSON stays JSON.
 	secrets = []secret{
@@ -70,9 +55,10 @@ var (
 		// The fields of a kubeconfig's user and of an EncryptionConfiguration, in YAML and then in JSON, and a flag.
 		{hasCredential, regexp.MustCompile(`((?:^|  |- |\\n)(?:(?:id-|refresh-|access-)?token|password|(?:client-)?secret): +(?:\\*["'])?)[^\s"'\\{\[][^\s"'\\]*((?:\\*["'])?\s*(?:$|\\n))`)},
 		{hasCredential, regexp.MustCompile(`("(?:(?:id-|refresh-|access-)?token|password|(?:client-)?secret)\\*": ?\\*"|--(?:token|password)=)[^\s"\\]+`)},
-		{hasEncodedKey, regexp.MustCompile(`()[A-Za-z0-9+/]*(?:` + strings.Join(encodedKeyMarks, "|") + `)[A-Za-z0-9+/=]*`)},
 		// When a bootstrap fails, CAPD logs its whole cloud-init in base64, with the keys of every authority in it.
 		{has("bootstrap data"), regexp.MustCompile(`(bootstrap data\\*"?[=:]\\*")[A-Za-z0-9+/=]+`)},
+		// At high verbosity the components dump the bytes of their requests, Secrets and tokens among them.
+		{has("  |"), regexp.MustCompile(`(\b[0-9a-f]{8}  )(?:[0-9a-f]{2} +){1,16} \|.{1,32}?\|(\\n|\s*$)`)},
 		{has("@"), regexp.MustCompile(`(://)[^/\s:@"\\]+:[^/\s@"\\]+(@)`)},
 	}
 	keyBegins = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
@@ -150,6 +136,41 @@ func (r *redactor) redact(line []byte) []byte {
 	for _, secret := range secrets {
 		if secret.possible(line) {
 			line = secret.pattern.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
+		}
+	}
+	return maskBase64(line)
+}
+
+const (
+	// minBase64 is the length of a line of PEM, and less than that of what base64 prints.
+	minBase64 = 64
+	// minCapitals tells base64, which has some 26 in that length, from ids, paths and names.
+	minCapitals = 10
+)
+
+// maskBase64 masks all that is long enough to be part of a key, since only its first line would show that it is.
+func maskBase64(line []byte) []byte {
+	start, capitals := 0, 0
+	for i := 0; i <= len(line); i++ {
+		var c byte
+		if i < len(line) {
+			c = line[i]
+		}
+		switch {
+		case 'A' <= c && c <= 'Z':
+			capitals++
+		case 'a' <= c && c <= 'z', '0' <= c && c <= '9', c == '+', c == '/', c == '=' && i-start >= minBase64:
+		default:
+			if i-start >= minBase64 && capitals >= minCapitals {
+				line, i = slices.Concat(line[:start], []byte(Mask), line[i:]), start+len(Mask)
+			}
+			// The letters of an escape are not part of what follows.
+			if bytes.HasPrefix(line[i:], []byte(`\u`)) {
+				i += len("u0000")
+			} else if c == '\\' {
+				i++
+			}
+			start, capitals = i+1, 0
 		}
 	}
 	return line

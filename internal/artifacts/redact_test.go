@@ -33,6 +33,8 @@ var redactions = [][2]string{
 	{"kubectl --token=" + body + " get\n", "kubectl --token=[redacted] get\n"},
 	{"[upload-certs] Using certificate key:\n0123456789abcdef0123\n[done] here.\n", "[upload-certs] Using certificate key:\n[redacted]\n[done] here.\n"},
 	{"failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n", "failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n"},
+	{"unit[1]: " + body + body + "\nid " + strings.Repeat("0a", 32) + "\n", "unit[1]: [redacted]\nid " + strings.Repeat("0a", 32) + "\n"},
+	{"\t00000010  73 65 63 72 65 74 22 7c  73 65 63 72 65 74 73 65  |secret\"|secretse|\n", "\t00000010  [redacted]\n"},
 	{"via http://me:hunter2@proxy:3128\n", "via http://[redacted]@proxy:3128\n"},
 	{"static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n", "static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n"},
 }

@@ -22,7 +22,7 @@ func (m *markdown) fenced(language, text string) {
 var (
 	ticks = regexp.MustCompile("`+")
 	// Punctuation that begins a block matters only at the start of a line.
-	markup   = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#!$@:]|^[-+=]|^\\d+[.)]|www\\.")
+	markup   = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#!$@]|:\\b|:/|^[-+=]|^\\d+[.)]|www\\.")
 	plainURL = regexp.MustCompile(`^https?://[\w./#?=&%~+-]+$`)
 )
 

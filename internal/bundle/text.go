@@ -68,7 +68,7 @@ func (b bundle) happened(m *markdown) {
 	m.say("The signature appeared in %s.", b.tally(fault, verdict.Reproduced))
 	for _, check := range arm.Findings() {
 		label := map[string]string{"fault": "The fault, ", "invariant": "The invariant "}[check.Kind]
-		m.say("%s%s: **%s**, in %s", label, code(check.Name), prose(string(check.Status)), code(check.Evidence))
+		m.say("%s%s: **%s**, in %s", label, code(b.shown.Title(check)), prose(string(check.Status)), code(check.Evidence))
 		lines := []string{brief(check.Detail)}
 		for _, nearest := range check.Nearest {
 			lines = append(lines, "nearest, line "+nearest)

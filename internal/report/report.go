@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,6 +57,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"cut":      func(text string) string { return cut(text, maxText) },
 	"duration": func(seconds float64) string { return (time.Duration(seconds) * time.Second).String() },
 	"utc":      func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
+	"base":     filepath.Base,
 	"join":     strings.Join,
 	"nearest":  nearestOf,
 	"tone":     tone,
@@ -64,12 +66,20 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 // page is what report.html is made from.
 type page struct {
 	*runs.Run
-	// Lead is the arm that explains the outcome, and Findings are those of its checks that do.
-	Lead     artifacts.Arm
-	Findings []verdict.Check
+	// Lead is the arm that explains the outcome.
+	Lead artifacts.Arm
 	// LeftOut says what the evidence has and the page has not.
 	LeftOut []string
 	Data    data
+}
+
+// Titled returns checks under the names that a reader needs.
+func (p page) Titled(checks []verdict.Check) []verdict.Check {
+	checks = slices.Clone(checks)
+	for i, check := range checks {
+		checks[i].Name = p.Title(check)
+	}
+	return checks
 }
 
 // data is what the scripts draw. Each time in it is in seconds since Start.
@@ -91,7 +101,6 @@ type pin struct {
 // Write puts report.html into a run's directory, and returns its path.
 func Write(ctx context.Context, run *runs.Run) (string, error) {
 	p := page{Run: run, Lead: run.Result.Lead(), Data: data{Start: run.Saved.Start.UnixMilli()}}
-	p.Findings = p.Lead.Findings()
 	clock := clock(time.UnixMilli(p.Data.Start))
 	var notes []string
 	p.Data.Panels, p.LeftOut = chart(ctx, run, clock)

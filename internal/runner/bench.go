@@ -10,6 +10,7 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/clusters/images"
@@ -33,6 +34,8 @@ type Bench struct {
 	// Keep leaves clusters running.
 	Keep     bool
 	Progress *progress.Printer
+	// Examine, if it is set, gets each cluster once its arms have been judged. Tests use it.
+	Examine func(context.Context, clusters.Cluster)
 	// Results are those of the plans that have ended.
 	Results []artifacts.Result
 

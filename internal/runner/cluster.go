@@ -88,7 +88,9 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 		a.healLeftovers(ctx)
 	}
 	if a.site.clients != nil {
-		err = a.site.clients.Close()
+		if err = a.site.clients.Close(); a.Examine != nil && ctx.Err() == nil {
+			a.Examine(ctx, a.site.cluster)
+		}
 	}
 	if a.Keep {
 		a.Progress.Printf("%s: the cluster is kept until relapse clean; to enter it: %s", a.record.Arm, a.shell(clusters.Admin(a.site.cluster)))

@@ -35,6 +35,18 @@ func (r *Run) judgeArm(saved verdict.Arm) verdict.Arm {
 	return verdict.Judge(r.Plan, r.Files, saved.Name)
 }
 
+// Title is a check's name, with what its step does if it is about one.
+func (r *Run) Title(check verdict.Check) string {
+	for _, section := range r.Plan.Sections() {
+		for _, step := range section.Steps {
+			if check.Name == verdict.StepName(step) {
+				return fmt.Sprintf("step %d, %s", step.Number, step.Action)
+			}
+		}
+	}
+	return check.Name
+}
+
 // Changes says which arms do not end as they did when they ran.
 func (r *Run) Changes() (changes []string) {
 	for i, now := range r.Result.Arms {

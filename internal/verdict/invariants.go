@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
+	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
@@ -35,8 +37,8 @@ type invariant struct {
 	holds test
 	// mends is the part that waiting can make true, if there is one.
 	mends test
-	// file is its evidence, unless a finding has a line of its own.
-	file string
+	// file is its evidence, and key the part of that, unless a finding has a line of its own.
+	file, key string
 	// observed is true if only an arm with observers has that evidence.
 	observed bool
 	// managed is true if it is only about a cluster that Cluster API runs.
@@ -48,19 +50,19 @@ func (i invariant) appliesTo(s saved) bool {
 }
 
 var invariants = map[string]invariant{
-	scenario.APIReady:          {holds: apiReady, mends: apiReady, file: evidence.AfterFile},
-	scenario.EtcdHealthy:       {holds: etcdHealthy, mends: etcdHealthy, file: evidence.AfterFile},
-	scenario.EtcdMembership:    {holds: etcdMembership, mends: etcdMembership, file: evidence.AfterFile, observed: true},
-	scenario.EtcdConsistent:    {holds: etcdConsistent, mends: etcdConsistent, file: evidence.AfterFile, observed: true},
-	scenario.NoLostWrites:      {holds: noLostWrites, mends: noLostWrites, file: evidence.AfterFile},
+	scenario.APIReady:          {holds: apiReady, mends: apiReady, file: evidence.AfterFile, key: "apiServer"},
+	scenario.EtcdHealthy:       {holds: etcdHealthy, mends: etcdHealthy, file: evidence.AfterFile, key: "leader"},
+	scenario.EtcdMembership:    {holds: etcdMembership, mends: etcdMembership, file: evidence.AfterFile, key: "members", observed: true},
+	scenario.EtcdConsistent:    {holds: etcdConsistent, mends: etcdConsistent, file: evidence.AfterFile, key: "hash", observed: true},
+	scenario.NoLostWrites:      {holds: noLostWrites, mends: noLostWrites, file: evidence.AfterFile, key: "writes"},
 	scenario.Linearizable:      {holds: linearizable, file: evidence.TimelineFile, observed: true},
-	scenario.VersionsConverged: {holds: versionsConverged, mends: versionsConverged, file: evidence.AfterFile},
-	scenario.StaticPodsCurrent: {holds: staticPodsCurrent, mends: staticPodsCurrent, file: evidence.AfterFile},
-	scenario.Stable:            {holds: stable, mends: calm, file: evidence.RecordFile},
+	scenario.VersionsConverged: {holds: versionsConverged, mends: versionsConverged, file: evidence.AfterFile, key: "containers"},
+	scenario.StaticPodsCurrent: {holds: staticPodsCurrent, mends: staticPodsCurrent, file: evidence.AfterFile, key: "manifests"},
+	scenario.Stable:            {holds: stable, mends: calm, file: evidence.RecordFile, key: "rest"},
 	scenario.LeadersRenewing:   {holds: leadersRenewing, mends: leadersRenewing, file: evidence.TimelineFile, observed: true},
-	scenario.Schedulable:       {holds: schedulable, file: evidence.RecordFile},
-	scenario.DNSResolves:       {holds: dnsResolves, mends: dnsResolves, file: evidence.AfterFile},
-	scenario.MachinesConverged: {holds: machinesConverged, mends: machinesCurrent, file: evidence.AfterFile, managed: true},
+	scenario.Schedulable:       {holds: schedulable, file: evidence.RecordFile, key: "deployment"},
+	scenario.DNSResolves:       {holds: dnsResolves, mends: dnsResolves, file: evidence.AfterFile, key: "dns"},
+	scenario.MachinesConverged: {holds: machinesConverged, mends: machinesCurrent, file: evidence.AfterFile, key: "machines", managed: true},
 }
 
 func (t test) on(s saved) (string, error) {
@@ -99,8 +101,23 @@ func invariantCheck(name string, s saved) Check {
 	}
 	if shown, ok := errors.AsType[shownAt](err); ok {
 		check.Evidence = shown.entry.pointer()
+	} else if invariant := invariants[name]; invariant.key != "" {
+		check.Evidence = s.pointInto(invariant.file, append(nodeKeys(err, s), strconv.Quote(invariant.key))...)
 	}
 	return check
+}
+
+// nodeKeys leads to the part of a state that is about the node which a finding names.
+func nodeKeys(finding error, s saved) []string {
+	if finding == nil || s.after == nil {
+		return nil
+	}
+	for _, node := range s.after.Nodes {
+		if strings.Contains(finding.Error(), "on "+node.Name) {
+			return []string{fmt.Sprintf(`"hostname": %q`, node.Hostname)}
+		}
+	}
+	return nil
 }
 
 // Converged returns the first invariant that a saved arm does not yet meet and that waiting could mend, so that a

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -28,6 +30,21 @@ type saved struct {
 }
 
 func (s saved) pointer(file string) string { return path.Join(s.arm, file) }
+
+// pointInto is a pointer to the line of a JSON file that has the last of some keys, each found after the one before.
+func (s saved) pointInto(file string, keys ...string) string {
+	pointer := s.pointer(file)
+	// A file that lacks them is pointed to as a whole.
+	_ = logs.EachLine(s.files, pointer, func(number int, line []byte, _ bool) error {
+		if len(keys) > 0 && bytes.HasPrefix(bytes.TrimSpace(line), []byte(keys[0])) {
+			if keys = keys[1:]; len(keys) == 0 {
+				pointer = fmt.Sprintf("%s:%d", pointer, number)
+			}
+		}
+		return nil
+	})
+	return pointer
+}
 
 func load(plan scenario.Plan, files fs.FS, arm string) (saved, error) {
 	s := saved{plan: plan, files: files, arm: arm}

@@ -136,7 +136,7 @@ func stepSignature(want scenario.StepCheck, s saved) Check {
 }
 
 func imageSignature(want scenario.RunningImageCheck, s saved) Check {
-	check := Check{Status: NotChecked, Evidence: s.pointer(evidence.AfterFile)}
+	check := Check{Status: NotChecked, Evidence: s.pointInto(evidence.AfterFile, fmt.Sprintf(`"hostname": %q`, s.hostname(want.Node)), fmt.Sprintf(`"name": %q`, want.Container), `"images"`)}
 	var seen [2][]evidence.Container
 	for i, state := range []*evidence.State{s.before, s.after} {
 		if state == nil {

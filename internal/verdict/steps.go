@@ -8,12 +8,17 @@ import (
 	"github.com/relapse/relapse/internal/scenario"
 )
 
+// StepName is the name of the check of a step.
+func StepName(step scenario.Step) string {
+	return fmt.Sprintf("step %d (%s)", step.Number, step.Action.Kind())
+}
+
 // stepChecks goes by the plan, not by the record, so that a step that never ran cannot pass by its absence.
 func stepChecks(kind string, steps []scenario.Step, s saved) []Check {
 	var checks []Check
 	for _, step := range steps {
 		check := Check{
-			Kind: kind, Name: fmt.Sprintf("step %d (%s)", step.Number, step.Action.Kind()),
+			Kind: kind, Name: StepName(step),
 			Status: NotChecked, Detail: "it did not run", Evidence: s.pointer(evidence.RecordFile),
 		}
 		if i := slices.IndexFunc(s.record.Steps, func(ran evidence.Step) bool { return ran.Number == step.Number }); i >= 0 {
@@ -26,6 +31,7 @@ func stepChecks(kind string, steps []scenario.Step, s saved) []Check {
 				check.Status, check.Detail = Failed, ran.Confirmation.Error
 			default:
 				check.Status, check.Detail = Passed, ran.Confirmation.Value
+				check.Evidence = s.pointInto(evidence.RecordFile, fmt.Sprintf(`"number": %d,`, step.Number), `"value"`)
 			}
 		}
 		checks = append(checks, check)

@@ -71,7 +71,7 @@ function drawLanes(svg, views, rows) {
       y += group ? 6 : 0;
       add(svg, "text", { class: "title", x: 0, y: y + 11 }, (group = row.group));
     }
-    add(svg, "text", { class: "dim", x: labelWidth - 6, y: y + 11, "text-anchor": "end" }, row.name.replace("/readyz, ", "readyz, ").replace(" connection", " conn.").replace("kube-", "").slice(0, 22));
+    add(svg, "text", { class: "dim", x: labelWidth - 6, y: y + 11, "text-anchor": "end" }, row.name.replace("/readyz, ", "readyz, ").replace(" connection", " conn.").replace(/kube-(?!proxy)/, "").replace("KubeadmControlPlane", "KCP").slice(0, 20));
     for (const view of views) {
       for (const lane of (view.panel.lanes ?? []).filter((l) => l.group === row.group && l.name === row.name)) {
         // Moments go over states.

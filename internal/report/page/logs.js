@@ -34,7 +34,8 @@ function search(wanted) {
     for (const [number, at, line] of file.lines) {
       // A step's line was written at some time while the step ran. One with no time at all is never filtered out by it.
       const [earliest, latest] = at !== null ? [at, at] : file.during ?? [NaN, NaN];
-      if (!(latest < from || earliest > to) && (!text || line.toLowerCase().includes(text))) found.push({ file, number, at, line, order: latest || 0 });
+      if (merged && isNaN(latest)) continue;
+      if (!(latest < from || earliest > to) && (!text || line.toLowerCase().includes(text))) found.push({ file, number, at, line, order: latest });
     }
   }
   if (merged) found.sort((a, b) => a.order - b.order);

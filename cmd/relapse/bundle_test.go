@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bytes"
+	"encoding/xml"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/runs/stored"
+)
+
+// hostile is one line that means something in HTML, XML, Markdown and a terminal.
+const hostile = "</script><script>document.title='owned'</script><img src=x onerror=alert(1)> ]]> ``` **loud** [a](https://example.com/a) https://example.com/b \x1b[2J"
+
+// withHostileText puts that into the matched line, a log, the timeline and the scenario's own words.
+func (r savedRun) withHostileText() {
+	quoted := strings.ReplaceAll(hostile, "\x1b", `\u001b`)
+	r.replace(upgradeLog, `did not change after`, "did not change "+hostile)
+	r.replace("fault/nodes/cp-0/kubelet.log", `Started kubelet`, hostile)
+	r.replace("fault/timeline.jsonl", `connection refused`, quoted)
+	r.replace("fault/evidence.json", `has the content`, `\n`+"```"+`\n# loud\n`+quoted)
+	r.replace(artifacts.ScenarioFile, `summary: A copy.*`, `summary: "1. `+strings.TrimSuffix(hostile, " \x1b[2J")+`"`)
+}
+
+func TestALogsMarkupStaysTextInTheBugReportTheJUnitFileAndTheTerminal(t *testing.T) {
+	r := newSavedRun(t)
+	r.withHostileText()
+	r.expect(0, []string{"bundle", r.dir})
+	var page bytes.Buffer
+	r.must(goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(r.read("manifest-backup@recent.md")), &page))
+	if found := regexp.MustCompile(`<script|<img|<ol|<h1|>loud<|href="https://example`).FindString(page.String()); found != "" || strings.Count(page.String(), "&lt;img src=x") != 3 {
+		t.Errorf("found %q in:\n%s", found, &page)
+	}
+
+	results, err := framework.Judge(r.dir)
+	r.must(err)
+	r.must(artifacts.Dir(r.dir).WriteJUnit(results))
+	var junit struct {
+		Output []string `xml:"testsuite>testcase>system-out"`
+	}
+	r.must(xml.Unmarshal([]byte(r.read("junit_relapse.xml")), &junit))
+	if !strings.Contains(junit.Output[1], "did not change </script><script>document.title='owned'</script>") {
+		t.Errorf("the JUnit file has %q", junit.Output[1])
+	}
+
+	r.replace(upgradeLog, `.*static Pod hash for component etcd on Node \S+ did not change `, "static Pod hash for component ")
+	if _, out := relapse(t.Context(), "check", r.dir); !strings.Contains(out, "[2J") || strings.Contains(out, "\x1b") {
+		t.Errorf("the terminal gets %q", out)
+	}
+}
+
+func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
+	r := newSavedRun(t)
+	outside := filepath.Join(t.TempDir(), "outside")
+	r.must(os.WriteFile(outside, []byte("not evidence"), 0o644))
+	r.must(os.Symlink(outside, filepath.Join(r.dir, "fault/link.log")))
+	r.write("fault/old.log", "saved by a release that missed abcdef.0123456789abcdef\n")
+	later := savedRun{t, r.root, filepath.Join(r.root, "later", "manifest-backup")}
+	r.must(stored.Format1(later.dir))
+	later.replace(upgradeLog, `did not change`, "")
+	later.editResult(func(result *artifacts.Result) { result.Start = result.Start.Add(time.Hour) })
+
+	r.expect(0, []string{"bundle", r.root, r.dir}, filepath.Join(r.dir, "manifest-backup@recent.tar.gz"))
+	text := r.read("manifest-backup@recent.md")
+	for _, want := range []string{
+		"appeared in **1 of 2** runs (1 `failed-differently`)", "held in **2 of 2** runs", "did not change after 1m30s", "**Fidelity:** `real-cause`",
+		"cp -- /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/etcd.yaml.bak", "kubeadm upgrade apply v1.34.3", "3.5.21-0",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("the bug report lacks %q", want)
+		}
+	}
+
+	r.must(exec.Command("tar", "-C", r.root, "-xzf", filepath.Join(r.dir, "manifest-backup@recent.tar.gz")).Run())
+	unpacked := savedRun{t, r.root, filepath.Join(r.root, "manifest-backup@recent")}
+	r.expect(0, []string{"check", unpacked.dir}, "as expected")
+	if unpacked.read("bug-report.md") != text || !strings.Contains(unpacked.read("steps.sh"), "kubeadm upgrade apply") ||
+		regexp.MustCompile(`not evidence|0123456789abcdef`).MatchString(unpacked.read("report.html")+unpacked.read("fault/old.log")) {
+		t.Error("the archive lacks the report or the steps, or has a token or a file from outside")
+	}
+	if _, err := os.Lstat(filepath.Join(unpacked.dir, "fault/link.log")); err == nil {
+		t.Error("the archive has a link")
+	}
+}
