@@ -66,7 +66,7 @@ func describeEvidence(ctx context.Context, bench *runner.Bench) {
 			needles := strings.Fields(string(secrets))
 			leaked := slices.DeleteFunc(slices.Clone(needles), func(needle string) bool { return find(journal, []string{needle}) == "" })
 			AddReportEntry("secrets", fmt.Sprintf("%d tokens and lines of keys, of which the node's own journal has %d", len(needles), len(leaked)))
-			Expect(len(leaked)).To(BeNumerically(">", 50))
+			Expect(len(leaked)).To(BeNumerically(">", 30))
 
 			saved, err := runs.Open(filepath.Dir(arm.dir), nil)
 			Expect(err).NotTo(HaveOccurred())

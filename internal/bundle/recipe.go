@@ -126,7 +126,8 @@ func newRecipe(plan scenario.Plan, records ...evidence.Record) recipe {
 }
 
 var definitions = []struct{ use, text string }{
-	{"settle ", `# Waits until the API has been ready, and each static pod has run as its mirror pod says, for $1 seconds on end.
+	{"settle ", `# Waits until the API has been ready, and each static pod has run as its mirror pod says, for $1 seconds on end,
+# and then until the controllers lead again.
 settle() {
   local last='' now since=$SECONDS
   while ((SECONDS - since < $1)); do
@@ -136,6 +137,11 @@ settle() {
       for uid in $uids; do crictl ps -q --label "io.kubernetes.pod.uid=$uid" | grep . || exit; done) || now=$SECONDS
     [ "$now" = "$last" ] || last=$now since=$SECONDS
     sleep 1
+  done
+  for lease in kube-controller-manager kube-scheduler; do
+    renewed() { kubectl -n kube-system get lease $lease --ignore-not-found -o jsonpath='{.spec.renewTime}'; }
+    last=$(renewed)
+    while [ -n "$last" ] && [ "$(renewed)" = "$last" ]; do sleep 1; done
   done
 }`},
 	{"etcdctl ", `etcdctl() {
