@@ -93,3 +93,13 @@ func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
 		t.Error("the archive has a link")
 	}
 }
+
+func TestRunsOfOtherBuildsAreNotCountedTogether(t *testing.T) {
+	r := newSavedRun(t)
+	patched := savedRun{t, r.root, filepath.Join(r.root, "later", "manifest-backup")}
+	r.must(stored.Format1(patched.dir))
+	patched.editResult(func(result *artifacts.Result) {
+		result.Start, result.Components[0].Digest = result.Start.Add(time.Hour), "sha256:0"
+	})
+	r.expect(0, []string{"bundle", r.root, "--output", r.dir}, "manifest-backup@recent.md", "manifest-backup@recent-2.md")
+}

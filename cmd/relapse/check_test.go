@@ -128,11 +128,24 @@ func TestAnEditedSignatureIsTriedOnOldEvidence(t *testing.T) {
 	r.expect(0, edit("static Pod hash for component", "couldn''t upgrade control plane.*"), "fault     reproduced")
 	r.expect(1, edit("hash for component etcd", "hash for component kube-scheduler"), "failed-differently", "nearest, line ", "component etcd")
 	r.expect(2, edit("etcd.yaml.bak}", "etcd.yaml.old}"), "only signature, waive and expect may be edited", "etcd.yaml.old")
+	r.expect(2, edit("kubernetes: v1.33.4", "kubernetes: v1.33.3"), "another cluster")
 	r.expect(2, edit("name: manifest-backup", "name: other"), "a scenario named other")
 	r.expect(2, edit("signature:", "signatur:"), "edited.yaml:", "signature")
 	if r.read(artifacts.ResultFile) != before {
 		t.Error("check has changed result.json")
 	}
+}
+
+func TestASignatureThatMissedCanBeMended(t *testing.T) {
+	r := newSavedRun(t)
+	r.write("../mended.yaml", r.read(artifacts.ScenarioFile))
+	r.replace(artifacts.ScenarioFile, "static Pod hash", "statik Pod hash")
+	r.must(os.RemoveAll(filepath.Join(r.dir, "recovery")))
+	r.editResult(func(result *artifacts.Result) {
+		result.AsExpected, result.Arms[1].Verdict, result.Arms[2].Verdict = false, verdict.FailedDifferently, verdict.Skipped
+	})
+	r.expect(1, []string{"check", r.dir}, "failed-differently")
+	r.expect(0, []string{"check", r.dir, "--scenario", filepath.Join(r.dir, "../mended.yaml")}, "fault     reproduced", "skipped: the remedy was not tried")
 }
 
 func TestARunThatWasKilledOpensAsIncomplete(t *testing.T) {
@@ -166,5 +179,6 @@ func TestADirectoryThatCannotBeJudgedIsNamed(t *testing.T) {
 func TestAScenarioThatHeldATokenStillOpens(t *testing.T) {
 	r := newSavedRun(t)
 	r.replace(artifacts.ScenarioFile, `to: /etc/kubernetes/manifests/etcd.yaml.bak`, artifacts.Redact("to: /etc/abcdef.0123456789abcdef"))
+	r.replace(artifacts.ScenarioFile, `did not change'`, artifacts.Redact("did not change|--token=a'"))
 	r.expect(0, []string{"check", r.dir}, "as expected")
 }

@@ -13,12 +13,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// KeptLogs has a hard link to each log that has been in podLogs. The kubelet removes the logs of a replaced pod, and
+// KeptLogs has a hard link to each log that has been in PodLogs. The kubelet removes the logs of a replaced pod, and
 // all but the last two of a container that crash-loops, and those are the ones that explain an incident.
 const KeptLogs = "/var/log/relapse-pods"
 
 const (
-	podLogs = "/var/log/pods"
+	// PodLogs is where the kubelet has them.
+	PodLogs = "/var/log/pods"
 	// keepInterval is short against the life of a log, which ends only after its container has been replaced.
 	keepInterval = time.Second
 )
@@ -28,7 +29,7 @@ func KeepLogs(ctx context.Context) {
 	ticker := time.NewTicker(keepInterval)
 	defer ticker.Stop()
 	for {
-		_ = keep(podLogs, KeptLogs) // Client.KeepLogs reports a failure that lasts.
+		_ = keep(PodLogs, KeptLogs) // Client.KeepLogs reports a failure that lasts.
 		select {
 		case <-ctx.Done():
 			return
@@ -39,7 +40,7 @@ func KeepLogs(ctx context.Context) {
 
 // KeepLogs brings KeptLogs up to date.
 func (c *Client) KeepLogs(ctx context.Context) error {
-	_, err := c.ask(ctx, opKeep, podLogs, KeptLogs)
+	_, err := c.ask(ctx, opKeep, PodLogs, KeptLogs)
 	return err
 }
 

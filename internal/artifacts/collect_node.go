@@ -46,7 +46,10 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 		}
 		bounded, cancel := context.WithTimeout(ctx, apiLimit)
 		defer cancel()
-		return errors.Join(node.Agent().KeepLogs(bounded), pack(ctx, node, agent.KeptLogs, out))
+		if node.Agent().KeepLogs(bounded) != nil {
+			return pack(ctx, node, agent.PodLogs, out)
+		}
+		return pack(ctx, node, agent.KeptLogs, out)
 	})
 }
 
@@ -68,7 +71,7 @@ func (c collection) tree(name string, write func(context.Context, io.Writer) err
 				return nil
 			}
 			saved[filepath.Clean(header.Name)] = true
-			return dir.Copy(header.Name, content)
+			return dir.CopyLog(header.Name, content)
 		})
 		if err != nil {
 			return err

@@ -71,7 +71,7 @@ func (n apiDown) CopyOut(ctx context.Context, _ string, out io.Writer) error {
 
 func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 	for power, want := range map[clusters.Power][]string{
-		clusters.Running: {"nodes/cp-0/pods"},
+		clusters.Running: nil,
 		clusters.Stopped: {"nodes/cp-0/containers.log", "nodes/cp-0/images.log", "nodes/cp-0/kubernetes-version.txt"},
 	} {
 		dir := t.TempDir()

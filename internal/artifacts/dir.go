@@ -3,11 +3,14 @@ package artifacts
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Dir is a directory of evidence.
@@ -41,11 +44,21 @@ func (d Dir) Stream(name string, write func(io.Writer) error) error {
 	return errors.Join(err, file.Close())
 }
 
-// Copy fills a file with what content has.
-func (d Dir) Copy(name string, content io.Reader) error {
-	return d.Stream(name, func(out io.Writer) error {
-		_, err := io.Copy(out, content)
-		return err
+// CopyLog fills a file with what content has. It unpacks a log that the kubelet has compressed, which redaction could
+// not read, and keeps what there is of one that was still being written.
+func (d Dir) CopyLog(name string, content io.Reader) error {
+	plain, compressed := strings.CutSuffix(name, ".gz")
+	return d.Stream(plain, func(out io.Writer) (err error) {
+		if compressed {
+			content, err = gzip.NewReader(content)
+		}
+		if err == nil {
+			_, err = io.Copy(out, content)
+		}
+		if err == nil || compressed && errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil
+		}
+		return fmt.Errorf("%s: %w", name, err)
 	})
 }
 

@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -42,19 +43,29 @@ func hasTokenTail(line []byte) bool {
 	return false
 }
 
-var hasCredential = has("token", "password", "secret")
+var hasCredential = has("token", "password", "secret", "PASSWORD", "TOKEN")
+
+const (
+	credential = `(?:(?:id-|refresh-|access-)?token|password|client-secret)`
+	// bare is a value with nothing in it that ends a word in YAML, JSON, Markdown or the shell.
+	bare = "[^\\s\"'`\\\\,;(){}\\[\\]]+"
+)
 
 var (
 	// No pattern takes in a quote or a lone backslash, so JSON stays JSON.
 	secrets = []secret{
 		{has("PRIVATE KEY"), regexp.MustCompile(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^"]*?-----END [A-Z ]*PRIVATE KEY-----|(?:[A-Za-z0-9+/= ]|\\+n)*)`)},
-		// A bootstrap token, then a service account's.
-		{hasTokenTail, regexp.MustCompile(`()\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)},
+		// A bootstrap token, which the name of an Event about NAME-worker would pass for, then a service account's.
+		{hasTokenTail, regexp.MustCompile(`(^|[^\w-]|\\n)[a-z0-9]{6}\.[a-z0-9]{16}\b`)},
 		{has("eyJ"), regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},
-		{hasInAnyCase("-key", "ekey", "-data", "secret", "bearer"), regexp.MustCompile(`(?i)((?:client-(?:key|certificate)-data|token-secret|certificate-?key|bearer)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`)},
-		// The fields of a kubeconfig's user and of an EncryptionConfiguration, in YAML and then in JSON, and a flag.
-		{hasCredential, regexp.MustCompile(`((?:^|  |- |\\n)(?:(?:id-|refresh-|access-)?token|password|(?:client-)?secret): +(?:\\*["'])?)[^\s"'\\{\[][^\s"'\\]*((?:\\*["'])?\s*(?:$|\\n))`)},
-		{hasCredential, regexp.MustCompile(`("(?:(?:id-|refresh-|access-)?token|password|(?:client-)?secret)\\*": ?\\*"|--(?:token|password)=)[^\s"\\]+`)},
+		{hasInAnyCase("-key", "ekey", "-data", "secret", "bearer", "basic"), regexp.MustCompile(`(?i)((?:client-(?:key|certificate)-data|token-secret|certificate-?key|bearer|authorization: basic)(?:\\*["'])?[:= ]+(?:\\*["'])?)[\w+/.=-]{16,}`)},
+		// The fields of a kubeconfig's user and of an EncryptionConfiguration, where they begin a line of YAML.
+		{hasCredential, regexp.MustCompile(`((?:^|  |- |\\n| [PF] |\]: )(?:` + credential + `|secret): +)(?:` + bare + `|"[^"\\\n]+"|'[^'"\\\n]+')((?: +#.*)?\s*(?:$|\\n))`)},
+		// The same in JSON, where a field named secret mostly has only the name of one.
+		{hasCredential, regexp.MustCompile(`("` + credential + `\\*": ?\\*")[^"\\]+`)},
+		{hasCredential, regexp.MustCompile(`("secret\\*": ?\\*")[A-Za-z0-9+/]{22,}=*(\\*")`)},
+		// A flag, a variable, and a field of a structured log.
+		{hasCredential, regexp.MustCompile(`((?:--(?:token|password)[= ]|(?:PASSWORD|TOKEN|\bpassword)=)(?:\\*["'])?)` + bare)},
 		// When a bootstrap fails, CAPD logs its whole cloud-init in base64, with the keys of every authority in it.
 		{has("bootstrap data"), regexp.MustCompile(`(bootstrap data\\*"?[=:]\\*")[A-Za-z0-9+/=]+`)},
 		// At high verbosity the components dump the bytes of their requests, Secrets and tokens among them.
@@ -65,9 +76,9 @@ var (
 	// The runtime cuts a container's line at 16 KiB, which is less than a cloud-init takes.
 	dataIsCut  = regexp.MustCompile(`bootstrap data"?="[A-Za-z0-9+/=]*\n$`)
 	dataGoesOn = regexp.MustCompile(`^(\S+ std(?:out|err) [PF] )[A-Za-z0-9+/=]*`)
-	// kubeadm prints the key that guards the uploaded certificates on a line of its own.
-	keyFollows = regexp.MustCompile(`Using certificate key:\s*$`)
-	keyBody    = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
+	// kubeadm announces the key that guards the uploaded certificates, and prints it on a line of its own.
+	certificateKey = regexp.MustCompile(`(^|\s)[0-9a-f]{64}(\s*)$`)
+	keyBody        = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
 )
 
 // Redact masks the keys and tokens in a text.
@@ -86,10 +97,10 @@ func (nopCloser) Close() error { return nil }
 
 // redactor holds back a line until it is whole, since a secret may arrive split over two writes.
 type redactor struct {
-	out           io.WriteCloser
-	pending       []byte
-	inKey, inData bool
-	objects       secretData
+	out                       io.WriteCloser
+	pending                   []byte
+	inKey, inData, keyFollows bool
+	objects                   secretData
 	// err is kept for Close, because a program whose output was lost may itself exit with 0.
 	err error
 }
@@ -98,6 +109,9 @@ func (r *redactor) Write(p []byte) (int, error) {
 	r.pending = append(r.pending, p...)
 	if last := bytes.LastIndexByte(p, '\n'); last >= 0 {
 		r.flush(len(r.pending) - len(p) + last + 1)
+	} else if len(r.pending) > maxHeld {
+		// A line with no end is cut between two words, if it has any.
+		r.flush(cmp.Or(bytes.LastIndexByte(r.pending, ' ')+1, len(r.pending)))
 	}
 	return len(p), r.err
 }
@@ -127,7 +141,12 @@ func (r *redactor) redact(line []byte) []byte {
 	if r.inKey && keyBody.Match(line) {
 		return keyBody.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
 	}
-	r.inKey = has("PRIVATE KEY")(line) && keyBegins.Match(line) || has("certificate key:")(line) && keyFollows.Match(line)
+	r.inKey = has("PRIVATE KEY")(line) && keyBegins.Match(line)
+	if r.keyFollows && certificateKey.Match(line) {
+		r.keyFollows = false
+		return certificateKey.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
+	}
+	r.keyFollows = r.keyFollows || has("Using certificate key:")(line)
 	if r.inData {
 		r.inData = !bytes.Contains(line, []byte(`"`))
 		line = dataGoesOn.ReplaceAll(line, []byte("${1}"+Mask))

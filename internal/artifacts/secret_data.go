@@ -27,10 +27,15 @@ var (
 	kindKey   = regexp.MustCompile(`^"?kind"?: *["']?(\w+)`)
 	field     = regexp.MustCompile(`^("?[\w.-]+"?:)(?:\s|$)`)
 
-	secretInLine = regexp.MustCompile(`\bkind\\*"?: ?\\*"?Secret(?:List)?\b`)
-	dataInLine   = regexp.MustCompile(`(\b(?:data|stringData)"?: ?\{)((?:"(?:[^"\\]|\\.)*"|[^}\n])*)`)
-	// In JSON that is itself inside a string, a quote has a backslash and so ends nothing for dataInLine.
-	dataInString = regexp.MustCompile(`(\b(?:data|stringData)\\+": ?\{)([^}\n]*)`)
+	secretInLine = regexp.MustCompile(`\bkind\\*"?: ?\\*"?Secret(?:List)?\b|&Secret\{`)
+	// dataInLine has a pattern for JSON, for JSON inside a string, for YAML and for Go's own notation. A log may have cut
+	// the first two short, and then the second ends with its string.
+	dataInLine = []*regexp.Regexp{
+		regexp.MustCompile(`("(?:data|stringData)": ?\{)(?:"(?:[^"\\\n]|\\.)*"|[^}\n])*`),
+		regexp.MustCompile(`(\b(?:data|stringData)\\+": ?\{)(?:[^}"\\\n]|\\.)*`),
+		regexp.MustCompile(`(\b(?:data|stringData): ?\{)(?:"(?:[^"\\\n]|\\.)*"|[^}"\n])*(\})`),
+		regexp.MustCompile(`(Data:map\[string\](?:\[\]byte|string)\{)(?:[^}"\\\n]|\\.)*`),
+	}
 )
 
 // split returns a line's text without its prefix and indentation, and how deep that is. The dash of a list counts.
@@ -62,7 +67,7 @@ func (s *secretData) pass(line []byte) []byte {
 		case ends(s.depth):
 			ready = s.end()
 		case kind != nil && depth == s.depth:
-			ready = s.release(string(kind[1]) == "Secret")
+			ready = s.release(isSecret(kind[1]))
 		case s.block == len(s.held) && (blank || depth > s.depth):
 			s.block++
 			return s.hold(line)
@@ -74,7 +79,7 @@ func (s *secretData) pass(line []byte) []byte {
 	}
 	s.inSecret = s.inSecret && !ends(s.secretDepth)
 	if kind != nil && (!s.inSecret || depth == s.secretDepth) {
-		s.inSecret, s.secretDepth = string(kind[1]) == "Secret", depth
+		s.inSecret, s.secretDepth = isSecret(kind[1]), depth
 	}
 	if dataKey.Match(text) {
 		s.held, s.depth, s.block, s.size = [][]byte{bytes.Clone(line)}, depth, 1, 0
@@ -82,6 +87,9 @@ func (s *secretData) pass(line []byte) []byte {
 	}
 	return append(ready, line...)
 }
+
+// isSecret takes in a list as the API gives it, whose items have no kind of their own.
+func isSecret(kind []byte) bool { return string(kind) == "Secret" || string(kind) == "SecretList" }
 
 func (s *secretData) hold(line []byte) []byte {
 	s.held = append(s.held, bytes.Clone(line))
@@ -121,5 +129,8 @@ func (s *secretData) release(secret bool) []byte {
 
 // maskInLine empties each map of data that is written on one line.
 func maskInLine(line []byte) []byte {
-	return dataInLine.ReplaceAll(dataInString.ReplaceAll(line, []byte("$1")), []byte("$1"))
+	for _, pattern := range dataInLine {
+		line = pattern.ReplaceAll(line, []byte("${1}${2}"))
+	}
+	return line
 }

@@ -8,10 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +52,7 @@ func group(all []*runs.Run) (bundles []bundle) {
 	all = slices.CompactFunc(all, func(a, b *runs.Run) bool { return a.Saved.Start.Equal(b.Saved.Start) && a.Saved.ID == b.Saved.ID })
 	named := map[string]int{}
 	for _, run := range all {
-		i := slices.IndexFunc(bundles, func(b bundle) bool { return b.shown.Plan.Describe() == run.Plan.Describe() })
+		i := slices.IndexFunc(bundles, func(b bundle) bool { return same(b.shown, run) })
 		if i < 0 {
 			name := run.Plan.ID()
 			if named[name]++; named[name] > 1 {
@@ -69,9 +67,15 @@ func group(all []*runs.Run) (bundles []bundle) {
 	return bundles
 }
 
+// same reports whether two runs are of one plan and of the same builds. One that got no cluster has none.
+func same(a, b *runs.Run) bool {
+	own, other := a.Saved.Components, b.Saved.Components
+	return a.Plan.Describe() == b.Plan.Describe() && (own == nil || other == nil || slices.Equal(own, other))
+}
+
 // merit ranks runs by what they can show a maintainer.
 func merit(run *runs.Run) (score int) {
-	for _, good := range []bool{run.Result.Arms[fault].Verdict == verdict.Reproduced, run.Result.AsExpected, run.Result.Complete} {
+	for _, good := range []bool{run.Result.Arms[fault].Verdict == verdict.Reproduced, run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
 		if score *= 2; good {
 			score++
 		}
@@ -141,20 +145,13 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
 	return err
 }
 
-// copyFile unpacks a log that the kubelet had compressed, which redaction could not read.
 func copyFile(from fs.FS, name string, to artifacts.Dir) error {
 	file, err := from.Open(name)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	var content io.Reader = file
-	if path.Ext(name) == ".gz" {
-		if content, err = gzip.NewReader(file); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return to.Copy(strings.TrimSuffix(name, ".gz"), content)
+	return to.CopyLog(name, file)
 }
 
 func pack(dir, name string) error {

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type recipe struct {
 
 // instruction is one step. It has no blocks if the shell has no short way to take it.
 type instruction struct {
+	// number is the plan's, or 0 for what comes before its steps.
+	number int
 	title  string
 	blocks []block
 }
@@ -29,6 +32,7 @@ type block struct{ place, text string }
 const (
 	firstNode  = "cp-0"
 	eachNode   = "each node"
+	host       = "the host of the nodes' containers"
 	management = "the management cluster"
 )
 
@@ -43,7 +47,7 @@ func on(place, format string, words ...string) []block {
 
 // nameOf is the variable for the name that Kubernetes has for a node, as in $CP_1. Nodes' names need no quoting.
 func nameOf(node string) string {
-	return `"$` + strings.ToUpper(strings.ReplaceAll(node, "-", "_")) + `"`
+	return `"${` + strings.ToUpper(strings.ReplaceAll(node, "-", "_")) + `:?}"`
 }
 
 // timers come first. The others that a plan can change are set as a cluster is made.
@@ -57,7 +61,7 @@ func (r recipe) timers() (steps []instruction) {
 	if edits == "" {
 		return nil
 	}
-	return []instruction{{"Set the kubelet's timers", []block{{eachNode, edits + "systemctl restart kubelet"}, {firstNode, "settle 10"}}}}
+	return []instruction{{0, "Set the kubelet's timers", []block{{eachNode, edits + "systemctl restart kubelet"}, {firstNode, "settle 10"}}}}
 }
 
 // provoke leads to the failure. The steps that run beside the trigger come before it, to be made ready.
@@ -71,11 +75,17 @@ func (r recipe) remedy() []instruction { return r.steps(r.plan.Remedy, "") }
 
 func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
 	for _, step := range steps {
-		title := label + step.Action.String()
-		if step.When != nil {
-			title = fmt.Sprintf("%swhen %s, %s", label, step.When, step.Action)
+		title := step.Action.String()
+		if heal, is := step.Action.(scenario.Heal); is {
+			title = fmt.Sprintf("undo step %d", r.named(heal.Step).Number)
 		}
-		all = append(all, instruction{title, r.commands(step).do})
+		if step.When != nil {
+			title = fmt.Sprintf("when %s, %s", step.When, title)
+		}
+		for _, role := range slices.Sorted(maps.Keys(r.roles[step.Number])) {
+			title += fmt.Sprintf("; the %s was %s", role, r.roles[step.Number][role])
+		}
+		all = append(all, instruction{step.Number, label + title, r.commands(step).do})
 	}
 	return all
 }
@@ -94,8 +104,7 @@ func (r recipe) commands(step scenario.Step) commands {
 		return commands{}
 	}
 	if heal, is := action.(scenario.Heal); is {
-		i := slices.IndexFunc(r.all(), func(s scenario.Step) bool { return s.ID == heal.Step })
-		return commands{do: r.commands(r.all()[i]).undo}
+		return commands{do: r.commands(r.named(heal.Step)).undo}
 	}
 	if found := faultCommands(action, r.saved(step)); found.do != nil {
 		return found
@@ -105,6 +114,10 @@ func (r recipe) commands(step scenario.Step) commands {
 
 func (r recipe) all() []scenario.Step {
 	return slices.Concat(r.plan.Arrange, r.plan.Fault, r.plan.Trigger, r.plan.Remedy)
+}
+
+func (r recipe) named(id string) scenario.Step {
+	return r.all()[slices.IndexFunc(r.all(), func(s scenario.Step) bool { return s.ID == id })]
 }
 
 // saved is where a step keeps what it displaces, or "" if no later step heals it.
@@ -177,7 +190,7 @@ func (r recipe) script() (text string, ok bool) {
 	}
 	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\nCP_0=$(hostname)\n" + preamble(steps) + "\n"
 	for _, step := range steps {
-		if len(step.blocks) == 0 {
+		if len(step.blocks) == 0 || step.blocks[0].place == host {
 			return "", false
 		}
 		text += "\n# " + oneLine(step.title) + "\n"

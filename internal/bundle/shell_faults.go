@@ -53,6 +53,19 @@ func faultCommands(action scenario.Action, saved string) commands {
 			scenario.Stop: {on(a.Node, `systemctl stop %s`, a.Service), start}, scenario.Restart: {on(a.Node, `systemctl restart %s`, a.Service), start},
 			scenario.Kill: {signal("KILL"), start}, scenario.Pause: {signal("STOP"), signal("CONT")},
 		}[a.Verb]
+	case scenario.SetServiceFlag:
+		dropIn := fmt.Sprintf("/etc/systemd/system/%s.service.d/zz-%s.conf", a.Service, a.Flag)
+		word := shell.UnitWord("--" + a.Flag + "=" + a.Value)
+		restart := on(a.Node, `systemctl daemon-reload; systemctl restart %s`, a.Service)
+		add := on(a.Node, `start=$(systemctl cat %s | grep '^ExecStart=.' | tail -n 1); mkdir -p "$(dirname %s)"
+printf '[Service]\nExecStart=\n%%s %%s\n' "$start" %s >%[2]s`, a.Service, dropIn, word)
+		return commands{append(add, restart...), append(on(a.Node, `rm %s`, dropIn), restart...)}
+	case scenario.DisruptNode:
+		docker := func(verb string) []block { return on(host, `docker `+verb+` `+nameOf(a.Node)) }
+		return map[scenario.Verb]commands{
+			scenario.Stop: {docker("kill"), docker("start")}, scenario.Pause: {docker("pause"), docker("unpause")},
+			scenario.Restart: {append(docker("kill"), docker("start")...), docker("start")},
+		}[a.Verb]
 	case scenario.DisruptPod:
 		signal := func(name string) []block { return on(a.Node, `kill -s %s "$(pid_of %s)"`, name, a.Pod) }
 		away, back := "/etc/kubernetes/"+a.Pod+".yaml", on(a.Node, `: the kubelet starts it again`)

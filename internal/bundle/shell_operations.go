@@ -12,7 +12,8 @@ import (
 func wholeSeconds(d time.Duration) string { return fmt.Sprint(int(math.Ceil(d.Seconds()))) }
 
 const (
-	drain = ` --ignore-daemonsets --delete-emptydir-data --force`
+	drain    = ` --ignore-daemonsets --delete-emptydir-data --force`
+	patchDir = "/etc/kubernetes/patches"
 	// theControlPlane spares the reader a name, in a namespace that has one cluster.
 	theControlPlane = `"$(kubectl get kubeadmcontrolplane -o name)"`
 )
@@ -34,12 +35,16 @@ func (r recipe) operationCommands(action scenario.Action) []block {
 		return slices.Concat(on(a.Node, `kubeadm reset --force`), on("a control plane that is left", `kubectl delete node `+nameOf(a.Node)))
 	case scenario.PortForward:
 		return on(firstNode, `kubectl -n kube-system port-forward --address 127.0.0.1 pod/etcd-`+nameOf(a.Node)+` 12379:2379 &
-until ss -Hltn 'sport = 12379' | grep -q .; do sleep 1; done
+until ss -Hltn 'sport = 12379' | grep -q . || ! kill -0 $!; do sleep 1; done
 (cd /etc/kubernetes/pki/etcd && curl -sS --cacert ca.crt --cert peer.crt --key peer.key https://127.0.0.1:12379/health)
 kill $!`)
 	case scenario.StartPod:
 		return on(firstNode, `kubectl -n kube-system run %s --image busybox --overrides '{"spec": {"nodeName": "'`+nameOf(a.Node)+
 			`'", "terminationGracePeriodSeconds": %s}}' -- sleep infinity`, a.Name, wholeSeconds(a.Shutdown))
+	case scenario.PruneCgroup:
+		return on(a.Node, `uid=$(crictl inspect -o go-template --template '{{index .status.labels "io.kubernetes.pod.uid"}}' "$(crictl ps -q --name %s)")
+if [ -e /sys/fs/cgroup/cgroup.controllers ]; then systemctl daemon-reload
+else rmdir -v "$(find /sys/fs/cgroup/cpuset/ -type d -name "*pod${uid//-/[-_]}*" -print -quit)" || true; fi`, "^"+a.Pod+"$")
 	case scenario.Rollout:
 		return on(management, `kubectl edit `+theControlPlane+` # set spec.version to %s, and a machine template with that release's image`, a.To.String())
 	case scenario.Scale:
@@ -54,18 +59,27 @@ kill $!`)
 	return nil
 }
 
+// upgrade stops at its first failure even when it is pasted, so that no new kubelet meets an old control plane.
 func (r recipe) upgrade(to string) []block {
-	kubeadm := fmt.Sprintf(`install "$RELEASES/%s/kubeadm" /usr/bin/`+"\n", to)
-	flags := " --ignore-preflight-errors=SystemVerification"
+	begin := fmt.Sprintf("(\nset -e\ninstall \"${RELEASES:?}/%s/kubeadm\" /usr/bin/\n", to)
+	flags, config := " --ignore-preflight-errors=SystemVerification", ""
+	if len(r.plan.Cluster.Patches) > 0 {
+		config = fmt.Sprintf("apply: {patches: {directory: %s}}\nnode: {patches: {directory: %[1]s}}\n", patchDir)
+	}
 	if timeout := r.plan.Timeouts.Declared()["upgradeManifests"]; timeout != "" {
-		kubeadm += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: {upgradeManifests: %s}\nEOF\n", timeout)
+		begin += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: {upgradeManifests: %s}\n%sEOF\n", timeout, config)
 		flags += " --config ~/upgrade.yaml"
+	} else if config != "" {
+		flags += " --patches " + patchDir
 	}
-	kubelet := fmt.Sprintf(`install "$RELEASES/%s/"{kubelet,kubectl} /usr/bin/`+"\nsystemctl daemon-reload\nsystemctl restart kubelet", to)
-	apply := kubeadm + "kubeadm upgrade apply " + to + " --yes" + flags + "\n"
+	apply := "kubeadm upgrade apply " + to + " --yes" + flags
+	if r.plan.Cluster.Versions["etcd"] != "" {
+		apply = "kubectl -n kube-system get configmap kubeadm-config -o yaml | sed '/ imageTag: /d' | kubectl replace -f -\n" + apply
+	}
+	kubelet := fmt.Sprintf("install \"$RELEASES/%s/\"{kubelet,kubectl} /usr/bin/\nsystemctl daemon-reload\nsystemctl restart kubelet\n", to)
 	if r.plan.Cluster.ControlPlanes+r.plan.Cluster.Workers == 1 {
-		return []block{{firstNode, apply + kubelet}}
+		return []block{{firstNode, begin + apply + "\n" + kubelet + ")"}}
 	}
-	kubelet = `kubectl drain "$(hostname)"` + drain + "\n" + kubelet + "\n" + `kubectl uncordon "$(hostname)"`
-	return []block{{firstNode, apply + kubelet}, {"each other node in turn, with cp-0's admin.conf", kubeadm + "kubeadm upgrade node" + flags + "\n" + kubelet}}
+	rest := "\nkubectl drain \"$(hostname)\"" + drain + "\n" + kubelet + "kubectl uncordon \"$(hostname)\"\n)"
+	return []block{{firstNode, begin + apply + rest}, {"each other node in turn, with cp-0's admin.conf", begin + "kubeadm upgrade node" + flags + rest}}
 }

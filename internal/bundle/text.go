@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -107,8 +108,15 @@ func (b bundle) reproduce(m *markdown, recipe recipe) {
 	steps := recipe.provoke()
 	m.say("The cluster was this:")
 	m.fenced("text", strings.Join(recipe.plan.DescribeCluster(), "\n"))
+	for i, patch := range recipe.plan.Cluster.Patches {
+		m.say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", patchDir, patch.Target, i, patch.Type)
+		m.fenced("yaml", patch.YAML)
+	}
+	if bytes.Contains(recipe.plan.Source, []byte(runs.Masked)) {
+		m.say("The scenario had a key or a token where it now has %s.", code(runs.Masked))
+	}
 	all := slices.Concat(steps, recipe.remedy())
-	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and a variable such as `CP_0` is the name of that Node."
+	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and where a step has a variable such as `CP_0`, set it to the name of that Node."
 	if mentions(all, "$RELEASES") {
 		needs += " `RELEASES` is a directory that has kubeadm, the kubelet and kubectl of each release, as in `$RELEASES/" + recipe.plan.Targets()[0].String() +
 			"/kubeadm`. The nodes have to have its images, or be able to pull them."
@@ -134,8 +142,15 @@ func (b bundle) command() string {
 }
 
 func instruct(m *markdown, steps []instruction) {
-	for i, step := range steps {
-		m.say("**Step %d.** %s.", i+1, prose(strings.ToUpper(step.title[:1])+step.title[1:]))
+	for _, step := range steps {
+		label, note := "First", ""
+		if step.number > 0 {
+			label = fmt.Sprint("Step ", step.number)
+		}
+		if len(step.blocks) == 0 {
+			note = " This has no short command, so take it by hand, or use relapse."
+		}
+		m.say("**%s.** %s.%s", label, prose(strings.ToUpper(step.title[:1])+step.title[1:]), note)
 		for j := 0; j < len(step.blocks); {
 			place, text := step.blocks[j].place, ""
 			for ; j < len(step.blocks) && step.blocks[j].place == place; j++ {
@@ -169,7 +184,7 @@ func (b bundle) more(m *markdown, recipe recipe) {
 	for _, change := range run.Changes() {
 		m.say("**Judged again:** %s.", prose(change))
 	}
-	for _, reference := range run.References {
+	for _, reference := range run.Plan.References {
 		m.say("See also %s", link(reference))
 	}
 	m.say("%s has the evidence of the run from %s. Its `report.html` has the timeline and the logs, and `relapse check` judges it again with no cluster.",

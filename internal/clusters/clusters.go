@@ -168,11 +168,6 @@ func Admin(cluster Cluster) Node {
 	return cluster.Nodes()[0]
 }
 
-// UnitWord makes a text one word of a systemd command line, in which nothing is expanded.
-func UnitWord(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", "$$", "%", "%%").Replace(text) + `"`
-}
-
 // AsNodes is a provider's own nodes as Cluster.Nodes returns them, in a list that the caller may change.
 func AsNodes[T Node](own []T) []Node {
 	all := make([]Node, len(own))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/shell"
 )
 
 // service is a systemd service of a node.
@@ -121,7 +122,7 @@ func (s *serviceFlag) Inject(ctx context.Context, log io.Writer) error {
 	}
 	// It has to sort after the node's own drop-ins, and after those of earlier faults.
 	s.dropIn = fmt.Sprintf("/etc/systemd/system/%s.service.d/zz-relapse-%03d.conf", s.name, len(lines))
-	text := fmt.Sprintf("[Service]\nExecStart=\n%s %s\n", lines[len(lines)-1], clusters.UnitWord(s.flag.String()))
+	text := fmt.Sprintf("[Service]\nExecStart=\n%s %s\n", lines[len(lines)-1], shell.UnitWord(s.flag.String()))
 	if err := clusters.WriteText(ctx, s.node, s.dropIn, text); err != nil {
 		return err
 	}

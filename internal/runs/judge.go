@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -18,6 +18,10 @@ func (r *Run) judge() {
 		arm := r.judgeArm(saved.Arm)
 		arm.Seconds = saved.Seconds
 		asExpected := verdict.AsExpected(r.Plan, arm)
+		// A signature that has been mended cannot make up for the remedy that its old self kept from running.
+		if was := r.Saved.Arms[1].Verdict; !asExpected && arm.Name == evidence.Recovery && arm.Verdict == verdict.Skipped && was != verdict.Reproduced && r.Result.Arms[1].AsExpected {
+			arm.Reason, asExpected = fmt.Sprintf("the remedy was not tried, as the fault arm had ended as %s", was), true
+		}
 		r.Result.Arms, r.Result.AsExpected = append(r.Result.Arms, artifacts.Arm{Arm: arm, AsExpected: asExpected}), r.Result.AsExpected && asExpected
 	}
 }
@@ -64,47 +68,4 @@ func (r *Run) Unexpected() bool {
 		return now.Verdict == verdict.Environment && saved.Verdict != verdict.Environment && saved.Verdict != verdict.Skipped
 	}
 	return !r.Result.AsExpected && (!r.Result.Inconclusive() || slices.ContainsFunc(r.Result.Arms, lapsed))
-}
-
-// ErrOtherScenario is what Open gives for an edited scenario that has another name than the run's.
-var ErrOtherScenario = errors.New("it is a run of another scenario")
-
-// adopt takes the parts of a scenario that only judging reads. Evidence says nothing about steps that did not run.
-func (r *Run) adopt(edited *scenario.Scenario) error {
-	if edited.Name != r.Plan.Scenario {
-		return ErrOtherScenario
-	}
-	plan, err := r.planOf(edited)
-	if err != nil {
-		return err
-	}
-	ran, now := conduct(r.Plan), conduct(plan)
-	for i := range max(len(ran), len(now)) {
-		if was, is := lineOf(ran, i), lineOf(now, i); was != is {
-			return fmt.Errorf("only signature, waive and expect may be edited, but the run had %q where the file has %q", was, is)
-		}
-	}
-	r.Plan.Signature, r.Plan.Waived, r.Plan.Expect = plan.Signature, plan.Waived, plan.Expect
-	return nil
-}
-
-// conduct describes what a plan does to a cluster, as it reads once it has been saved.
-func conduct(plan scenario.Plan) []string {
-	lines := plan.DescribeCluster()
-	for _, section := range plan.Sections() {
-		for _, step := range section.Steps {
-			lines = append(lines, section.Name+" "+step.String())
-		}
-	}
-	for i, line := range lines {
-		lines[i] = string(unmasked([]byte(artifacts.Redact(line))))
-	}
-	return lines
-}
-
-func lineOf(lines []string, i int) string {
-	if i < len(lines) {
-		return lines[i]
-	}
-	return "nothing"
 }

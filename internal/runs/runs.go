@@ -19,8 +19,7 @@ import (
 
 // Run is one result directory.
 type Run struct {
-	Plan       scenario.Plan
-	References []string
+	Plan scenario.Plan
 	// Saved is result.json, and Result the same with each arm judged again by Plan.
 	Saved, Result artifacts.Result
 	// Files cannot reach outside the directory, which may have come from a stranger.
@@ -87,31 +86,39 @@ func read(dir string) (*Run, error) {
 	if data, err = readBounded(r.Files, artifacts.ScenarioFile); err != nil {
 		return nil, err
 	}
-	s, err := scenario.Parse(artifacts.ScenarioFile, unmasked(data))
-	if err == nil {
-		r.References = s.References
-		r.Plan, err = r.planOf(s)
+	plan, err := r.parse(data)
+	if err != nil {
+		return nil, err
 	}
-	r.Saved.ID, r.Saved.Dir = r.Plan.ID(), dir
+	r.Saved.ID, r.Saved.Dir = plan.ID(), dir
+	// The environment may have replaced the file's versions.
+	to := ""
+	if len(r.Saved.Kubernetes) == 2 && len(plan.Targets()) == 1 {
+		to = r.Saved.Kubernetes[1]
+	}
+	r.Plan, err = plan.WithVersions(r.Saved.Kubernetes[0], to)
 	return r, err
 }
 
-// unmasked keeps a scenario readable that held a token, since YAML would take the mask for a list.
-func unmasked(source []byte) []byte {
-	return bytes.ReplaceAll(source, []byte(artifacts.Mask), []byte("redacted"))
+// parse reads the case that ran from a scenario as it is saved.
+func (r *Run) parse(source []byte) (scenario.Plan, error) {
+	// YAML would take the mask of a token for a list.
+	s, err := scenario.Parse(artifacts.ScenarioFile, bytes.ReplaceAll(source, []byte(artifacts.Mask), []byte(Masked)))
+	if err != nil {
+		return scenario.Plan{}, err
+	}
+	return r.caseOf(s)
 }
 
-// planOf picks the case that ran, at the versions that it ran at.
-func (r *Run) planOf(s *scenario.Scenario) (scenario.Plan, error) {
+// Masked stands in a run's plan where its scenario had a secret.
+const Masked = "REDACTED"
+
+func (r *Run) caseOf(s *scenario.Scenario) (scenario.Plan, error) {
 	i := slices.IndexFunc(s.Plans, func(p scenario.Plan) bool { return p.Case == r.Saved.Case })
 	if i < 0 && len(s.Plans) > 1 {
 		return scenario.Plan{}, fmt.Errorf("the scenario has no case %q, which is the one that ran", r.Saved.Case)
 	}
-	plan, to := s.Plans[max(i, 0)], ""
-	if len(r.Saved.Kubernetes) == 2 && len(plan.Targets()) == 1 {
-		to = r.Saved.Kubernetes[1]
-	}
-	return plan.WithVersions(r.Saved.Kubernetes[0], to)
+	return s.Plans[max(i, 0)], nil
 }
 
 // maxRead bounds each file that is read whole.

@@ -45,7 +45,7 @@ func (v value) scenario(source []byte) *Scenario {
 	}
 	base := draft{
 		reader: v.reader, line: v.line,
-		plan:    Plan{Scenario: s.Name, Case: defaultCase, Expect: "reproduced", Source: source},
+		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source},
 		cluster: draftCluster{Cluster: Cluster{Provider: Kind, ControlPlanes: 1}},
 	}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {

@@ -26,8 +26,9 @@ type Plan struct {
 	// Default is true for the first case, which runs when none is named.
 	Default bool
 	// Summary is the case's own, or else the scenario's.
-	Summary  string
-	Fidelity string
+	Summary    string
+	Fidelity   string
+	References []string
 	// Expect is the verdict that the fault arm should give.
 	Expect string
 	// Source is the file as it was read, kept with the evidence.

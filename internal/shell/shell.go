@@ -30,3 +30,8 @@ func Word(s string) string {
 	}
 	return "$'" + string(escaped) + "'"
 }
+
+// UnitWord makes a text one word of a systemd command line, in which nothing is expanded.
+func UnitWord(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", "$$", "%", "%%").Replace(text) + `"`
+}

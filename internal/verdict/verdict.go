@@ -106,6 +106,11 @@ func (a *Arm) judgeFault(s saved) {
 		a.Verdict, a.Reason = Environment, miss.String()
 	default:
 		bad := a.add(stepChecks("step", s.plan.Trigger, s))
+		// The last look of an arm that had reproduced the bug is from the middle of it, and proves no other harm.
+		if bad == nil && s.record.Rest == nil {
+			a.Verdict, a.Reason = Environment, miss.String()+"; the arm did not wait for rest, so the invariants were not checked"
+			return
+		}
 		if bad == nil {
 			bad = a.add(invariantChecks(s))
 		}

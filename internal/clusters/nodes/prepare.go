@@ -11,6 +11,7 @@ import (
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/shell"
 )
 
 // Disk is a directory of a node that is served through FUSE, so that its faults can be switched while it is in use.
@@ -66,7 +67,7 @@ WantedBy=multi-user.target
 
 func mountDisk(ctx context.Context, node *Node, number int, disk Disk) error {
 	unit := fmt.Sprintf("relapse-disk-%d.service", number)
-	text := fmt.Sprintf(diskUnit, agent.Path, number, clusters.UnitWord(disk.Path), clusters.DiskControl(disk.Path), strconv.FormatInt(disk.Bytes, 10))
+	text := fmt.Sprintf(diskUnit, agent.Path, number, shell.UnitWord(disk.Path), clusters.DiskControl(disk.Path), strconv.FormatInt(disk.Bytes, 10))
 	if err := clusters.WriteText(ctx, node, "/etc/systemd/system/"+unit, text); err != nil {
 		return err
 	}
