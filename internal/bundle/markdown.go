@@ -12,7 +12,7 @@ import (
 type markdown struct{ strings.Builder }
 
 // say writes a paragraph or a heading. Each argument has to come from prose, code or link, or be relapse's own.
-func (m *markdown) say(format string, args ...any) { fmt.Fprintf(m, format+"\n\n", args...) }
+func (m *markdown) say(format string, args ...any) { fmt.Fprintf(&m.Builder, format+"\n\n", args...) }
 
 func (m *markdown) fenced(language, text string) {
 	fence := strings.Repeat("`", max(3, longestTicks(text)+1))

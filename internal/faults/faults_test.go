@@ -18,13 +18,13 @@ import (
 	"github.com/relapse/relapse/internal/scenario"
 )
 
-// shell is a fake node that runs its programs here, with a directory of its own for what faults save.
-type shell struct {
+// localShell is a fake node that runs its programs here, with a directory of its own for what faults save.
+type localShell struct {
 	clusters.Node
 	saved string
 }
 
-func (s shell) Exec(ctx context.Context, c clusters.Command) error {
+func (s localShell) Exec(ctx context.Context, c clusters.Command) error {
 	args := slices.Clone(c.Args)
 	if i := slices.Index(args, savedDir); i >= 0 {
 		args[i] = s.saved
@@ -36,7 +36,7 @@ func (s shell) Exec(ctx context.Context, c clusters.Command) error {
 
 func TestFileFaultsAndTheirProbes(t *testing.T) {
 	const original, gone = "one\ntwo\n", "(gone)"
-	node, dir := shell{saved: t.TempDir()}, t.TempDir()
+	node, dir := localShell{saved: t.TempDir()}, t.TempDir()
 	path, other := filepath.Join(dir, "a $(b); 'c'"), filepath.Join(dir, "-other")
 	if err := os.WriteFile(path, []byte(original), 0o600); err != nil {
 		t.Fatal(err)

@@ -105,7 +105,7 @@ func TestTextEscapesControlCharacters(t *testing.T) {
 	})
 	report.Dir = filepath.Join(t.TempDir(), "a\ab")
 	for line := range strings.SplitSeq(Text(report, Advise(report)), "\n") {
-		if !isPrintable(line) {
+		if line != "" && printable(line) != line {
 			t.Errorf("unsafe line %q", line)
 		}
 	}
