@@ -63,6 +63,21 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			Expect(peak << 20).To(BeNumerically("<", 300e6))
 		})
 	})
+	on("general", func() {
+		It("confirms and heals commands and objects", held)
+		It("repeats a command, and hands on what it captured as text", func() {
+			Expect(strings.Count(arm.file(arm.step("echo").Log), "it's $(not) code on relapse-")).To(Equal(3))
+		})
+		It("sees fields and files as they were left", func() {
+			var statuses []verdict.Status
+			for _, check := range arm.Checks {
+				if check.Kind == "signature" {
+					statuses = append(statuses, check.Status)
+				}
+			}
+			Expect(statuses).To(HaveExactElements(verdict.Matched, verdict.Matched, verdict.Matched, verdict.Matched, verdict.Absent), "%s", arm.Arm)
+		})
+	})
 	on("five-nodes", func() { It("runs five control planes", held) })
 	on("upgrade", func() {
 		It("upgrades a control plane and a worker", held)
@@ -131,6 +146,9 @@ func fixture(name string) string {
 
 // controlPlan completes a cluster and a trigger with a fault that never runs and a signature that never matches.
 func controlPlan(name, text string) scenario.Plan {
+	if !strings.Contains(text, "\nsignature:") {
+		text += "signature: [{runningImage: {node: cp-0, container: none, unchanged: true}}]\n"
+	}
 	return parse(text + fmt.Sprintf(`
 apiVersion: relapse/v1
 kind: Scenario
@@ -138,7 +156,6 @@ name: %s
 summary: A test of the library.
 fidelity: aftermath
 fault: [{removeFile: {node: cp-0, path: /none}}]
-signature: [{runningImage: {node: cp-0, container: none, unchanged: true}}]
 `, name))
 }
 

@@ -19,7 +19,7 @@ import (
 // Result is how one plan ended. Its fields are those of result.json.
 type Result = artifacts.Result
 
-// Runner runs plans one after another into one run directory.
+// Runner runs plans one after another into one run directory. A plan that is run again gets the next seed.
 type Runner struct {
 	// mu makes Close wait for a Run that is still winding up.
 	mu    sync.Mutex
@@ -36,6 +36,13 @@ func NewRunner(options Options) *Runner {
 	return &Runner{bench: runner.Bench{
 		Artifacts: root, Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
 	}}
+}
+
+// SetSeed sets the seed of each plan's first run, which is 1 otherwise.
+func (r *Runner) SetSeed(seed uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bench.Seed = seed
 }
 
 // Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.

@@ -32,7 +32,8 @@ that bug appeared, applies the remedy, checks recovery and saves the evidence.
 Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environment.`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(listCommand(), explainCommand(), validateCommand(), runCommand(), checkCommand(), reportCommand(), bundleCommand(),
+	root.AddCommand(listCommand(), explainCommand(), newCommand(), stepsCommand(), schemaCommand(),
+		validateCommand(), runCommand(), checkCommand(), reportCommand(), bundleCommand(),
 		preflightCommand(), doctorCommand(), cleanCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -45,6 +45,7 @@ func TestExitCodes(t *testing.T) {
 		{"run nope", 2, "manifest-backup"},
 		{"run", 2, "manifest-backup"},
 		{"run manifest-backup@nope", 2, "as-reported"},
+		{"run manifest-backup --repeat 0", 2, "want 1 to 1000"},
 		{"nope", 2, "unknown command"},
 		{"doctor", 3, "micromamba is not on PATH"},
 	} {
@@ -99,5 +100,14 @@ func TestAnInterruptedRunIsIncomplete(t *testing.T) {
 	code, _ := relapse(ctx, "run", "manifest-backup")
 	if result := savedResult(t, artifacts); code != 3 || result.Complete || result.AsExpected || result.Arms[0].Reason != "the run was interrupted" {
 		t.Errorf("got %d and %+v", code, result)
+	}
+}
+
+func TestEachRepeatHasADirectoryAndASeedOfItsOwn(t *testing.T) {
+	artifacts := bareHost(t)
+	code, out := relapse(t.Context(), "run", "manifest-backup", "--repeat", "2", "--seed", "7")
+	results, err := framework.Judge(artifacts)
+	if err != nil || code != 3 || len(results) != 2 || results[0].Seed != 7 || results[1].Seed != 8 || !strings.Contains(out, "in 0 of 0 runs") || !strings.Contains(out, "not counted: 2") {
+		t.Errorf("got %d, %v and %+v:\n%s", code, err, results, out)
 	}
 }

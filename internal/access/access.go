@@ -32,6 +32,7 @@ type Cluster struct {
 	etcds, runtimes map[string]*grpc.ClientConn
 	// favourite counts the times that Get has had to move on to another apiserver.
 	favourite atomic.Int64
+	captured  variables
 }
 
 // Open reads the administrator's and etcd's client certificates from a control plane.

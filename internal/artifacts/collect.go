@@ -122,7 +122,21 @@ func (d Dir) CollectManifests(ctx context.Context, cluster clusters.Cluster) (mi
 	return c.run(ctx)
 }
 
-// CollectGoroutines does the same for a dump of each of Cluster API's managers.
+// maxFile bounds a file that a signature asks about.
+const maxFile = 16 << 20
+
+// CollectFile says whether a node has a path, and saves it if it is a regular file.
+func (d Dir) CollectFile(ctx context.Context, node clusters.Node, path string) (exists evidence.Probe[bool], missed []string) {
+	kind, err := clusters.Output(ctx, node, "sh", "-c", `if [ -f "$1" ]; then printf file; elif [ -e "$1" ]; then printf other; fi`, "sh", path)
+	c := d.newCollection()
+	if string(kind) == "file" {
+		const script = `head --bytes="$2" -- "$1"; [ "$(stat -L -c %s -- "$1")" -le "$2" ] || { echo "it is larger than $2 bytes" >&2; exit 1; }`
+		c.exec(node, evidence.FileOf(node.Name(), path), "sh", "-ec", script, "sh", path, fmt.Sprint(maxFile))
+	}
+	return evidence.Saw(len(kind) > 0, err), c.run(ctx)
+}
+
+// CollectGoroutines saves a dump of each of Cluster API's managers, and lists what it could not get.
 func (d Dir) CollectGoroutines(ctx context.Context, cluster clusters.Managed) (missed []string) {
 	c := d.newCollection()
 	for _, manager := range release.Managers() {

@@ -47,7 +47,7 @@ func on(place, format string, words ...string) []block {
 
 // nameOf is the variable for the name that Kubernetes has for a node, as in $CP_1. Nodes' names need no quoting.
 func nameOf(node string) string {
-	return `"${` + strings.ToUpper(strings.ReplaceAll(node, "-", "_")) + `:?}"`
+	return `"${` + shell.Variable(node) + `:?}"`
 }
 
 // timers come first. The others that a plan can change are set as a cluster is made.
@@ -75,7 +75,7 @@ func (r recipe) remedy() []instruction { return r.steps(r.plan.Remedy, "") }
 
 func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
 	for _, step := range steps {
-		title := step.Action.String()
+		title := step.Does()
 		if heal, is := step.Action.(scenario.Heal); is {
 			title = fmt.Sprintf("undo step %d", r.named(heal.Step).Number)
 		}
@@ -85,7 +85,13 @@ func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
 		for _, role := range slices.Sorted(maps.Keys(r.roles[step.Number])) {
 			title += fmt.Sprintf("; the %s was %s", role, r.roles[step.Number][role])
 		}
-		all = append(all, instruction{step.Number, label + title, r.commands(step).do})
+		blocks := r.commands(step).do
+		for i, b := range blocks {
+			if step.Repeats > 0 {
+				blocks[i].text = fmt.Sprintf("for _ in {1..%d}; do\n%s\ndone", step.Repeats+1, b.text)
+			}
+		}
+		all = append(all, instruction{step.Number, label + title, blocks})
 	}
 	return all
 }

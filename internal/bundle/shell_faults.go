@@ -81,6 +81,16 @@ printf '[Service]\nExecStart=\n%%s %%s\n' "$start" %s >%[2]s`, a.Service, dropIn
 	case scenario.MoveEtcdLeader:
 		const all = `"$(etcdctl member list | awk -F ', ' '{ print $5 }' | paste -sd,)"`
 		return commands{do: on(firstNode, `etcdctl --endpoints `+all+` --command-timeout 10m move-leader "$(member `+nameOf(a.To)+`)"`)}
+	case scenario.Command:
+		return commands{bash(a.Node, a.Run, a.Capture), bash(a.Node, a.Undo, "")}
+	case scenario.Apply:
+		var found commands
+		for _, object := range a.Objects {
+			found.do = append(found.do, on(firstNode, `kubectl apply -f - <<<%s`, object.JSON)...)
+		}
+		return found
+	case scenario.Delete:
+		return commands{do: on(firstNode, `kubectl -n %s delete %s`, a.Namespace, a.Object)}
 	case scenario.ProtectPod:
 		return commands{
 			on(firstNode, `kubectl -n kube-system create pdb %s --min-available 1 --selector %s`, a.Name, "run="+a.Name),
@@ -91,6 +101,18 @@ printf '[Service]\nExecStart=\n%%s %%s\n' "$start" %s >%[2]s`, a.Service, dropIn
 		return commands{on(management, `kubectl annotate machine `+nameOf(a.Node)+` %s`, hook+"=true"), on(management, `kubectl annotate machine `+nameOf(a.Node)+` %s`, hook+"-")}
 	}
 	return commands{}
+}
+
+// bash gives a scenario's own script a shell of its own, as it had in the run.
+func bash(node, script, capture string) []block {
+	if script = strings.TrimSpace(script); script == "" {
+		return nil
+	}
+	text := "(\nset -euo pipefail\n" + script + "\n)"
+	if capture != "" {
+		text = capture + "=$" + text
+	}
+	return []block{{node, text}}
 }
 
 func manifestOf(pod string) string { return "/etc/kubernetes/manifests/" + pod + ".yaml" }

@@ -41,6 +41,11 @@ kill $!`)
 	case scenario.StartPod:
 		return on(firstNode, `kubectl -n kube-system run %s --image busybox --overrides '{"spec": {"nodeName": "'`+nameOf(a.Node)+
 			`'", "terminationGracePeriodSeconds": %s}}' -- sleep infinity`, a.Name, wholeSeconds(a.Shutdown))
+	case scenario.MaintainEtcd:
+		return on(a.Node, map[scenario.Maintenance]string{
+			scenario.Compact:    `etcdctl compact --physical "$(etcdctl endpoint status -w fields | awk '/"Revision"/ { print $3 }')"`,
+			scenario.Defragment: `etcdctl defrag`, scenario.Disarm: `etcdctl alarm disarm`,
+		}[a.Maintenance])
 	case scenario.PruneCgroup:
 		return on(a.Node, `uid=$(crictl inspect -o go-template --template '{{index .status.labels "io.kubernetes.pod.uid"}}' "$(crictl ps -q --name %s)")
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then systemctl daemon-reload

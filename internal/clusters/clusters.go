@@ -108,15 +108,18 @@ func Output(ctx context.Context, node Node, args ...string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// Until enforces ctx's deadline in the node too, since ending docker exec leaves its program running.
+func Until(ctx context.Context, args []string) []string {
+	if deadline, ok := ctx.Deadline(); ok {
+		return append([]string{"timeout", fmt.Sprintf("%.0fs", max(time.Until(deadline).Seconds(), 0)+1)}, args...)
+	}
+	return args
+}
+
 // Run runs programs on a node up to the first that fails, with their output going to log.
-//
-// Ending docker exec leaves its program running in the node, so ctx's deadline is enforced there too.
 func Run(ctx context.Context, node Node, log io.Writer, commands ...[]string) error {
 	for _, args := range commands {
-		if deadline, ok := ctx.Deadline(); ok {
-			args = append([]string{"timeout", fmt.Sprintf("%.0fs", max(time.Until(deadline).Seconds(), 0)+1)}, args...)
-		}
-		if err := node.Exec(ctx, Command{Args: args, Stdout: log, Stderr: log}); err != nil {
+		if err := node.Exec(ctx, Command{Args: Until(ctx, args), Stdout: log, Stderr: log}); err != nil {
 			return err
 		}
 	}

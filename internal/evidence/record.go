@@ -13,6 +13,9 @@ const (
 	EventsFile = "resources/events.yaml"
 )
 
+// FileOf is where an arm keeps a file of a node that its signature asks about.
+func FileOf(node, path string) string { return "files/" + node + path }
+
 // Quiet is how long a cluster must stay unchanged at the end of an arm to count as at rest.
 const Quiet = 10 * time.Second
 
@@ -46,6 +49,8 @@ type Record struct {
 	Rest *Probe[string] `json:"rest,omitempty"`
 	// Deployment is the attempt to run a new Deployment after the steps. It is nil if none was made.
 	Deployment *Probe[string] `json:"deployment,omitempty"`
+	// Files says, by its FileOf, whether each path that the signature asks about existed as the trigger ended.
+	Files map[string]Probe[bool] `json:"files,omitempty"`
 	// Uncollected lists the evidence that could not be had, with the reasons.
 	Uncollected []string `json:"uncollected,omitempty"`
 }
@@ -59,6 +64,8 @@ type Step struct {
 	Start       time.Time `json:"start"`
 	Seconds     float64   `json:"seconds"`
 	Error       string    `json:"error,omitempty"`
+	// ExitCode is that of the program which made the step fail, if one did.
+	ExitCode *int `json:"exitCode,omitempty"`
 	// Roles maps each role that the step named to the node that had it.
 	Roles map[string]string `json:"roles,omitempty"`
 	// Log holds only what the step's programs printed, so a signature cannot match relapse's own words.

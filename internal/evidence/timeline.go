@@ -17,6 +17,7 @@ const (
 	FromCPU        = "cpu"
 	FromHost       = "host"
 	FromMachines   = "machines"
+	FromFields     = "fields"
 	FromConditions = "conditions"
 )
 
@@ -41,6 +42,7 @@ type Event struct {
 	Sandbox   *SandboxChange   `json:"sandbox,omitempty"`
 	CPU       *CPUSample       `json:"cpu,omitempty"`
 	Host      *HostSample      `json:"host,omitempty"`
+	Field     *FieldSample     `json:"field,omitempty"`
 	// ControlPlane leaves out the conditions. Each change of one is an event, with no Node if it is not a Machine's.
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	Condition    *Condition    `json:"condition,omitempty"`
@@ -121,6 +123,12 @@ type SandboxChange struct {
 	// Pod is namespace/name.
 	Pod   string `json:"pod"`
 	Ready bool   `json:"ready"`
+}
+
+// FieldSample is the value of a field that the signature asks about. It is "" if the field or its object is missing.
+type FieldSample struct {
+	Subject string `json:"subject"`
+	Value   string `json:"value"`
 }
 
 // CPUSample is how long a node took to give a thread a fixed amount of CPU time.

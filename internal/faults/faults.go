@@ -72,6 +72,12 @@ func New(cluster *access.Cluster, layout scenario.Cluster, action scenario.Actio
 		return &replaceData{etcd: newPod(cluster, a.Node, "etcd")}
 	case scenario.RestoreEtcdData:
 		return &replaceData{etcd: newPod(cluster, a.Node, "etcd"), fromSnapshot: true}
+	case scenario.Command:
+		return scripted{cluster, a}
+	case scenario.Apply:
+		return applyObjects(cluster, a)
+	case scenario.Delete:
+		return deleteObject(cluster, a)
 	case scenario.ProtectPod:
 		return protectPod{cluster, a.Name}
 	case scenario.HoldDeletion:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
@@ -68,15 +69,30 @@ func awaitLine(ctx context.Context, node clusters.Node, c scenario.LogCondition,
 	return seen, err
 }
 
-func awaitField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition) (string, error) {
-	object := []string{c.Object, "--namespace=" + c.Namespace}
+func objectOf(cluster *access.Cluster, c scenario.FieldCondition) []string {
 	if c.Node != "" {
-		object = []string{"node/" + cluster.Node(c.Node).Hostname()}
+		return []string{"node/" + cluster.Node(c.Node).Hostname()}
 	}
+	return []string{c.Object, "--namespace=" + c.Namespace}
+}
+
+func sampleField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition) evidence.Event {
+	event := evidence.Event{Source: evidence.FromFields, Node: c.Node}
+	args := clusters.Kubectl(append([]string{"get", "--ignore-not-found", "--output=jsonpath={" + c.Path + "}"}, objectOf(cluster, c)...)...)
+	value, err := clusters.Output(ctx, clusters.Admin(cluster), clusters.Within(probeLimit, args)...)
+	if err != nil {
+		return failed(event, err)
+	}
+	event.Field = &evidence.FieldSample{Subject: c.Subject(), Value: fmt.Sprintf("%.4096s", value)}
+	event.Message = fmt.Sprintf("%s is %.200q", c.Subject(), value)
+	return event
+}
+
+func awaitField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition) (string, error) {
 	// The mark tells a value from a complaint.
 	const mark = "value="
 	var last string
-	args := clusters.Kubectl(append([]string{"get", "--watch", "--output=jsonpath=" + mark + "{" + c.Path + `}{"\n"}`}, object...)...)
+	args := clusters.Kubectl(append([]string{"get", "--watch", "--output=jsonpath=" + mark + "{" + c.Path + `}{"\n"}`}, objectOf(cluster, c)...)...)
 	// A watch on an apiserver that has lost its etcd stays open and silent, so it is begun again now and then.
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 const (
@@ -27,9 +28,9 @@ type watcher struct {
 	delay time.Duration
 }
 
-// Watch starts every observer, and a workload whose keys begin with name. They follow nodes that join and leave.
-// sink is called from many goroutines, and no more once stop has returned.
-func Watch(ctx context.Context, cluster *access.Cluster, name string, sink func(evidence.Event)) (stop func()) {
+// Watch starts every observer, and a workload whose keys begin with name. They follow nodes that join and leave,
+// and the fields that the signature asks about. sink is called from many goroutines, and no more once stop has returned.
+func Watch(ctx context.Context, cluster *access.Cluster, name string, signature []scenario.Check, sink func(evidence.Event)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	w := &watcher{cluster: cluster, sink: sink, running: &sync.WaitGroup{}}
 	load := newWorkload(name)
@@ -50,6 +51,11 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, sink func(
 	}
 	if cluster.Managed != nil {
 		w.sample(ctx, sampleInterval, always, (&machineWatch{cluster.Managed, sink, map[conditionOf]evidence.Condition{}}).sample)
+	}
+	for _, check := range signature {
+		if field, is := check.(scenario.FieldCheck); is {
+			w.sample(ctx, sampleInterval, always, func(ctx context.Context) evidence.Event { return sampleField(ctx, cluster, field.FieldCondition) })
+		}
 	}
 	w.sample(ctx, sampleInterval, always, w.leases)
 	w.sample(ctx, sampleInterval, always, newHostWatch().sample)

@@ -67,6 +67,10 @@ func (d *drawing) add(e evidence.Event, at float64) {
 		d.addRuntime(e, at)
 	case evidence.FromMachines:
 		d.addMachines(e, at)
+	case evidence.FromFields:
+		if e.Field != nil {
+			d.sample(d.lane(cmp.Or(e.Node, clusterGroup), e.Field.Subject, rankMachine, true), at, idle, strconv.Quote(e.Field.Value))
+		}
 	case evidence.FromJournal:
 		if sender, _, _ := strings.Cut(e.Message, "["); sender == "systemd" {
 			d.moment(d.lane(e.Node, "services", rankRest, false), at, idle, e.Message)

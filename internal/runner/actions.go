@@ -45,6 +45,12 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		return ctx.Err()
 	case scenario.Heal:
 		return confirm(a.heal(ctx, action.Step, log))
+	case scenario.Command:
+		if !scenario.IsFault(action) {
+			return cluster.Bash(ctx, cluster.Node(action.Node), action.Run, action.Capture, log)
+		}
+	case scenario.MaintainEtcd:
+		return operations.MaintainEtcd(ctx, cluster.Etcd(cluster.Node(action.Node)), action.Maintenance, log)
 	case scenario.KubeadmUpgrade:
 		return a.upgrade(ctx, action, log)
 	case scenario.Drain:
@@ -109,8 +115,10 @@ func (a *arm) bind(ctx context.Context, action scenario.Action, ran *evidence.St
 			return err
 		})
 		if err == nil {
+			if ran.Roles[role] != node {
+				ran.Description += fmt.Sprintf("; the %s was %s", role, node)
+			}
 			ran.Roles[role] = node
-			ran.Description += fmt.Sprintf("; the %s was %s", role, node)
 			a.note(fmt.Sprintf("step %d takes %s for the %s", ran.Number, node, role))
 		}
 		return node, err

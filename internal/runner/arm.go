@@ -90,7 +90,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 		return a.finish(ctx, nil)
 	}
 	succeeded := a.trigger(ctx, during) == nil
-	a.collectGoroutines(ctx)
+	a.collectMoment(ctx)
 	// A cluster that the incident has broken may never come to rest, and meanwhile the kubelet removes old logs.
 	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
@@ -109,14 +109,14 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 	_ = a.write(ctx)
 	a.saveBefore(ctx, observe.Glance(ctx, a.site.clients))
 	succeeded := a.steps(ctx, evidence.InRemedy, a.plan.Remedy) == nil
-	a.collectGoroutines(ctx)
+	a.collectMoment(ctx)
 	a.conclude(ctx, succeeded)
 	return a.finish(ctx, nil)
 }
 
 func (a *arm) watch(ctx context.Context) {
 	a.record.Observed = true
-	a.stopWatching = observe.Watch(ctx, a.site.clients, a.record.Arm, func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
+	a.stopWatching = observe.Watch(ctx, a.site.clients, a.record.Arm, a.plan.Signature, func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
 }
 
 func (a *arm) write(ctx context.Context) error {

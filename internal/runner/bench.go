@@ -34,6 +34,8 @@ type Bench struct {
 	// Keep leaves clusters running.
 	Keep     bool
 	Progress *progress.Printer
+	// Seed draws the values that arms write. Nothing else in a run is random. Zero stands for 1.
+	Seed uint64
 	// Examine, if it is set, gets each cluster once its arms have been judged. Tests use it.
 	Examine func(context.Context, clusters.Cluster)
 	// Results are those of the plans that have ended.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 // collect also runs after an interrupt.
@@ -42,13 +43,24 @@ func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 	a.note("collected the logs of " + node.Name() + " before they went")
 }
 
-// collectGoroutines catches a stuck manager before anything that follows the steps can free it.
-func (a *arm) collectGoroutines(ctx context.Context) {
+// collectMoment saves what holds only as the trigger or the remedy ends: a stuck manager, and the signature's files.
+func (a *arm) collectMoment(ctx context.Context) {
+	ctx, cancel := windUp(ctx)
+	defer cancel()
 	if managed := a.site.clients.Managed; managed != nil {
-		ctx, cancel := windUp(ctx)
-		defer cancel()
 		a.miss(a.dir.CollectGoroutines(ctx, managed))
 	}
+	files := map[string]evidence.Probe[bool]{}
+	for _, check := range a.plan.Signature {
+		if file, is := check.(scenario.FileCheck); is {
+			exists, missed := a.dir.CollectFile(ctx, a.site.clients.Node(file.Node), file.Path)
+			files[evidence.FileOf(file.Node, file.Path)] = exists
+			a.miss(missed)
+		}
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.record.Files = files
 }
 
 func (a *arm) miss(missed []string) {

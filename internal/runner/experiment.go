@@ -19,9 +19,6 @@ import (
 	"github.com/relapse/relapse/internal/verdict"
 )
 
-// seed draws the values that arms write. Nothing else in a run is random.
-const seed = 1
-
 // experiment is one plan being run.
 type experiment struct {
 	*Bench
@@ -63,6 +60,16 @@ func (b *Bench) begin(plan scenario.Plan) *experiment {
 	dir := b.Dir.Sub(plan.ID())
 	if plan.Default {
 		dir = b.Dir.Sub(plan.Scenario)
+	}
+	// A plan that is run again gets the next seed, and a directory of its own.
+	seed, earlier := max(b.Seed, 1), 0
+	for _, result := range b.Results {
+		if result.ID == plan.ID() {
+			seed, earlier = seed+1, earlier+1
+		}
+	}
+	if earlier > 0 {
+		dir += artifacts.Dir(fmt.Sprintf(".%d", earlier+1))
 	}
 	e := &experiment{Bench: b, plan: plan, dir: dir, values: rand.New(rand.NewPCG(seed, 0)), result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,

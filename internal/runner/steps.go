@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 	"time"
 
@@ -32,7 +33,7 @@ func logOf(step scenario.Step) string {
 
 func newRecord(section string, step scenario.Step) evidence.Step {
 	return evidence.Step{
-		Number: step.Number, ID: step.ID, Section: section, Description: step.Action.String(), Start: time.Now().UTC(),
+		Number: step.Number, ID: step.ID, Section: section, Description: step.Does(), Start: time.Now().UTC(),
 		Roles: map[string]string{}, Log: logOf(step),
 	}
 }
@@ -43,7 +44,7 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		return err
 	}
 	ran := newRecord(section, step)
-	err := a.do(fmt.Sprintf("step %d, %s", step.Number, step.Action), func() error {
+	err := a.do(fmt.Sprintf("step %d, %s", step.Number, step.Does()), func() error {
 		log, err := a.dir.Create(ran.Log)
 		if err != nil {
 			a.keep(err)
@@ -52,9 +53,15 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		defer func() { a.keep(log.Close()) }()
 		ctx, cancel := context.WithTimeout(ctx, step.Timeout)
 		defer cancel()
-		err = brief(a.act(ctx, step, since, &ran, log))
+		for done := 0; done <= step.Repeats && err == nil; done++ {
+			err = brief(a.act(ctx, step, since, &ran, log))
+			since = time.Now()
+		}
 		if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
 			return fmt.Errorf("it did not end within its deadline of %s: %w", step.Timeout, err)
+		}
+		if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.Exited() {
+			ran.ExitCode = new(exit.ExitCode())
 		}
 		return err
 	})

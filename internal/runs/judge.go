@@ -44,7 +44,7 @@ func (r *Run) Title(check verdict.Check) string {
 	for _, section := range r.Plan.Sections() {
 		for _, step := range section.Steps {
 			if check.Name == verdict.StepName(step) {
-				return fmt.Sprintf("step %d, %s", step.Number, step.Action)
+				return fmt.Sprintf("step %d, %s", step.Number, step.Does())
 			}
 		}
 	}

@@ -8,13 +8,15 @@ import (
 
 // IsFault reports whether an action injects a fault, which a Heal can name.
 func IsFault(action Action) bool {
-	switch action.(type) {
+	switch action := action.(type) {
+	case Command:
+		return action.Confirm != ""
 	case CopyFile, RemoveFile, WriteFile, EditFile, DamageFile,
 		DisruptService, DisruptPod, DisruptNode, SetServiceFlag, SetPodFlag,
 		BlockTraffic, Partition, ResolveName,
 		SlowDisk, StallDisk, FailDisk, FillDisk,
 		RemoveEtcdMember, MoveEtcdLeader, WipeEtcdData, RestoreEtcdData,
-		ProtectPod, HoldDeletion, SetManagerFlag:
+		Apply, Delete, ProtectPod, HoldDeletion, SetManagerFlag:
 		return true
 	}
 	return false

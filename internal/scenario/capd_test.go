@@ -64,8 +64,8 @@ func TestBindReplacesARoleWhereverANodeCanStand(t *testing.T) {
 		for _, at := range node.FindAllStringIndex(text, -1) {
 			s, err := Parse("s.yaml", []byte(place(t, text[:at[0]]+EtcdLeader+text[at[1]:])))
 			if err != nil {
-				// It has to match an earlier step's node by name.
-				if !strings.HasPrefix(text, "restoreEtcdData") {
+				// That one has to match an earlier step's node by name.
+				if !strings.HasPrefix(text, "restoreEtcdData") && !strings.Contains(err.Error(), "needs a node's name") {
 					t.Error(err)
 				}
 				continue

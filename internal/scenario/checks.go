@@ -6,11 +6,14 @@ import (
 )
 
 var checkKinds = []variant[Check]{
-	{"step", "id fails output takesAtLeast", stepCheck},
+	{"step", "id fails exitCode output takesAtLeast", stepCheck},
 	{"runningImage", "node container unchanged", runningImageCheck},
 	{"log", "node service container manager matches never", logCheck},
 	{"event", "node pod reason", eventCheck},
 	{"exit", "node container code newSandbox", exitCheck},
+	{"crashLoop", "node service container times", crashLoopCheck},
+	{"file", "node path exists matches never", fileCheck},
+	{"field", "node object namespace path equals for", fieldCheck},
 	{"apiServer", "node ready for", apiServerCheck},
 	{"etcd", "node for leads syncBelow", etcdCheck},
 	{"lease", "name renewed for", leaseCheck},
@@ -46,8 +49,13 @@ func stepCheck(a args) Check {
 		Output:       a.optional("output").pattern(),
 		TakesAtLeast: a.optional("takesAtLeast").duration(0),
 	}
+	if code := a.optional("exitCode"); code.given() {
+		if check.ExitCode = new(code.integer(0, 0, 255)); check.Fails != nil && *check.Fails != (*check.ExitCode != 0) {
+			code.failf("exitCode %d contradicts fails", *check.ExitCode)
+		}
+	}
 	if check == (StepCheck{ID: check.ID}) {
-		a.failf("step needs at least one of fails, output, takesAtLeast")
+		a.failf("step needs at least one of fails, output, takesAtLeast, exitCode")
 	}
 	return check
 }

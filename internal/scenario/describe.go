@@ -97,5 +97,10 @@ func (s Step) String() string {
 	if s.When != nil {
 		when = fmt.Sprintf("when %s, ", s.When)
 	}
-	return fmt.Sprintf("%d. %s%s (%sdeadline %s)", s.Number, when, s.Action, id, short(s.Timeout))
+	return fmt.Sprintf("%d. %s%s (%sdeadline %s)", s.Number, when, s.Does(), id, short(s.Timeout))
+}
+
+// Does says in one line what the step does once its time has come.
+func (s Step) Does() string {
+	return s.Action.String() + either(s.Repeats == 0, "", fmt.Sprintf(", %d times", s.Repeats+1))
 }

@@ -50,7 +50,7 @@ func (d draft) resolve() Plan {
 	n := numbering{draft: d, idLines: map[string]int{}}
 	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.steps(d.arrange), n.steps(d.fault), n.steps(d.trigger), n.steps(d.remedy)
 	if !slices.ContainsFunc(p.Fault, injects) {
-		d.failf(d.fault.line, "fault needs at least one step that injects a fault, such as copyFile or stopPod")
+		d.failf(d.fault.line, "fault needs at least one step that injects a fault, such as copyFile, stopPod or a command with confirm")
 	}
 	if len(p.Trigger) == 0 {
 		d.failf(d.trigger.line, "trigger needs at least one step")

@@ -63,14 +63,14 @@ func TestParseAppliesDefaults(t *testing.T) {
 		Summary: "A copy of etcd.yaml left beside it makes kubeadm upgrade hang on etcd.",
 		Source:  []byte(text),
 		Cluster: Cluster{Provider: "kind", Kubernetes: v1(33, 4), ControlPlanes: 1},
-		Fault:   []Step{{1, "", 30 * time.Second, nil, CopyFile{"cp-0", manifest, manifest + ".bak"}}},
-		Trigger: []Step{{2, "upgrade", 15 * time.Minute, nil, KubeadmUpgrade{v1(34, 3)}}},
+		Fault:   []Step{{1, "", 30 * time.Second, nil, CopyFile{"cp-0", manifest, manifest + ".bak"}, 0}},
+		Trigger: []Step{{2, "upgrade", 15 * time.Minute, nil, KubeadmUpgrade{v1(34, 3)}, 0}},
 		Remedy: []Step{
-			{3, "", 30 * time.Second, nil, RemoveFile{"cp-0", manifest + ".bak"}},
-			{4, "", 15 * time.Minute, nil, KubeadmUpgrade{v1(34, 3)}},
+			{3, "", 30 * time.Second, nil, RemoveFile{"cp-0", manifest + ".bak"}, 0},
+			{4, "", 15 * time.Minute, nil, KubeadmUpgrade{v1(34, 3)}, 0},
 		},
 		Signature: []Check{
-			StepCheck{"upgrade", new(true), regexp.MustCompile("static Pod hash for component etcd"), 0},
+			StepCheck{"upgrade", new(true), nil, regexp.MustCompile("static Pod hash for component etcd"), 0},
 			RunningImageCheck{"cp-0", "etcd", true},
 		},
 	}})

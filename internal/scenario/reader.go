@@ -13,6 +13,8 @@ import (
 type reader struct {
 	file string
 	err  error
+	// lacked lists each required field that was left out.
+	lacked []string
 }
 
 func (r *reader) failf(line int, format string, args ...any) {
@@ -98,6 +100,7 @@ func (m mapping) required(key string) value {
 	field := m.optional(key)
 	if !field.given() {
 		m.failf("%s needs the field %q", m.name, key)
+		m.reader.lacked = append(m.reader.lacked, key)
 	}
 	return field
 }

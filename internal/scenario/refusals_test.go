@@ -63,13 +63,13 @@ func TestRefusesBadFields(t *testing.T) {
 func TestRefusesBadSteps(t *testing.T) {
 	kinds := list(actionNames)
 	refuseEach(t, "minimal", []edit{
-		{"copyFile", "copyFiles", `10: unknown step or field "copyFiles"; did you mean "copyFile"? (valid: id, timeout, when, ` + kinds + ")"},
+		{"copyFile", "copyFiles", `10: unknown step or field "copyFiles"; did you mean "copyFile"? (valid: id, timeout, when, repeat, ` + kinds + ")"},
 		{"cp-0", "cp-1", `10: unknown node "cp-1"; did you mean "cp-0"? (valid: cp-0)`},
 		{"node: cp-0, ", "", `10: copyFile needs the field "node"`},
 		{"from: /etc/kubernetes/manifests/", "from: ", `10: from "etcd.yaml" must be an absolute path`},
 		{"from: /etc/kubernetes/manifests/", "from: /a/../", `10: from "/a/../etcd.yaml" is not a clean path; write "/etcd.yaml"`},
 		{".bak", "", `10: from and to are the same file, "/etc/kubernetes/manifests/etcd.yaml"`},
-		{"- copyFile:", "- waitSettled: #", `9: fault needs at least one step that injects a fault, such as copyFile or stopPod`},
+		{"- copyFile:", "- waitSettled: #", `9: fault needs at least one step that injects a fault, such as copyFile, stopPod or a command with confirm`},
 		{"arrange: []", "arrange: [waitSettled]", `8: a step must be a mapping, not "waitSettled"`},
 		{"arrange: []", "arrange: [{id: a}]", `8: a step needs one of ` + kinds},
 		{"arrange: []", "arrange: [{waitSettled: {}, timeout: 10s}]", `8: quiet (10s) must be less than the step's timeout (10s)`},
@@ -85,13 +85,13 @@ func TestRefusesBadChecks(t *testing.T) {
 	refuseEach(t, "minimal", []edit{
 		{"{id: upgrade", "{id: upgrad", `15: unknown trigger step id "upgrad"; did you mean "upgrade"? (valid: upgrade)`},
 		{"fails: true", "fails: yes", `15: fails must be true or false, not "yes"`},
-		{", fails: true, output: " + output, "", `15: step needs at least one of fails, output, takesAtLeast`},
+		{", fails: true, output: " + output, "", `15: step needs at least one of fails, output, takesAtLeast, exitCode`},
 		{output, "'etcd|'", `15: output "etcd|" matches the empty string, so it could never miss`},
 		{output, "'(etcd'", "15: output is not an RE2 pattern: missing closing ): `(etcd`"},
 		{output, `"etcd\n"`, `15: output holds a line break, but is matched against one line at a time`},
 		{output, strings.Repeat("a", 1001), `15: output is longer than the limit of 1000 bytes`},
 		{", unchanged: true", "", `16: runningImage needs the field "unchanged"`},
-		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: step, runningImage, log, event, exit, apiServer, etcd, lease, machines, deleting, goroutine)`},
+		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: step, runningImage, log, event, exit, crashLoop, file, field, apiServer, etcd, lease, machines, deleting, goroutine)`},
 	})
 }
 

@@ -14,6 +14,9 @@ func (c StepCheck) String() string {
 	if c.Fails != nil {
 		claims = append(claims, either(*c.Fails, "fails", "succeeds"))
 	}
+	if c.ExitCode != nil {
+		claims = append(claims, fmt.Sprintf("exits with %d", *c.ExitCode))
+	}
 	if c.Output != nil {
 		claims = append(claims, "prints a line matching "+backquote(c.Output))
 	}

@@ -60,6 +60,8 @@ var actionKinds = []actionKind{
 	{"snapshotEtcdData", "node", 3 * minute, snapshotEtcdData},
 	{"restoreEtcdData", "node", 3 * minute, restoreEtcdData},
 
+	{"apply", "objects", 2 * minute, apply},
+	{"delete", "object namespace", 2 * minute, deleteObject},
 	{"protectPod", "name", minute, protectPod},
 	{"holdDeletion", "node at", minute, holdDeletion},
 	{"setManagerFlag", "manager flag value", 4 * minute, setManagerFlag},
@@ -68,6 +70,7 @@ var actionKinds = []actionKind{
 	{"waitFor", strings.Join(conditionNames, " "), 5 * minute, waitFor},
 	{"observe", "for", 0, observe},
 	{"heal", "step", 4 * minute, heal},
+	{"command", "node run confirm undo capture", 2 * minute, command},
 	{"kubeadmUpgrade", "to", 0, kubeadmUpgrade},
 	{"drain", "node", 5 * minute, drain},
 	{"uncordon", "node", minute, uncordon},
@@ -77,6 +80,9 @@ var actionKinds = []actionKind{
 	{"startPod", "node name shutdown", 2 * minute, startPod},
 	{"startElector", "node name via", 2 * minute, startElector},
 	{"pruneCgroup", "node pod", brief, pruneCgroup},
+	{"compactEtcd", "node", 2 * minute, maintainEtcd(Compact)},
+	{"defragmentEtcd", "node", 2 * minute, maintainEtcd(Defragment)},
+	{"disarmEtcd", "node", minute, maintainEtcd(Disarm)},
 
 	{"rollout", "to wait patience", machinesDeadline, rollout},
 	{"scale", "replicas wait patience", machinesDeadline, scale},
@@ -87,7 +93,7 @@ var actionKinds = []actionKind{
 
 var (
 	actionNames = each(actionKinds, func(kind actionKind) string { return kind.name })
-	stepFields  = append([]string{"id", "timeout", "when"}, actionNames...)
+	stepFields  = append([]string{"id", "timeout", "when", "repeat"}, actionNames...)
 )
 
 // draftStep is a step before a case numbers it and gives an upgrade its target and deadline.
@@ -135,6 +141,12 @@ func (v value) step(section string) draftStep {
 		kind := actionKinds[slices.Index(actionNames, action.name)]
 		step.Timeout = m.optional("timeout").duration(kind.deadline)
 		step.Action = kind.parse(stepArgs{action.args(&step.rules, strings.Fields(kind.fields)...), &step})
+	}
+	if repeat := m.optional("repeat"); repeat.given() {
+		step.Repeats = repeat.integer(1, 1, maxRepeat) - 1
+		if _, upgrades := step.Action.(upgrade); upgrades || IsFault(step.Action) && step.ID != "" {
+			repeat.failf("repeat does not go with an upgrade, or with a fault that has an id to heal it by")
+		}
 	}
 	return step
 }

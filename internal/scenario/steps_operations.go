@@ -61,6 +61,9 @@ func (a Heal) check(s scope) error {
 	if target := s.earlier[index]; !injects(target) {
 		return fmt.Errorf("step %s is no fault: %s leaves nothing to heal", a.Step, target.Action.Kind())
 	}
+	if command, is := s.earlier[index].Action.(Command); is && command.Undo == "" {
+		return fmt.Errorf("step %s has no undo to heal it with", a.Step)
+	}
 	if slices.ContainsFunc(s.earlier[index:], func(step Step) bool { return step.Action == a }) {
 		return fmt.Errorf("step %s is already healed", a.Step)
 	}

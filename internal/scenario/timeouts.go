@@ -41,11 +41,13 @@ type draftTimeouts struct {
 	upgradeManifestsLine int
 }
 
+var timerNames = []string{"upgradeManifests", "fileCheckFrequency", "syncFrequency", "apiRequest"}
+
 func (v value) timeouts(fallback draftTimeouts) draftTimeouts {
 	if !v.given() {
 		return fallback
 	}
-	m := v.mapping("field", "upgradeManifests", "fileCheckFrequency", "syncFrequency", "apiRequest")
+	m := v.mapping("field", timerNames...)
 	manifests := m.optional("upgradeManifests")
 	return draftTimeouts{Timeouts{
 		UpgradeManifests:   manifests.duration(0),

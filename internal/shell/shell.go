@@ -35,3 +35,6 @@ func Word(s string) string {
 func UnitWord(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", "$$", "%", "%%").Replace(text) + `"`
 }
+
+// Variable is the name of the variable that holds a node's hostname: CP_1 for cp-1.
+func Variable(node string) string { return strings.ToUpper(strings.ReplaceAll(node, "-", "_")) }

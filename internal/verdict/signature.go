@@ -77,6 +77,12 @@ func namedCheck(part scenario.Check, trigger window, ran bool, s saved) Check {
 		return eventSignature(part, trigger, s)
 	case scenario.ExitCheck:
 		return exitSignature(part, trigger, s)
+	case scenario.CrashLoopCheck:
+		return crashLoopSignature(part, trigger, s)
+	case scenario.FileCheck:
+		return fileSignature(part, s)
+	case scenario.FieldCheck:
+		return fieldSignature(part, trigger, s)
 	case scenario.APIServerCheck:
 		return apiServerSignature(part, trigger, s)
 	case scenario.EtcdCheck:
@@ -104,6 +110,14 @@ func stepSignature(want scenario.StepCheck, s saved) Check {
 		check.Detail = "the step failed"
 	}
 	if want.Fails != nil && *want.Fails != (step.Error != "") {
+		check.Status = Absent
+		return check
+	}
+	if step.ExitCode != nil {
+		check.Detail += fmt.Sprintf(" with exit code %d", *step.ExitCode)
+	}
+	// A step can fail with no program to blame, as when its deadline passes.
+	if code := want.ExitCode; code != nil && (*code != 0 || step.Error != "") && (step.ExitCode == nil || *step.ExitCode != *code) {
 		check.Status = Absent
 		return check
 	}

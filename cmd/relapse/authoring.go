@@ -1,0 +1,101 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+//go:embed new.yaml
+var newScenario string
+
+const schemaFile = "relapse.schema.json"
+
+func schemaJSON() ([]byte, error) {
+	data, err := json.MarshalIndent(scenario.NewSchema(), "", "  ")
+	return append(data, '\n'), err
+}
+
+func newCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "new NAME", Short: "Start a scenario of your own", Args: cobra.ExactArgs(1),
+		Long:    "Write NAME.yaml, a small scenario that runs as it is, and " + schemaFile + " for your editor. No file is replaced.",
+		Example: "  relapse new my-incident && relapse run my-incident.yaml",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := strings.TrimSuffix(args[0], ".yaml")
+			text := []byte(strings.Replace(newScenario, `"NAME"`, strconv.Quote(name), 1))
+			if _, err := scenario.Parse(name+".yaml", text); err != nil {
+				return err
+			}
+			schema, err := schemaJSON()
+			if err == nil {
+				err = create(name+".yaml", text)
+			}
+			if err != nil {
+				return err
+			}
+			cmd.Printf("%s.yaml is ready to edit, and to run with: relapse run %[1]s.yaml\n", name)
+			if err := create(schemaFile, schema); !errors.Is(err, fs.ErrExist) {
+				return err
+			}
+			return nil
+		},
+	}
+}
+
+func create(name string, data []byte) error {
+	file, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of scenario files", Args: cobra.NoArgs,
+		Example: "  relapse schema >" + schemaFile,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			schema, err := schemaJSON()
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(schema)
+			}
+			return err
+		},
+	}
+}
+
+func stepsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "steps", Short: "List every step, condition and check, with its fields", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			reference := scenario.NewReference()
+			text := "STEP\tDEADLINE\tFAULT\tFIELDS\n"
+			for _, step := range reference.Steps {
+				text += fmt.Sprintf("%s\t%s\t%s\t%s\n", step.Name, step.DeadlineText(), map[bool]string{true: "yes"}[step.Fault], step.Usage())
+			}
+			list := func(title string, entries []scenario.Entry) {
+				text += "\n" + title + "\tFIELDS\n"
+				for _, entry := range entries {
+					text += entry.Name + "\t" + entry.Usage() + "\n"
+				}
+			}
+			list("CONDITION", reference.Conditions)
+			list("CHECK", reference.Checks)
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			_, _ = fmt.Fprint(table, text) // Flush reports a failed write.
+			return table.Flush()
+		},
+	}
+}

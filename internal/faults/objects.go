@@ -1,0 +1,153 @@
+package faults
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// object is a change to an API object, which is healed by putting back what was there.
+type object struct {
+	cluster *access.Cluster
+	name    string
+	// selector is how kubectl finds it. That may be on its standard input, which gets content.
+	selector []string
+	content  string
+	// before is nil until it has been read, and empty if there was no such object.
+	before *string
+}
+
+func (o *object) kubectl(ctx context.Context, input string, log io.Writer, args ...string) error {
+	command := clusters.Command{Args: clusters.Until(ctx, clusters.Kubectl(args...)), Stdin: strings.NewReader(input), Stdout: log, Stderr: log}
+	return clusters.Admin(o.cluster).Exec(ctx, command)
+}
+
+func (o *object) do(ctx context.Context, log io.Writer, args ...string) error {
+	return o.kubectl(ctx, o.content, log, append(args, o.selector...)...)
+}
+
+// read leaves out what the server and the controllers keep to themselves.
+func (o *object) read(ctx context.Context) (string, error) {
+	var out bytes.Buffer
+	args := clusters.Kubectl(append([]string{"get", "--ignore-not-found", "--output=json"}, o.selector...)...)
+	err := clusters.Admin(o.cluster).Exec(ctx, clusters.Command{Args: clusters.Until(ctx, args), Stdin: strings.NewReader(o.content), Stdout: &out})
+	if err != nil || out.Len() == 0 {
+		return "", err
+	}
+	var found unstructured.Unstructured
+	if err := found.UnmarshalJSON(out.Bytes()); err != nil {
+		return "", err
+	}
+	delete(found.Object, "status")
+	for _, field := range []string{"resourceVersion", "uid", "generation", "creationTimestamp"} {
+		unstructured.RemoveNestedField(found.Object, "metadata", field)
+	}
+	text, err := found.MarshalJSON()
+	return string(text), err
+}
+
+func (o *object) Inject(ctx context.Context, log io.Writer) error {
+	before, err := o.read(ctx)
+	if err != nil {
+		return err
+	}
+	if o.before = &before; o.content == "" {
+		return o.do(ctx, log, "delete")
+	}
+	return o.do(ctx, log, "apply")
+}
+
+func (o *object) Confirm(ctx context.Context) (string, error) {
+	if o.content != "" {
+		return o.name + " is as it was applied", o.do(ctx, nil, "diff")
+	}
+	now, err := o.read(ctx)
+	if now != "" {
+		return "", fmt.Errorf("%s is still there, or is there again", o.name)
+	}
+	return o.name + " is gone", err
+}
+
+func (o *object) Heal(ctx context.Context, log io.Writer) error {
+	if o.before == nil {
+		return nil
+	}
+	if *o.before == "" {
+		return o.do(ctx, log, "delete", "--ignore-not-found")
+	}
+	now, err := o.read(ctx)
+	if err != nil {
+		return err
+	}
+	return o.kubectl(ctx, *o.before, log, map[bool]string{true: "create", false: "replace"}[now == ""], "--filename=-")
+}
+
+// ConfirmHealed does not compare what an object has, since its controller may have added to that.
+func (o *object) ConfirmHealed(ctx context.Context) (string, error) {
+	now, err := o.read(ctx)
+	seen := o.name + map[bool]string{true: " is gone", false: " is there"}[now == ""]
+	if err == nil && (now == "") != (*o.before == "") {
+		err = errors.New(seen)
+	}
+	return seen, err
+}
+
+// objects is several such changes, which are healed last first.
+type objects []*object
+
+func applyObjects(cluster *access.Cluster, a scenario.Apply) (all objects) {
+	for _, o := range a.Objects {
+		all = append(all, &object{cluster: cluster, name: o.Name, selector: []string{"--filename=-"}, content: o.JSON})
+	}
+	return all
+}
+
+func deleteObject(cluster *access.Cluster, a scenario.Delete) *object {
+	return &object{cluster: cluster, name: a.Object, selector: []string{a.Object, "--namespace=" + a.Namespace}}
+}
+
+func (all objects) Inject(ctx context.Context, log io.Writer) error {
+	for _, o := range all {
+		if err := o.Inject(ctx, log); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (all objects) Heal(ctx context.Context, log io.Writer) (err error) {
+	for _, o := range slices.Backward(all) {
+		err = errors.Join(err, o.Heal(ctx, log))
+	}
+	return err
+}
+
+func (all objects) Confirm(ctx context.Context) (string, error) {
+	return all.probe(ctx, (*object).Confirm)
+}
+
+func (all objects) ConfirmHealed(ctx context.Context) (string, error) {
+	return all.probe(ctx, (*object).ConfirmHealed)
+}
+
+func (all objects) probe(ctx context.Context, probe func(*object, context.Context) (string, error)) (string, error) {
+	var seen []string
+	for _, o := range all {
+		text, err := probe(o, ctx)
+		if err != nil {
+			return "", err
+		}
+		seen = append(seen, text)
+	}
+	return strings.Join(seen, "; "), nil
+}

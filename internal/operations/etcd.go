@@ -1,0 +1,46 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// MaintainEtcd does what etcdctl's compact, defrag and alarm disarm do, and logs the member's size after it.
+func MaintainEtcd(ctx context.Context, etcd access.Etcd, maintenance scenario.Maintenance, log io.Writer) error {
+	status, err := etcd.Status(ctx, &pb.StatusRequest{})
+	if err == nil {
+		switch maintenance {
+		case scenario.Compact:
+			_, err = etcd.Compact(ctx, &pb.CompactionRequest{Revision: status.Header.Revision, Physical: true})
+		case scenario.Defragment:
+			_, err = etcd.Defragment(ctx, &pb.DefragmentRequest{})
+		case scenario.Disarm:
+			err = disarm(ctx, etcd)
+		}
+	}
+	if err == nil {
+		status, err = etcd.Status(ctx, &pb.StatusRequest{})
+	}
+	if err != nil {
+		_, _ = fmt.Fprintln(log, err) // The log's own errors come to light when it is closed.
+		return err
+	}
+	_, err = fmt.Fprintf(log, "dbSize %d, dbSizeInUse %d, errors %q\n", status.DbSize, status.DbSizeInUse, status.Errors)
+	return err
+}
+
+func disarm(ctx context.Context, etcd access.Etcd) error {
+	raised, err := etcd.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_GET})
+	for _, alarm := range raised.GetAlarms() {
+		if err == nil {
+			_, err = etcd.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_DEACTIVATE, MemberID: alarm.MemberID, Alarm: alarm.Alarm})
+		}
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package scenario
+
+import (
+	"regexp"
+	"time"
+)
+
+// Command runs bash on a node. With a Confirm it is a fault, which is there for as long as Confirm succeeds.
+type Command struct {
+	Node, Run, Confirm, Undo string
+	// Capture names the variable in which later commands find what this one printed.
+	Capture string
+}
+
+// Apply creates or changes API objects. Each is in JSON.
+type Apply struct{ Objects []Object }
+
+// Object is a Kubernetes object, and its kind and name as kubectl takes them.
+type Object struct{ Name, JSON string }
+
+// Delete removes an API object, named as in lease/kube-scheduler.
+type Delete struct{ Object, Namespace string }
+
+// Maintenance is one of the things that etcd's administrator does when it runs out of space.
+type Maintenance string
+
+// They are in the order in which they are needed.
+const (
+	Compact    Maintenance = "compact"
+	Defragment Maintenance = "defragment"
+	Disarm     Maintenance = "disarm"
+)
+
+// MaintainEtcd asks the member on a node for one.
+type MaintainEtcd struct {
+	Maintenance Maintenance
+	Node        string
+}
+
+// FileCheck is about a path of a node as the trigger ends.
+type FileCheck struct {
+	Node, Path string
+	Exists     bool
+	// Matches is nil when the content does not matter. Never wants no line to match it.
+	Matches *regexp.Regexp
+	Never   bool
+}
+
+// FieldCheck wants a condition to have been met throughout the last For of the trigger.
+type FieldCheck struct {
+	FieldCondition
+	For time.Duration
+}
+
+// CrashLoopCheck wants a container, or a service's process, to have exited Times times while the trigger ran.
+type CrashLoopCheck struct {
+	Log
+	Times int
+}

@@ -1,0 +1,21 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: kubelet-checkpoint-damaged
+summary: Stray bytes at the end of a checkpoint file keep the kubelet from starting.
+references:
+  - https://github.com/kubernetes/kubernetes/issues/135711
+fidelity: aftermath
+cluster: {kubernetes: v1.33.4}
+
+fault:
+  - editFile: {node: cp-0, path: /var/lib/kubelet/allocated_pods_state, replace: '\}\z', with: '}"}'}
+trigger:
+  # The running kubelet does not read the file again.
+  - command: {node: cp-0, run: systemctl restart kubelet}
+  - observe: {for: 20s}
+signature:
+  - log: {node: cp-0, service: kubelet, matches: 'could not restore state from checkpoint: invalid character .* after top-level value'}
+  - crashLoop: {node: cp-0, service: kubelet}
+remedy:
+  - removeFile: {node: cp-0, path: /var/lib/kubelet/allocated_pods_state}
+  - waitFor: {log: {node: cp-0, service: kubelet, matches: Starting kubelet main sync loop}}
