@@ -81,6 +81,6 @@ cases:
       - waitMachines: {}
 
   - name: current
-    summary: The current release gives the call up, tries another member and finishes the rollout.
+    summary: The current release gives the slow member up, tries another and finishes the rollout.
     cluster: {clusterAPI: v1.14.2, kubernetes: v1.33.4, upgradeTo: v1.34.3}
     expect: not-reproduced
