@@ -14,6 +14,7 @@ trigger:
   - heal: {step: objects}
   - {id: gone, delete: {object: configmap/kept}}
   - heal: {step: gone}
+  - delete: {object: configmap/kube-root-ca.crt}
   - compactEtcd: {node: etcd-leader}
   - defragmentEtcd: {node: cp-0}
   - disarmEtcd: {node: cp-0}

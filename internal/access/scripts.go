@@ -3,59 +3,84 @@ package access
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"maps"
+	"os/exec"
 	"strings"
 	"sync"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/shell"
 )
 
 // maxCapture is well below what Linux lets one variable have.
 const maxCapture = 64 << 10
 
+// Exit is a script's own exit code, as opposed to a failure to run it.
+type Exit struct{ Code int }
+
+func (e Exit) Error() string { return fmt.Sprintf("exit status %d", e.Code) }
+
 // Bash runs a scenario's script on a node. Nodes' names and captured values reach it as variables, and so stay text.
-// What it prints goes to log and, unless capture is empty, into that variable for later scripts.
+// With capture, its standard output goes into that variable for later scripts, and not to log.
 func (c *Cluster) Bash(ctx context.Context, node clusters.Node, script, capture string, log io.Writer) error {
-	args := []string{"env", "KUBECONFIG=/etc/kubernetes/admin.conf"}
+	variables := c.captured.all()
+	variables["KUBECONFIG"] = "/etc/kubernetes/admin.conf"
 	for _, other := range c.Nodes() {
 		if other.Hostname() != "" {
-			args = append(args, shell.Variable(other.Name())+"="+other.Hostname())
+			variables[shell.Variable(other.Name())] = other.Hostname()
 		}
 	}
-	args = append(append(args, c.captured.all()...), "bash", "-euo", "pipefail", "-c", script)
-	if capture == "" {
-		return clusters.Run(ctx, node, log, args)
+	// All of it goes by standard input, since an error quotes the command line, and a captured value may be a secret.
+	var input strings.Builder
+	for name, value := range variables {
+		fmt.Fprintf(&input, "export %s=%s\n", name, shell.Word(value))
 	}
-	out := &bounded{}
-	err := node.Exec(ctx, clusters.Command{Args: clusters.Until(ctx, args), Stdout: out, Stderr: log})
-	_, _ = log.Write(out.kept) // The log's own errors come to light when it is closed.
-	if err == nil && (len(out.kept) > maxCapture || bytes.IndexByte(out.kept, 0) >= 0) {
+	fmt.Fprintf(&input, "exec bash -euo pipefail -c %s </dev/null\n", shell.Word(script))
+	run, out := clusters.Command{Args: clusters.Until(ctx, []string{"bash", "-s"}), Stdin: strings.NewReader(input.String()), Stdout: log, Stderr: log}, &bounded{}
+	if capture != "" {
+		run.Stdout = out
+	}
+
+	err := node.Exec(ctx, run)
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	failed, _ := errors.AsType[*command.Error](err)
+	switch {
+	// docker exec has exit codes of its own, for a node that it cannot enter.
+	case exited && exit.Exited() && clusters.Run(ctx, node, nil, []string{"true"}) == nil:
+		return &command.Error{Command: "the script printed nothing", Output: failed.Output, Err: Exit{exit.ExitCode()}}
+	case err != nil || capture == "":
+		return err
+	case len(out.kept) > maxCapture || bytes.IndexByte(out.kept, 0) >= 0:
 		return fmt.Errorf("%s can hold only text, and at most %d KiB", capture, maxCapture>>10)
 	}
-	c.captured.set(capture + "=" + strings.TrimRight(string(out.kept), "\n"))
-	return err
+	c.Capture(capture, strings.TrimRight(string(out.kept), "\n"))
+	return nil
+}
+
+// Capture sets a variable for all later scripts.
+func (c *Cluster) Capture(name, value string) {
+	c.captured.mu.Lock()
+	defer c.captured.mu.Unlock()
+	if c.captured.values == nil {
+		c.captured.values = map[string]string{}
+	}
+	c.captured.values[name] = value
 }
 
 // variables are shared by the steps that run beside each other.
 type variables struct {
-	mu          sync.Mutex
-	assignments []string
+	mu     sync.Mutex
+	values map[string]string
 }
 
-func (v *variables) set(assignment string) {
+func (v *variables) all() map[string]string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	name := assignment[:strings.IndexByte(assignment, '=')+1]
-	v.assignments = append(slices.DeleteFunc(slices.Clone(v.assignments), func(old string) bool { return strings.HasPrefix(old, name) }), assignment)
-}
-
-func (v *variables) all() []string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.assignments
+	return maps.Collect(maps.All(v.values))
 }
 
 // bounded keeps just enough to see that there was too much.

@@ -125,15 +125,18 @@ func (d Dir) CollectManifests(ctx context.Context, cluster clusters.Cluster) (mi
 // maxFile bounds a file that a signature asks about.
 const maxFile = 16 << 20
 
-// CollectFile says whether a node has a path, and saves it if it is a regular file.
-func (d Dir) CollectFile(ctx context.Context, node clusters.Node, path string) (exists evidence.Probe[bool], missed []string) {
-	kind, err := clusters.Output(ctx, node, "sh", "-c", `if [ -f "$1" ]; then printf file; elif [ -e "$1" ]; then printf other; fi`, "sh", path)
+// CollectFile says whether a node has a path. With content it also saves a file there, unless that is no text, which
+// redaction could not read.
+func (d Dir) CollectFile(ctx context.Context, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
+	found, err := clusters.Output(ctx, node, "sh", "-c", `[ ! -e "$1" ] || echo yes`, "sh", path)
 	c := d.newCollection()
-	if string(kind) == "file" {
-		const script = `head --bytes="$2" -- "$1"; [ "$(stat -L -c %s -- "$1")" -le "$2" ] || { echo "it is larger than $2 bytes" >&2; exit 1; }`
-		c.exec(node, evidence.FileOf(node.Name(), path), "sh", "-ec", script, "sh", path, fmt.Sprint(maxFile))
+	if content && len(found) > 0 {
+		const script = `[ -f "$1" ] && [ "$(stat -L -c %s -- "$1")" -le "$2" ] && [ "$(tr -dc '\0' <"$1" | wc -c)" -eq 0 ] ||
+	{ echo "it is no text file of at most $2 bytes" >&2; exit 1; }
+head --bytes="$2" -- "$1"`
+		c.exec(node, evidence.FileOf(node.Name(), path), "sh", "-c", script, "sh", path, fmt.Sprint(maxFile))
 	}
-	return evidence.Saw(len(kind) > 0, err), c.run(ctx)
+	return evidence.Saw(len(found) > 0, err), c.run(ctx)
 }
 
 // CollectGoroutines saves a dump of each of Cluster API's managers, and lists what it could not get.

@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"encoding/xml"
+	"fmt"
 
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -44,7 +45,12 @@ type junitMessage struct {
 // and one with another unexpected verdict is a failure.
 func (d Dir) WriteJUnit(results []Result) error {
 	var file junitFile
+	runs := map[string]int{}
 	for _, result := range results {
+		// Some systems merge cases of one name.
+		if runs[result.ID]++; runs[result.ID] > 1 {
+			result.ID += fmt.Sprintf(".%d", runs[result.ID])
+		}
 		suite := junitSuite{Name: result.ID}
 		for _, arm := range result.Arms {
 			c := junitCase{Name: result.ID + " " + arm.Name, ClassName: result.ID, Time: arm.Seconds, Output: arm.String()}

@@ -47,8 +47,10 @@ var hasCredential = has("token", "password", "secret", "PASSWORD", "TOKEN")
 
 const (
 	credential = `(?:(?:id-|refresh-|access-)?token|password|client-secret)`
-	// bare is a value with nothing in it that ends a word in YAML, JSON, Markdown or the shell.
-	bare = "[^\\s\"'`\\\\,;(){}\\[\\]]+"
+	// wordEnds are what ends a word in YAML, JSON, Markdown or the shell.
+	wordEnds = "\\s\"'`\\\\,;(){}\\[\\]"
+	// bare is a value that is no variable's name.
+	bare = "[^$" + wordEnds + "][^" + wordEnds + "]*"
 )
 
 var (

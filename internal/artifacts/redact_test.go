@@ -36,6 +36,7 @@ var redactions = [][2]string{
 	{"password: 'two words'\n", "password: [redacted]\n"},
 	{"{matches: 'flag --token=" + body + "', a: `--password " + body + "`}\n", "{matches: 'flag --token=[redacted]', a: `--password [redacted]`}\n"},
 	{`ROOT_PASSWORD=` + body + ` password="` + body + `"` + "\n", `ROOT_PASSWORD=[redacted] password="[redacted]"` + "\n"},
+	{`join --token "$TOKEN"` + "\n", `join --token "$TOKEN"` + "\n"},
 	{"Authorization: Basic " + body + "\n", "Authorization: Basic [redacted]\n"},
 	{`{"secret":"default/kubeconfig"} a-worker.1884cf0123456789` + "\n", `{"secret":"default/kubeconfig"} a-worker.1884cf0123456789` + "\n"},
 	{"failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n", "failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n"},

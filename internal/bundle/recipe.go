@@ -86,10 +86,10 @@ func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
 			title += fmt.Sprintf("; the %s was %s", role, r.roles[step.Number][role])
 		}
 		blocks := r.commands(step).do
-		for i, b := range blocks {
-			if step.Repeats > 0 {
-				blocks[i].text = fmt.Sprintf("for _ in {1..%d}; do\n%s\ndone", step.Repeats+1, b.text)
-			}
+		// Each step that can be repeated is taken in one place.
+		if last := len(blocks) - 1; step.Repeats > 0 && last >= 0 {
+			blocks[0].text = fmt.Sprintf("for _ in {1..%d}; do\n%s", step.Repeats+1, blocks[0].text)
+			blocks[last].text += "\ndone"
 		}
 		all = append(all, instruction{step.Number, label + title, blocks})
 	}

@@ -110,7 +110,7 @@ func bash(node, script, capture string) []block {
 	}
 	text := "(\nset -euo pipefail\n" + script + "\n)"
 	if capture != "" {
-		text = capture + "=$" + text
+		text = "# Set this variable in the shells of the other nodes too.\n" + capture + "=$" + text
 	}
 	return []block{{node, text}}
 }

@@ -64,7 +64,7 @@ type Step struct {
 	Start       time.Time `json:"start"`
 	Seconds     float64   `json:"seconds"`
 	Error       string    `json:"error,omitempty"`
-	// ExitCode is that of the program which made the step fail, if one did.
+	// ExitCode is that of a command that failed.
 	ExitCode *int `json:"exitCode,omitempty"`
 	// Roles maps each role that the step named to the node that had it.
 	Roles map[string]string `json:"roles,omitempty"`

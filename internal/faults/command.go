@@ -6,11 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
+)
+
+const (
+	maxSeen = 1000
+	// From this code on, it is timeout or the shell that speaks: of a deadline, a missing program or a signal.
+	firstShellCode = 124
 )
 
 // scripted is a fault that the scenario spells out itself.
@@ -25,6 +30,10 @@ func (s scripted) bash(ctx context.Context, script, capture string, log io.Write
 
 // Inject first makes sure that the probe can fail, since one that cannot would confirm anything.
 func (s scripted) Inject(ctx context.Context, log io.Writer) error {
+	// Unset, its own variable would make any probe fail that reads it.
+	if s.Capture != "" {
+		s.cluster.Capture(s.Capture, "")
+	}
 	if _, err := s.ConfirmHealed(ctx); err != nil {
 		return fmt.Errorf("before run: %w", err)
 	}
@@ -33,7 +42,11 @@ func (s scripted) Inject(ctx context.Context, log io.Writer) error {
 
 func (s scripted) Confirm(ctx context.Context) (string, error) {
 	var out bytes.Buffer
-	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --bytes=500", "", &out)
+	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --lines=3", "", &out)
+	// Cut short, a secret would no longer be recognised.
+	if out.Len() > maxSeen {
+		out.Reset()
+	}
 	return strings.TrimSuffix("confirm succeeds: "+strings.TrimSpace(out.String()), ": "), err
 }
 
@@ -46,8 +59,8 @@ func (s scripted) Heal(ctx context.Context, log io.Writer) error {
 
 func (s scripted) ConfirmHealed(ctx context.Context) (string, error) {
 	_, err := s.Confirm(ctx)
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed && ctx.Err() == nil {
-		return fmt.Sprintf("confirm exits with %d", exit.ExitCode()), nil
+	if exit, failed := errors.AsType[access.Exit](err); failed && exit.Code < firstShellCode {
+		return fmt.Sprintf("confirm exits with %d", exit.Code), nil
 	} else if err != nil {
 		return "", err
 	}

@@ -8,12 +8,15 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // object is a change to an API object, which is healed by putting back what was there.
@@ -25,6 +28,8 @@ type object struct {
 	content  string
 	// before is nil until it has been read, and empty if there was no such object.
 	before *string
+	// uid is that of the object as it was last read, and deleted that of the one which was deleted.
+	uid, deleted types.UID
 }
 
 func (o *object) kubectl(ctx context.Context, input string, log io.Writer, args ...string) error {
@@ -48,6 +53,7 @@ func (o *object) read(ctx context.Context) (string, error) {
 	if err := found.UnmarshalJSON(out.Bytes()); err != nil {
 		return "", err
 	}
+	o.uid = found.GetUID()
 	delete(found.Object, "status")
 	for _, field := range []string{"resourceVersion", "uid", "generation", "creationTimestamp"} {
 		unstructured.RemoveNestedField(found.Object, "metadata", field)
@@ -57,12 +63,18 @@ func (o *object) read(ctx context.Context) (string, error) {
 }
 
 func (o *object) Inject(ctx context.Context, log io.Writer) error {
-	before, err := o.read(ctx)
+	var before string
+	// The kind of an object may have been defined only a moment ago.
+	err := wait.For(ctx, o.name+" to be read", pollInterval, 15*time.Second, func(ctx context.Context) (err error) {
+		before, err = o.read(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	if o.before = &before; o.content == "" {
-		return o.do(ctx, log, "delete")
+		o.deleted = o.uid
+		return o.do(ctx, log, "delete", "--wait=false")
 	}
 	return o.do(ctx, log, "apply")
 }
@@ -72,10 +84,10 @@ func (o *object) Confirm(ctx context.Context) (string, error) {
 		return o.name + " is as it was applied", o.do(ctx, nil, "diff")
 	}
 	now, err := o.read(ctx)
-	if now != "" {
-		return "", fmt.Errorf("%s is still there, or is there again", o.name)
+	if now != "" && o.uid == o.deleted {
+		return "", fmt.Errorf("%s is still there", o.name)
 	}
-	return o.name + " is gone", err
+	return fmt.Sprintf("%s with the UID %s is gone", o.name, o.deleted), err
 }
 
 func (o *object) Heal(ctx context.Context, log io.Writer) error {
@@ -117,6 +129,9 @@ func deleteObject(cluster *access.Cluster, a scenario.Delete) *object {
 }
 
 func (all objects) Inject(ctx context.Context, log io.Writer) error {
+	if _, err := all.Confirm(ctx); err == nil {
+		return errors.New("the objects are already as they would be applied")
+	}
 	for _, o := range all {
 		if err := o.Inject(ctx, log); err != nil {
 			return err

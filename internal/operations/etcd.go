@@ -2,10 +2,12 @@ package operations
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
@@ -18,6 +20,10 @@ func MaintainEtcd(ctx context.Context, etcd access.Etcd, maintenance scenario.Ma
 		switch maintenance {
 		case scenario.Compact:
 			_, err = etcd.Compact(ctx, &pb.CompactionRequest{Revision: status.Header.Revision, Physical: true})
+			// Under an alarm the revision stands still, so an earlier compaction may have reached it.
+			if errors.Is(rpctypes.Error(err), rpctypes.ErrCompacted) {
+				err = nil
+			}
 		case scenario.Defragment:
 			_, err = etcd.Defragment(ctx, &pb.DefragmentRequest{})
 		case scenario.Disarm:

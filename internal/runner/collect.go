@@ -53,7 +53,7 @@ func (a *arm) collectMoment(ctx context.Context) {
 	files := map[string]evidence.Probe[bool]{}
 	for _, check := range a.plan.Signature {
 		if file, is := check.(scenario.FileCheck); is {
-			exists, missed := a.dir.CollectFile(ctx, a.site.clients.Node(file.Node), file.Path)
+			exists, missed := a.dir.CollectFile(ctx, a.site.clients.Node(file.Node), file.Path, file.Matches != nil)
 			files[evidence.FileOf(file.Node, file.Path)] = exists
 			a.miss(missed)
 		}

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
+	"io"
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
@@ -51,21 +52,26 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 			return err
 		}
 		defer func() { a.keep(log.Close()) }()
-		ctx, cancel := context.WithTimeout(ctx, step.Timeout)
-		defer cancel()
 		for done := 0; done <= step.Repeats && err == nil; done++ {
-			err = brief(a.act(ctx, step, since, &ran, log))
-			since = time.Now()
-		}
-		if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
-			return fmt.Errorf("it did not end within its deadline of %s: %w", step.Timeout, err)
-		}
-		if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.Exited() {
-			ran.ExitCode = new(exit.ExitCode())
+			err = a.take(ctx, step, since, &ran, log)
 		}
 		return err
 	})
 	a.ended(ran, err)
+	return err
+}
+
+// take takes a step's action once, within its deadline.
+func (a *arm) take(ctx context.Context, step scenario.Step, since time.Time, ran *evidence.Step, log io.Writer) error {
+	ctx, cancel := context.WithTimeout(ctx, step.Timeout)
+	defer cancel()
+	err := brief(a.act(ctx, step, since, ran, log))
+	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
+		return fmt.Errorf("it did not end within its deadline of %s: %w", step.Timeout, err)
+	}
+	if exit, exited := errors.AsType[access.Exit](err); exited {
+		ran.ExitCode = &exit.Code
+	}
 	return err
 }
 

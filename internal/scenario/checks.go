@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -53,6 +54,12 @@ func stepCheck(a args) Check {
 		if check.ExitCode = new(code.integer(0, 0, 255)); check.Fails != nil && *check.Fails != (*check.ExitCode != 0) {
 			code.failf("exitCode %d contradicts fails", *check.ExitCode)
 		}
+		a.demand(code, func(s scope) error {
+			if slices.ContainsFunc(s.Trigger, func(step Step) bool { return step.ID == check.ID && (step.Action.Kind() != "command" || injects(step)) }) {
+				return errors.New("exitCode is only for a command without confirm; for another step, write fails")
+			}
+			return nil
+		})
 	}
 	if check == (StepCheck{ID: check.ID}) {
 		a.failf("step needs at least one of fails, output, takesAtLeast, exitCode")

@@ -12,7 +12,7 @@ func TestACommandIsAFaultOnlyWithAProbe(t *testing.T) {
 }
 
 func TestAStepSaysHowOftenItIsRepeated(t *testing.T) {
-	equal(t, mustParse(t, inRemedy(t, `{drain: {node: cp-0}, repeat: 3}`)).Plans[0].Remedy[0].Does(), "drain cp-0, 3 times")
+	equal(t, mustParse(t, inRemedy(t, `{restartNode: {node: cp-0}, repeat: 3}`)).Plans[0].Remedy[0].Does(), DisruptNode{Restart, "cp-0"}.String()+", 3 times")
 }
 
 func TestRefusesBadGeneralStepsAndChecks(t *testing.T) {
@@ -25,7 +25,10 @@ func TestRefusesBadGeneralStepsAndChecks(t *testing.T) {
 		inRemedy(t, `apply: {objects: []}`):                                                    "at least one",
 		inRemedy(t, `apply: {objects: [null]}`):                                                "must not be empty",
 		inRemedy(t, `apply: {objects: [{kind: Pod, metadata: {name: a}}]}`):                    "needs apiVersion, kind and metadata.name",
-		inRemedy(t, `{kubeadmUpgrade: {}, repeat: 2}`):                                         "repeat does not go with an upgrade",
+		inRemedy(t, `{kubeadmUpgrade: {}, repeat: 2}`):                                         "repeat is only for",
+		inRemedy(t, `{command: {node: cp-0, run: a, confirm: b}, repeat: 2}`):                  "repeat is only for",
+		inSignature(t, `step: {id: upgrade, exitCode: 1}`):                                     "only for a command",
+		inSignature(t, `field: {object: Secret/a, path: .a, equals: b}`):                       "would write a Secret",
 		inRemedy(t, `{drain: {node: cp-0}, repeat: 0}`):                                        "repeat",
 		inSignature(t, `step: {id: upgrade, fails: true, exitCode: 0}`):                        "contradicts fails",
 		inSignature(t, `file: {node: cp-0, path: /a, never: true}`):                            "write exists: false",

@@ -133,7 +133,6 @@ var checkTests = []struct {
 	want Check
 }{
 	{`step: {id: upgrade, takesAtLeast: 1m}`, StepCheck{ID: "upgrade", TakesAtLeast: time.Minute}},
-	{`step: {id: upgrade, exitCode: 0}`, StepCheck{ID: "upgrade", ExitCode: new(0)}},
 	{`runningImage: {node: cp-2, container: etcd, unchanged: true}`, RunningImageCheck{"cp-2", "etcd", true}},
 	{`log: {node: cp-0, service: kubelet, matches: a}`, LogCheck{Log{"cp-0", "kubelet", ""}, re("a"), false}},
 	{`log: {node: cp-0, container: etcd, matches: a, never: true}`, LogCheck{Log{"cp-0", "", "etcd"}, re("a"), true}},

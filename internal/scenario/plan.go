@@ -109,7 +109,7 @@ type Step struct {
 	// When holds a fault step back until an event. From the first step that has one, the fault runs beside the trigger.
 	When   Condition
 	Action Action
-	// Repeats is how often the action is taken again, within the one Timeout.
+	// Repeats is how often the action is taken again, each time with the whole Timeout.
 	Repeats int
 }
 

@@ -10,7 +10,7 @@ type StepCheck struct {
 	ID string
 	// Fails is nil when either outcome will do.
 	Fails *bool
-	// ExitCode is that of the program that ended the step. It is nil when any will do.
+	// ExitCode is that of a command. It is nil when any will do.
 	ExitCode *int
 	// Output must match one line. It is nil when the output does not matter.
 	Output       *regexp.Regexp

@@ -144,8 +144,8 @@ func (v value) step(section string) draftStep {
 	}
 	if repeat := m.optional("repeat"); repeat.given() {
 		step.Repeats = repeat.integer(1, 1, maxRepeat) - 1
-		if _, upgrades := step.Action.(upgrade); upgrades || IsFault(step.Action) && step.ID != "" {
-			repeat.failf("repeat does not go with an upgrade, or with a fault that has an id to heal it by")
+		if step.Action != nil && !repeatable(step.Step) {
+			repeat.failf("repeat is only for portForward, a command without confirm, and a restart without an id")
 		}
 	}
 	return step

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -18,8 +19,10 @@ const (
 
 var (
 	variableName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
-	// takenVariable is one that relapse or bash gives a meaning.
-	takenVariable = regexp.MustCompile(`^(?:(?:CP|WORKER|SPARE)_\d+|KUBECONFIG|PATH|HOME|IFS|ENV|SHELLOPTS|(?:BASH|LD_).*)$`)
+	// takenVariable is one that relapse or bash gives a meaning, or that relapse may.
+	takenVariable = regexp.MustCompile(`^(?:(?:CP|WORKER|SPARE)_\d+|(?:RELAPSE|BASH|LD_|LC_|COMP_|HIST|EPOCH).*|` +
+		`KUBECONFIG|PATH|HOME|IFS|ENV|LANG|SHELLOPTS|SHLVL|(?:OLD)?PWD|PPID|E?UID|GROUPS|S?RANDOM|SECONDS|LINENO|FUNCNAME|PIPESTATUS|DIRSTACK|OPTIND|HOSTNAME)$`)
+	secretObject = regexp.MustCompile(`(?i)^secrets?[./]`)
 )
 
 func (v value) script() string {
@@ -43,6 +46,11 @@ func command(a stepArgs) Action {
 		undo.failf("undo needs confirm, a command that succeeds for as long as the fault is there")
 	}
 	return action
+}
+
+func repeatable(step Step) bool {
+	kind := step.Action.Kind()
+	return kind == "portForward" || kind == "command" && !injects(step) || strings.HasPrefix(kind, "restart") && step.ID == ""
 }
 
 func apply(a stepArgs) Action {
@@ -113,7 +121,9 @@ func fileCheck(a args) Check {
 
 func fieldCheck(a args) Check {
 	check := FieldCheck{fieldCondition(a).(FieldCondition), a.optional("for").durationAtLeast(10*time.Second, 5*time.Second)}
-	a.named(check.Node)
+	if a.named(check.Node); secretObject.MatchString(check.Object) {
+		a.optional("object").failf("field would write a Secret into the evidence; test it in a command")
+	}
 	return check
 }
 
