@@ -53,6 +53,13 @@ func (o *object) read(ctx context.Context) (string, error) {
 	if err := found.UnmarshalJSON(out.Bytes()); err != nil {
 		return "", err
 	}
+	// kubectl answers with a list for what it has read from its standard input.
+	if list, err := found.ToList(); found.IsList() && err == nil {
+		if len(list.Items) == 0 {
+			return "", nil
+		}
+		found = list.Items[0]
+	}
 	o.uid = found.GetUID()
 	delete(found.Object, "status")
 	for _, field := range []string{"resourceVersion", "uid", "generation", "creationTimestamp"} {
