@@ -1,0 +1,37 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: webhook-starves-leases
+summary: An admission webhook that may be ignored, but hangs, costs the controller manager and the scheduler their leases.
+references:
+  - https://github.com/kubernetes/kubernetes/issues/90217
+fidelity: real-cause
+cluster: {kubernetes: v1.33.4}
+
+arrange:
+  # Nothing listens there, so each call fails at once and is ignored.
+  - id: webhook
+    apply:
+      objects:
+        - apiVersion: admissionregistration.k8s.io/v1
+          kind: ValidatingWebhookConfiguration
+          metadata: {name: policy}
+          webhooks:
+            - name: policy.example.com
+              clientConfig: {url: 'https://127.0.0.1:9443/'}
+              rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: [CREATE, UPDATE], resources: ['*']}]
+              failurePolicy: Ignore
+              sideEffects: None
+              admissionReviewVersions: [v1]
+fault:
+  - dropTraffic: {node: cp-0, port: 9443}
+trigger:
+  - observe: {for: 45s}
+signature:
+  - log: {node: cp-0, container: kube-apiserver, matches: 'Failed calling webhook, failing open policy.example.com.*(deadline exceeded|canceled|timeout)'}
+  - log: {node: cp-0, container: kube-controller-manager, matches: leaderelection lost}
+  - lease: {name: kube-controller-manager, renewed: false, for: 30s}
+  - lease: {name: kube-scheduler, renewed: false, for: 30s}
+  # Nothing else looks wrong.
+  - apiServer: {node: cp-0, ready: true, for: 30s}
+remedy:
+  - delete: {object: validatingwebhookconfiguration/policy}
