@@ -131,7 +131,8 @@ func (d Dir) CollectFile(ctx context.Context, node clusters.Node, path string, c
 	found, err := clusters.Output(ctx, node, "sh", "-c", `[ ! -e "$1" ] || echo yes`, "sh", path)
 	c := d.newCollection()
 	if content && len(found) > 0 {
-		const script = `[ -f "$1" ] && [ "$(stat -L -c %s -- "$1")" -le "$2" ] && [ "$(tr -dc '\0' <"$1" | wc -c)" -eq 0 ] ||
+		const script = `[ ! -d "$1" ] || exec ls -Ab -- "$1"
+[ -f "$1" ] && [ "$(stat -L -c %s -- "$1")" -le "$2" ] && [ "$(tr -dc '\0' <"$1" | wc -c)" -eq 0 ] ||
 	{ echo "it is no text file of at most $2 bytes" >&2; exit 1; }
 head --bytes="$2" -- "$1"`
 		c.exec(node, evidence.FileOf(node.Name(), path), "sh", "-c", script, "sh", path, fmt.Sprint(maxFile))

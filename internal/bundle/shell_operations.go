@@ -33,6 +33,8 @@ func (r recipe) operationCommands(action scenario.Action) []block {
 		return on(firstNode, `kubectl uncordon `+nameOf(a.Node))
 	case scenario.Reset:
 		return slices.Concat(on(a.Node, `kubeadm reset --force`), on("a control plane that is left", `kubectl delete node `+nameOf(a.Node)))
+	case scenario.ForgetNode:
+		return on("a control plane that is left", `kubectl delete node `+nameOf(a.Node))
 	case scenario.PortForward:
 		return on(firstNode, `kubectl -n kube-system port-forward --address 127.0.0.1 pod/etcd-`+nameOf(a.Node)+` 12379:2379 &
 until ss -Hltn 'sport = 12379' | grep -q . || ! kill -0 $!; do sleep 1; done
@@ -71,8 +73,8 @@ func (r recipe) upgrade(to string) []block {
 	if len(r.plan.Cluster.Patches) > 0 {
 		config = fmt.Sprintf("apply: {patches: {directory: %s}}\nnode: {patches: {directory: %[1]s}}\n", patchDir)
 	}
-	if timeout := r.plan.Timeouts.Declared()["upgradeManifests"]; timeout != "" {
-		begin += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: {upgradeManifests: %s}\n%sEOF\n", timeout, config)
+	if timeout := r.plan.Timeouts.ForKubeadm(); timeout != "" {
+		begin += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: %s\n%sEOF\n", timeout, config)
 		flags += " --config ~/upgrade.yaml"
 	} else if config != "" {
 		flags += " --patches " + patchDir

@@ -27,7 +27,7 @@ func Uncordon(ctx context.Context, cluster clusters.Cluster, node clusters.Node,
 	return insist(ctx, cluster, log, 20*time.Second, "uncordon", node.Hostname())
 }
 
-// Forget deletes the Node object of a node that has been reset.
+// Forget deletes the Node object of a node that has been reset or given up.
 func Forget(ctx context.Context, cluster clusters.Cluster, node clusters.Node, log io.Writer) error {
 	return insist(ctx, cluster, log, 20*time.Second, "delete", "node", node.Hostname(), "--ignore-not-found")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/images"
@@ -15,8 +14,8 @@ import (
 type Upgrade struct {
 	Cluster clusters.Cluster
 	To      release.Version
-	// ManifestTimeout of zero keeps kubeadm's own.
-	ManifestTimeout time.Duration
+	// Timeouts is that field of kubeadm's configuration. Empty keeps kubeadm's own.
+	Timeouts string
 	// UnpinEtcd is for a cluster whose configuration holds etcd at a version of its own.
 	UnpinEtcd bool
 	// Settle waits between two nodes until the first is back.
@@ -72,7 +71,7 @@ var dropStartPatches = []string{"find", clusters.Patches, "-name", "*" + cluster
 
 const upgradeConfig = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: UpgradeConfiguration
-timeouts: {upgradeManifests: %s}
+timeouts: %s
 apply: {patches: {directory: %[2]s}}
 node: {patches: {directory: %[2]s}}
 `
@@ -86,9 +85,9 @@ func (u Upgrade) kubeadm(ctx context.Context, node clusters.Node, first bool) er
 	args = append(args, "--ignore-preflight-errors=SystemVerification")
 	// kubeadm refuses --patches beside --config.
 	settings := "--patches=" + clusters.Patches
-	if u.ManifestTimeout > 0 {
+	if u.Timeouts != "" {
 		path := staged(u.To, "upgrade.yaml")
-		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, u.ManifestTimeout, clusters.Patches)); err != nil {
+		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, u.Timeouts, clusters.Patches)); err != nil {
 			return err
 		}
 		settings = "--config=" + path

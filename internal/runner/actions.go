@@ -67,6 +67,11 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 			return err
 		}
 		return operations.Forget(ctx, cluster, cluster.Node(action.Node), log)
+	case scenario.ForgetNode:
+		if err := a.site.kind.GiveUp(action.Node); err != nil {
+			return err
+		}
+		return operations.Forget(ctx, cluster, cluster.Node(action.Node), log)
 	case scenario.PortForward:
 		return operations.PortForward(ctx, cluster, cluster.Node(action.Node), log)
 	case scenario.StartPod:
@@ -143,7 +148,7 @@ func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error
 
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
 	err := operations.Upgrade{
-		Cluster: a.site.cluster, To: action.To, ManifestTimeout: a.plan.Timeouts.UpgradeManifests, Log: log,
+		Cluster: a.site.cluster, To: action.To, Timeouts: a.plan.Timeouts.ForKubeadm(), Log: log,
 		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
 		Settle:    func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
 	}.Run(ctx)

@@ -33,6 +33,9 @@ func (p Plan) Sections() []Section {
 	return []Section{{evidence.InArrange, p.Arrange}, {evidence.InFault, p.Fault}, {evidence.InTrigger, p.Trigger}, {evidence.InRemedy, p.Remedy}}
 }
 
+// Steps returns those of all four.
+func (p Plan) Steps() []Step { return slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy) }
+
 // SplitFault returns the fault steps that come before the trigger, and those that run beside it.
 func (p Plan) SplitFault() (before, during []Step) {
 	first := slices.IndexFunc(p.Fault, func(step Step) bool { return step.When != nil })

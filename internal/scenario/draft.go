@@ -55,7 +55,7 @@ func (d draft) resolve() Plan {
 	if len(p.Trigger) == 0 {
 		d.failf(d.trigger.line, "trigger needs at least one step")
 	}
-	steps := slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy)
+	steps := p.Steps()
 	for i, step := range slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps) {
 		d.enforce(step.rules, scope{p, steps[:i]})
 	}
@@ -71,7 +71,7 @@ func (d draft) resolve() Plan {
 		d.failf(n.targetLines[step.Number-1], "%v", err)
 	}
 	if err := p.checkTimeouts(); err != nil {
-		d.failf(d.timeouts.upgradeManifestsLine, "%v", err)
+		d.failf(d.timeouts.kubeadmLine, "%v", err)
 	}
 	return p
 }

@@ -36,6 +36,9 @@ type Join struct {
 // Reset runs kubeadm reset on a node and deletes its Node.
 type Reset struct{ Node string }
 
+// ForgetNode deletes the Node of a node that is down for good. Its etcd member stays.
+type ForgetNode struct{ Node string }
+
 // PortForward asks a node's etcd for its health through kubectl port-forward.
 type PortForward struct{ Node string }
 

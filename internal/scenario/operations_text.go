@@ -64,6 +64,12 @@ func (Reset) Kind() string { return "reset" }
 func (a Reset) String() string { return fmt.Sprintf("reset %s with kubeadm", a.Node) }
 
 // Kind implements Action.
+func (ForgetNode) Kind() string { return "forgetNode" }
+
+// String implements Action.
+func (a ForgetNode) String() string { return "give " + a.Node + " up, and delete its Node" }
+
+// Kind implements Action.
 func (PortForward) Kind() string { return "portForward" }
 
 // String implements Action.

@@ -91,6 +91,8 @@ type Disk struct {
 type Timeouts struct {
 	// UpgradeManifests is how long kubeadm waits for a static pod to change (5m).
 	UpgradeManifests time.Duration
+	// EtcdAPICall is how long kubeadm upgrade repeats one call to etcd (2m).
+	EtcdAPICall time.Duration
 	// FileCheckFrequency is how often the kubelet lists its manifests directory (20s).
 	FileCheckFrequency time.Duration
 	// SyncFrequency is how often the kubelet syncs a pod that has had no event (1m).

@@ -42,7 +42,7 @@ func fieldSchemas() map[string]Schema {
 		"to": typed("string", "array"), "patch": typed("string", "object", "array"),
 	}
 	for schema, names := range map[*Schema]string{
-		&durationSchema:       "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests fileCheckFrequency syncFrequency apiRequest",
+		&durationSchema:       "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest",
 		new(typed("boolean")): "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
 		new(typed("integer")): "repeat port replicas times members count code exitCode controlPlanes workers spares",
 	} {

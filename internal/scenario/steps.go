@@ -76,6 +76,7 @@ var actionKinds = []actionKind{
 	{"uncordon", "node", minute, uncordon},
 	{"join", "node as", 8 * minute, join},
 	{"reset", "node", 5 * minute, reset},
+	{"forgetNode", "node", 2 * minute, forgetNode},
 	{"portForward", "node", 3 * minute, portForward},
 	{"startPod", "node name shutdown", 2 * minute, startPod},
 	{"startElector", "node name via", 2 * minute, startElector},

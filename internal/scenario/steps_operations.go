@@ -102,6 +102,11 @@ func reset(a stepArgs) Action {
 	return Reset{a.node()}
 }
 
+func forgetNode(a stepArgs) Action {
+	a.needsKind("scale")
+	return ForgetNode{a.node()}
+}
+
 func portForward(a stepArgs) Action { return PortForward{a.controlPlane()} }
 
 func startPod(a stepArgs) Action {

@@ -15,6 +15,7 @@ func (t Timeouts) changed() []timer {
 	var changed []timer
 	for _, timer := range []timer{
 		{"upgradeManifests", t.UpgradeManifests, 5 * time.Minute},
+		{"etcdAPICall", t.EtcdAPICall, 2 * time.Minute},
 		{"fileCheckFrequency", t.FileCheckFrequency, 20 * time.Second},
 		{"syncFrequency", t.SyncFrequency, time.Minute},
 		{"apiRequest", t.APIRequest, time.Minute},
@@ -35,26 +36,42 @@ func (t Timeouts) Declared() map[string]string {
 	return declared
 }
 
-// draftTimeouts keeps the line of the one timer that depends on the release.
-type draftTimeouts struct {
-	Timeouts
-	upgradeManifestsLine int
+// kubeadms are the timers that go into kubeadm's upgrade configuration, which has the same names for them.
+func (t Timeouts) kubeadms() []timer {
+	return Timeouts{UpgradeManifests: t.UpgradeManifests, EtcdAPICall: t.EtcdAPICall}.changed()
 }
 
-var timerNames = []string{"upgradeManifests", "fileCheckFrequency", "syncFrequency", "apiRequest"}
+// ForKubeadm is the timeouts field of that configuration in YAML, or empty if the scenario changes none.
+func (t Timeouts) ForKubeadm() string {
+	fields := each(t.kubeadms(), func(t timer) string { return t.name + ": " + short(t.set) })
+	return either(len(fields) == 0, "", "{"+strings.Join(fields, ", ")+"}")
+}
+
+// draftTimeouts keeps the line of the first timer that depends on the release.
+type draftTimeouts struct {
+	Timeouts
+	kubeadmLine int
+}
+
+var timerNames = []string{"upgradeManifests", "etcdAPICall", "fileCheckFrequency", "syncFrequency", "apiRequest"}
 
 func (v value) timeouts(fallback draftTimeouts) draftTimeouts {
 	if !v.given() {
 		return fallback
 	}
 	m := v.mapping("field", timerNames...)
-	manifests := m.optional("upgradeManifests")
+	manifests, etcd := m.optional("upgradeManifests"), m.optional("etcdAPICall")
+	first := manifests
+	if !first.given() {
+		first = etcd
+	}
 	return draftTimeouts{Timeouts{
 		UpgradeManifests:   manifests.duration(0),
+		EtcdAPICall:        etcd.duration(0),
 		FileCheckFrequency: m.optional("fileCheckFrequency").duration(0),
 		SyncFrequency:      m.optional("syncFrequency").duration(0),
 		APIRequest:         m.optional("apiRequest").duration(0),
-	}, manifests.line}
+	}, first.line}
 }
 
 // short writes a duration as a person would: 15m, not 15m0s.

@@ -28,7 +28,7 @@ func (a Rollout) withTarget(to release.Version) Action      { return Rollout{to,
 
 // Targets returns the distinct releases that the plan upgrades to, in order.
 func (p Plan) Targets() []release.Version {
-	return targets(slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy))
+	return targets(p.Steps())
 }
 
 func targets(steps []Step) []release.Version {
@@ -109,7 +109,7 @@ func checkStart(start release.Version) error {
 // checkUpgrades returns the first step whose target cannot follow the release before it.
 func (p Plan) checkUpgrades() (Step, error) {
 	current := p.Cluster.Kubernetes
-	steps := slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy)
+	steps := p.Steps()
 	triggered := targets(p.Trigger)
 	for i, step := range steps {
 		action, ok := step.Action.(upgrade)
@@ -139,12 +139,11 @@ func checkHop(from, to release.Version) error {
 }
 
 func (p Plan) checkTimeouts() error {
-	if p.Timeouts.UpgradeManifests == 0 {
-		return nil
-	}
+	timers := p.Timeouts.kubeadms()
 	for _, target := range p.Targets() {
-		if !target.AtLeast(upgradeTimeoutsMinor) {
-			return fmt.Errorf("timeouts.upgradeManifests needs every target to be v1.%d.0 or later; kubeadm %s has a fixed 5m", upgradeTimeoutsMinor, target)
+		if len(timers) > 0 && !target.AtLeast(upgradeTimeoutsMinor) {
+			return fmt.Errorf("timeouts.%s needs every target to be v1.%d.0 or later; kubeadm %s has a fixed %s",
+				timers[0].name, upgradeTimeoutsMinor, target, short(timers[0].upstream))
 		}
 	}
 	return nil

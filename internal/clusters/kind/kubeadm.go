@@ -88,6 +88,16 @@ func (c *Cluster) Reset(ctx context.Context, name string, log io.Writer) error {
 	return nil
 }
 
+// GiveUp stops counting a node that is down as part of the cluster.
+func (c *Cluster) GiveUp(name string) error {
+	node := c.find(name)
+	if node.Power() == clusters.Running {
+		return fmt.Errorf("%s is running: stop it first, or reset it", name)
+	}
+	node.SetRole(clusters.Spare)
+	return nil
+}
+
 func (c *Cluster) find(name string) *node {
 	return c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.Name() == name })]
 }
