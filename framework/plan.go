@@ -33,6 +33,11 @@ func Select(selectors ...string) ([]Plan, error) {
 			return nil, err
 		}
 	}
+	for _, plan := range selected {
+		if err := plan.CheckCustom(); err != nil {
+			return nil, err
+		}
+	}
 	// A release of Cluster API supports few of Kubernetes, so versions that may be meant for kind are kept from it.
 	if slices.ContainsFunc(selected, onKind) {
 		return withVersions(selected, onKind)
@@ -76,6 +81,18 @@ func withVersions(selected []scenario.Plan, meant func(scenario.Plan) bool) (_ [
 		}
 	}
 	return plans, nil
+}
+
+// With returns the plan with each NAME=VERSION or NAME=PATH applied, as relapse compare takes them.
+func (p Plan) With(settings ...string) (Plan, error) {
+	plan, err := p.plan.With(settings...)
+	return Plan{plan}, err
+}
+
+// WithBinaries returns the plan with the user's builds in it. Each is NAME=PATH or NAME@RELEASE=PATH.
+func (p Plan) WithBinaries(settings ...string) (Plan, error) {
+	plan, err := p.plan.WithBinaries(settings...)
+	return Plan{plan}, err
 }
 
 // ID is NAME@CASE, or NAME for a scenario without cases.

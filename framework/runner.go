@@ -45,6 +45,14 @@ func (r *Runner) SetSeed(seed uint64) {
 	r.bench.Seed = seed
 }
 
+// Hold makes Run keep the first cluster on which something fails, with its faults and before any remedy.
+// It has to come before the first Run.
+func (r *Runner) Hold() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bench.Hold = true
+}
+
 // Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
 //
 // There is always a result: trouble with the host is the verdict environment. The error is for results that
@@ -83,6 +91,9 @@ func (r *Runner) ExitCode() int {
 	defer r.mu.Unlock()
 	code := 0
 	for _, result := range r.bench.Results {
+		if result.Try != "" {
+			continue
+		}
 		if result.Inconclusive() {
 			code = 3
 		} else if !result.AsExpected {

@@ -13,6 +13,11 @@ const (
 	exitUnexpected  exitCode = 1
 	exitUsage       exitCode = 2
 	exitEnvironment exitCode = 3
+
+	// These are git bisect run's, to which every other code from 1 to 127 also means bad.
+	exitGitBad   exitCode = 1
+	exitGitSkip  exitCode = 125
+	exitGitAbort exitCode = 128
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }

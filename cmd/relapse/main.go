@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,7 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 	}
 	root.AddCommand(listCommand(), explainCommand(), newCommand(), stepsCommand(), schemaCommand(),
 		validateCommand(), runCommand(), checkCommand(), reportCommand(), bundleCommand(),
+		compareCommand(), bisectCommand(), minimizeCommand(), shellCommand(), kubectlCommand(), etcdctlCommand(), logsCommand(),
 		preflightCommand(), doctorCommand(), cleanCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -48,5 +50,9 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 		return int(code)
 	}
 	_, _ = fmt.Fprintln(stderr, "relapse:", err)
+	// The arguments are searched, since the mistake may be one that kept them from being parsed.
+	if slices.Contains(args, "--bisect") || slices.Contains(args, "--bisect=true") {
+		return int(exitGitAbort)
+	}
 	return int(exitUsage)
 }

@@ -87,7 +87,7 @@ the run was cut short or ended as environment.`,
 				}
 				if run.Unexpected() {
 					outcome = exitUnexpected
-				} else if !run.Result.AsExpected && outcome == nil {
+				} else if run.Spoiled() && outcome == nil {
 					outcome = exitEnvironment
 				}
 				return nil

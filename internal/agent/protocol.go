@@ -22,6 +22,7 @@ const (
 	opRun     operation = "run"
 	opTail    operation = "tail"
 	opFiles   operation = "files"
+	opFind    operation = "find"
 	opKeep    operation = "keep"
 	opBurn    operation = "burn"
 	opSync    operation = "sync"
@@ -39,6 +40,7 @@ type reply struct {
 	Files       map[string][]byte
 	Nanoseconds int64
 	Addresses   []string
+	Path        string
 }
 
 // receive goes by a length in front, since a JSON decoder would also swallow the bytes that follow the message.

@@ -82,6 +82,9 @@ func serve(session *yamux.Session, conn net.Conn, asked request) {
 	case opFiles:
 		files, err := readFiles(first)
 		answer(reply{Files: files}, err)
+	case opFind:
+		path, err := find(asked.Args)
+		answer(reply{Path: path}, err)
 	case opKeep:
 		answer(reply{}, keep(first, asked.Args[len(asked.Args)-1]))
 	case opBurn:

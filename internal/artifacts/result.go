@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -36,9 +37,13 @@ type Result struct {
 	Expected   verdict.Verdict `json:"expected"`
 	AsExpected bool            `json:"asExpected"`
 	// Complete is false while the run goes on, and stays so if it is interrupted or killed.
-	Complete bool      `json:"complete"`
-	Start    time.Time `json:"start"`
-	Seconds  float64   `json:"seconds"`
+	Complete bool `json:"complete"`
+	// Try names a result that has one arm, for a search. It expects nothing, so AsExpected means nothing either.
+	Try string `json:"try,omitempty"`
+	// Held is the arm whose cluster was kept at its failure, which leaves the later arms out.
+	Held    string    `json:"held,omitempty"`
+	Start   time.Time `json:"start"`
+	Seconds float64   `json:"seconds"`
 	// Kubernetes is the version that clusters start at, then each that they upgrade to.
 	Kubernetes []string `json:"kubernetes"`
 	// ClusterAPI is the release of the managers, if there are any.
@@ -61,6 +66,11 @@ type Arm struct {
 	AsExpected bool `json:"asExpected"`
 }
 
+// Expects reports whether an arm ended as the plan says that it should. A remedy that the user held back is no lack.
+func (r Result) Expects(plan scenario.Plan, arm verdict.Arm) bool {
+	return verdict.AsExpected(plan, arm) || r.Held != "" && arm.Name == evidence.Recovery
+}
+
 // Inconclusive reports whether the host kept an arm from reaching a verdict, while no other arm went wrong.
 func (r Result) Inconclusive() bool {
 	wrong := func(a Arm) bool {
@@ -73,6 +83,10 @@ func (r Result) Inconclusive() bool {
 func (r Result) Outcome() string {
 	outcome := fmt.Sprintf("NOT as expected (want control held, fault %s)", r.Expected)
 	switch {
+	case r.Try != "":
+		outcome = fmt.Sprintf("one try of a search (%s), whose %s arm ended as %s", r.Try, r.Lead().Name, r.Lead().Verdict)
+	case r.AsExpected && r.Held != "":
+		outcome = "as expected so far, and held before the remedy"
 	case r.AsExpected:
 		outcome = "as expected"
 	case r.Inconclusive() && r.Complete && !slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Verdict == verdict.Environment }):
@@ -88,7 +102,7 @@ func (r Result) Outcome() string {
 
 // Lead is the arm that explains the outcome: the first that went wrong, or else the fault arm.
 func (r Result) Lead() Arm {
-	if i := slices.IndexFunc(r.Arms, func(a Arm) bool { return !a.AsExpected && a.Verdict != verdict.Skipped }); i >= 0 {
+	if i := slices.IndexFunc(r.Arms, func(a Arm) bool { return (!a.AsExpected || r.Try != "") && a.Verdict != verdict.Skipped }); i >= 0 {
 		return r.Arms[i]
 	}
 	return r.Arms[1]
@@ -100,7 +114,7 @@ func (a Arm) Findings() []verdict.Check {
 		if c.Kind == "signature" {
 			return a.Name != evidence.Fault && c.Status == verdict.Absent
 		}
-		return c.Status == verdict.Passed && c.Kind != "fault" || c.Status == verdict.Waived
+		return c.Status == verdict.Passed && c.Kind != "fault" && c.Kind != verdict.BinaryKind || c.Status == verdict.Waived
 	})
 }
 

@@ -118,17 +118,13 @@ func (r recipe) commands(step scenario.Step) commands {
 	return commands{do: r.operationCommands(action)}
 }
 
-func (r recipe) all() []scenario.Step {
-	return slices.Concat(r.plan.Arrange, r.plan.Fault, r.plan.Trigger, r.plan.Remedy)
-}
-
 func (r recipe) named(id string) scenario.Step {
-	return r.all()[slices.IndexFunc(r.all(), func(s scenario.Step) bool { return s.ID == id })]
+	return r.plan.Steps()[slices.IndexFunc(r.plan.Steps(), func(s scenario.Step) bool { return s.ID == id })]
 }
 
 // saved is where a step keeps what it displaces, or "" if no later step heals it.
 func (r recipe) saved(step scenario.Step) string {
-	if step.ID == "" || !slices.ContainsFunc(r.all(), func(s scenario.Step) bool { return s.Action == scenario.Action(scenario.Heal{Step: step.ID}) }) {
+	if step.ID == "" || !slices.ContainsFunc(r.plan.Steps(), func(s scenario.Step) bool { return s.Action == scenario.Action(scenario.Heal{Step: step.ID}) }) {
 		return ""
 	}
 	return fmt.Sprintf("~/saved-%d", step.Number)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/runs"
+	"github.com/relapse/relapse/internal/shell"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -68,7 +69,7 @@ func (b bundle) happened(m *markdown) {
 	}
 	m.say("The signature appeared in %s.", b.tally(fault, verdict.Reproduced))
 	for _, check := range arm.Findings() {
-		label := map[string]string{"fault": "The fault, ", "invariant": "The invariant "}[check.Kind]
+		label := map[string]string{"fault": "The fault, ", "invariant": "The invariant ", verdict.BinaryKind: "The reporter's "}[check.Kind]
 		m.say("%s%s: **%s**, in %s", label, code(b.shown.Title(check)), prose(string(check.Status)), code(check.Evidence))
 		lines := []string{brief(check.Detail)}
 		for _, nearest := range check.Nearest {
@@ -129,6 +130,11 @@ func (b bundle) reproduce(m *markdown, recipe recipe) {
 	}
 	m.say("Or let [relapse](https://github.com/relapse/relapse) do all of it, in the archive's directory:")
 	m.fenced("sh", b.command())
+	for _, c := range b.shown.Saved.Components {
+		if c.Replaces != "" {
+			m.say("**%s was a build of the reporter's**, in place of that of %s. It has the digest %s, and is not in the archive.", code(c.Name), code(c.Replaces), code(c.Digest))
+		}
+	}
 }
 
 // command has the versions, since the environment may have replaced those of the file.
@@ -138,7 +144,13 @@ func (b bundle) command() string {
 	if targets := plan.Targets(); len(targets) == 1 {
 		variables += " KUBERNETES_VERSION_UPGRADE_TO=" + targets[0].String()
 	}
-	return fmt.Sprintf("%s relapse run ./%s@%s", variables, artifacts.ScenarioFile, plan.Case)
+	command := fmt.Sprintf("%s relapse run ./%s@%s", variables, artifacts.ScenarioFile, plan.Case)
+	for _, c := range b.shown.Saved.Components {
+		if c.Replaces != "" {
+			command += " --binary " + shell.Word(c.Name+"@"+c.Replaces+"=./"+c.Name)
+		}
+	}
+	return command
 }
 
 func instruct(m *markdown, steps []instruction) {

@@ -51,8 +51,19 @@ type Record struct {
 	Deployment *Probe[string] `json:"deployment,omitempty"`
 	// Files says, by its FileOf, whether each path that the signature asks about existed as the trigger ended.
 	Files map[string]Probe[bool] `json:"files,omitempty"`
+	// Binaries are the user's builds.
+	Binaries []Binary `json:"binaries,omitempty"`
 	// Uncollected lists the evidence that could not be had, with the reasons.
 	Uncollected []string `json:"uncollected,omitempty"`
+}
+
+// Binary is a user's build, and where a node was seen to have a program with its digest.
+type Binary struct {
+	Name     string `json:"name"`
+	Replaces string `json:"replaces"`
+	Digest   string `json:"digest"`
+	// Seen is empty if none was.
+	Seen string `json:"seen,omitempty"`
 }
 
 // Step is a step that has ended.
@@ -82,6 +93,8 @@ type Target struct {
 	Kubelet   string `json:"kubelet,omitempty"`
 	// Images maps a container's name to its image. Before an upgrade it has only those that the scenario chose.
 	Images map[string]string `json:"images,omitempty"`
+	// Own names the components that are the user's builds, which may call themselves any version.
+	Own []string `json:"own,omitempty"`
 }
 
 // Probe is a value that was looked for, or why it could not be had.

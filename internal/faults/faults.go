@@ -74,6 +74,8 @@ func New(cluster *access.Cluster, layout scenario.Cluster, action scenario.Actio
 		return &replaceData{etcd: newPod(cluster, a.Node, "etcd"), fromSnapshot: true}
 	case scenario.Command:
 		return scripted{cluster, a}
+	case scenario.Custom:
+		return Custom{cluster.Node(a.Node), a}
 	case scenario.Apply:
 		return applyObjects(cluster, a)
 	case scenario.Delete:

@@ -20,23 +20,28 @@ func staged(version release.Version, file string) string {
 // Stage puts a release's binaries and images on a node without starting to use them.
 // It is apart from the upgrade so that its failure cannot pass for the incident.
 func Stage(ctx context.Context, node clusters.Node, r *images.Release) error {
-	send := func(from string, receive func(io.Reader) error) error {
-		file, err := os.Open(from)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		return receive(file)
-	}
 	for _, program := range images.NodePrograms {
-		err := send(r.Program(program), func(content io.Reader) error {
-			return clusters.WriteFile(ctx, node, staged(r.Version, program), "0755", content)
-		})
-		if err != nil {
+		if err := StageProgram(ctx, node, r.Version, program, r.Program(program)); err != nil {
 			return err
 		}
 	}
 	return send(r.Images(), func(content io.Reader) error { return importImages(ctx, node, content) })
+}
+
+// StageProgram does the same for one binary, from a path of the host.
+func StageProgram(ctx context.Context, node clusters.Node, version release.Version, program, from string) error {
+	return send(from, func(content io.Reader) error {
+		return clusters.WriteFile(ctx, node, staged(version, program), "0755", content)
+	})
+}
+
+func send(from string, receive func(io.Reader) error) error {
+	file, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return receive(file)
 }
 
 // StageImage does the same for one image.

@@ -11,4 +11,6 @@ type Component struct {
 	Image string `json:"image,omitempty"`
 	// StandIn says how it differs from what its reference promises.
 	StandIn string `json:"standIn,omitempty"`
+	// Replaces is the release in whose place it ran, if it is a user's own build.
+	Replaces string `json:"replaces,omitempty"`
 }

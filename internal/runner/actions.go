@@ -49,6 +49,10 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		if !scenario.IsFault(action) {
 			return cluster.Bash(ctx, cluster.Node(action.Node), action.Run, action.Capture, log)
 		}
+	case scenario.Custom:
+		if !action.Fault {
+			return faults.Custom{Node: cluster.Node(action.Node), Action: action}.Inject(ctx, log)
+		}
 	case scenario.MaintainEtcd:
 		return operations.MaintainEtcd(ctx, cluster.Etcd(cluster.Node(action.Node)), action.Maintenance, log)
 	case scenario.KubeadmUpgrade:
@@ -155,7 +159,7 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 	if err == nil {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.record.Target = evidence.Target{Kubernetes: action.To.String(), Images: imagesOf(a.supplies.releases[action.To].Components)}
+		a.record.Target = a.targetAt(action.To)
 	}
 	return err
 }
@@ -164,7 +168,7 @@ func (a *arm) rollout(ctx context.Context, to release.Version) error {
 	if err := a.site.capd.Rollout(ctx, to); err != nil {
 		return err
 	}
-	target := evidence.Target{Kubernetes: to.String(), Images: imagesOf(a.supplies.releases[to].Components)}
+	target := a.targetAt(to)
 	// KCP leaves CoreDNS as it is unless it is given a tag.
 	target.Images["coredns"] = imagesOf(a.supplies.releases[a.plan.Cluster.Kubernetes].Components)["coredns"]
 	a.mu.Lock()

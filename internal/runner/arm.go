@@ -50,7 +50,7 @@ func (e *experiment) newCluster(name string) *arm {
 func (e *experiment) newArm(name string, on *site) *arm {
 	a := &arm{
 		experiment: e, dir: e.dir.Sub(name), start: time.Now(), stopWatching: func() {}, site: on,
-		record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget()},
+		record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
 	}
 	a.timeline = a.dir.Timeline()
 	on.arm.Store(a)
@@ -61,6 +61,7 @@ func (e *experiment) newArm(name string, on *site) *arm {
 func (a *arm) successor(name string) *arm {
 	next := a.newArm(name, a.site)
 	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
+	copy(next.record.Binaries, a.record.Binaries)
 	return next
 }
 
@@ -91,7 +92,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	}
 	succeeded := a.trigger(ctx, during) == nil
 	a.collectMoment(ctx)
-	// A cluster that the incident has broken may never come to rest, and meanwhile the kubelet removes old logs.
+	// A cluster that the incident has broken may never come to rest.
 	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
 		a.collect(ctx)
@@ -116,7 +117,15 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 
 func (a *arm) watch(ctx context.Context) {
 	a.record.Observed = true
-	a.stopWatching = observe.Watch(ctx, a.site.clients, a.record.Arm, a.plan.Signature, func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
+	ctx, cancel := context.WithCancel(ctx)
+	stop := observe.Watch(ctx, a.site.clients, a.record.Arm, a.plan.Signature, func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
+	var witness sync.WaitGroup
+	witness.Go(func() { a.witness(ctx) })
+	a.stopWatching = func() {
+		cancel()
+		stop()
+		witness.Wait()
+	}
 }
 
 func (a *arm) write(ctx context.Context) error {

@@ -32,7 +32,9 @@ type Bench struct {
 	Artifacts, Dir artifacts.Dir
 	CacheDir       string
 	// Keep leaves clusters running.
-	Keep     bool
+	Keep bool
+	// Hold leaves the first cluster of a plan on which something fails, with its faults and before any remedy.
+	Hold     bool
 	Progress *progress.Printer
 	// Seed draws the values that arms write. Nothing else in a run is random. Zero stands for 1.
 	Seed uint64
@@ -77,7 +79,7 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 		}
 	}
 	if b.engine == nil {
-		if b.engine, err = engine.Open(ctx, store, b.Keep); err != nil {
+		if b.engine, err = engine.Open(ctx, store, b.Keep || b.Hold); err != nil {
 			return s, err
 		}
 	}

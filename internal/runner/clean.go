@@ -8,6 +8,7 @@ import (
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/clusters/images"
+	"github.com/relapse/relapse/internal/clusters/kept"
 )
 
 // Clean removes the clusters that runs have kept or left, the node images and the private engine. It says what it removed.
@@ -34,5 +35,5 @@ func Clean(ctx context.Context, cacheDir string) (removed []string, err error) {
 			removed = append(removed, fmt.Sprintf("%d containers, networks and images from your Docker", objects+tags))
 		}
 	}
-	return removed, errors.Join(privateErr, err, store.RemoveUnfinished())
+	return removed, errors.Join(privateErr, err, kept.Forget(store), store.RemoveUnfinished())
 }

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/kept"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/operations"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -24,8 +24,19 @@ func (e *experiment) startTarget() evidence.Target {
 	layout := e.plan.Cluster
 	return evidence.Target{
 		Kubernetes: layout.Kubernetes.String(), APIServer: layout.Versions["kube-apiserver"], Kubelet: layout.Versions["kubelet"],
-		Images: e.supplies.startImages(),
+		Images: e.supplies.startImages(), Own: e.plan.Own(layout.Kubernetes),
 	}
+}
+
+func (e *experiment) targetAt(to release.Version) evidence.Target {
+	target := evidence.Target{Kubernetes: to.String(), Images: imagesOf(e.supplies.releases[to].Components), Own: e.plan.Own(to)}
+	// Releases may share an image of etcd, and with it a build that was given for another.
+	for _, own := range e.supplies.ownImages {
+		if name := own.Component.Name; target.Images[name] == own.Component.Image && !slices.Contains(target.Own, name) {
+			target.Own = append(target.Own, name)
+		}
+	}
+	return target
 }
 
 func (a *arm) boot(ctx context.Context) error {
@@ -60,7 +71,12 @@ func (a *arm) stageTargets(ctx context.Context) error {
 		err := a.do("stage "+target.String(), func() error {
 			group, ctx := errgroup.WithContext(ctx)
 			for _, node := range a.site.cluster.Nodes() {
-				group.Go(func() error { return operations.Stage(ctx, node, a.supplies.releases[target]) })
+				group.Go(func() error {
+					if err := operations.Stage(ctx, node, a.supplies.releases[target]); err != nil {
+						return err
+					}
+					return a.supplies.putOwn(ctx, node, a.plan.Cluster.Kubernetes)
+				})
 			}
 			return group.Wait()
 		})
@@ -84,7 +100,7 @@ func (a *arm) healLeftovers(ctx context.Context) {
 // tearDown ends a cluster whose last arm had this verdict.
 func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 	// Whoever keeps a cluster wants to see the failure, unless they have cut the run short.
-	if last != verdict.Held && (!a.Keep || ctx.Err() != nil) {
+	if last != verdict.Held && (!a.keeping() || ctx.Err() != nil) {
 		a.healLeftovers(ctx)
 	}
 	if a.site.clients != nil {
@@ -92,8 +108,8 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 			a.Examine(ctx, a.site.cluster)
 		}
 	}
-	if a.Keep {
-		a.Progress.Printf("%s: the cluster is kept until relapse clean; to enter it: %s", a.record.Arm, a.shell(clusters.Admin(a.site.cluster)))
+	if a.keeping() {
+		err = errors.Join(err, a.register())
 		// A kept cluster goes on filling its management cluster's network.
 		return errors.Join(err, a.site.cluster.Release(), a.dropManagement(ctx))
 	}
@@ -108,11 +124,15 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 	return err
 }
 
-// shell is the command line by which a user enters a node.
-func (b *Bench) shell(node clusters.Node) string {
-	words := []string{b.engine.Client, "exec", "-it", node.Hostname(), "bash"}
-	if host := b.engine.Host(); host != "" {
-		words = slices.Insert(words, 1, "-H", host)
+// register lets relapse shell and its like find a cluster that stays.
+func (a *arm) register() error {
+	cluster := kept.Cluster{Name: a.site.name, Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private}
+	for _, node := range a.site.cluster.Nodes() {
+		cluster.Add(node)
 	}
-	return strings.Join(words, " ")
+	if a.management != nil {
+		cluster.Add(a.management.Node())
+	}
+	a.Progress.Printf("%s: the cluster %s is kept until relapse clean; look into it with relapse shell, kubectl, etcdctl and logs", a.record.Arm, cluster.Name)
+	return cluster.Save(a.store())
 }

@@ -50,6 +50,7 @@ func (a *arm) collectMoment(ctx context.Context) {
 	if managed := a.site.clients.Managed; managed != nil {
 		a.miss(a.dir.CollectGoroutines(ctx, managed))
 	}
+	a.lookForOwn(ctx)
 	files := map[string]evidence.Probe[bool]{}
 	for _, check := range a.plan.Signature {
 		if file, is := check.(scenario.FileCheck); is {

@@ -22,32 +22,46 @@ import (
 // experiment is one plan being run.
 type experiment struct {
 	*Bench
-	plan        scenario.Plan
-	dir         artifacts.Dir
-	supplies    supplies
-	values      *rand.Rand
-	result      artifacts.Result
-	controlOnly bool
+	plan     scenario.Plan
+	dir      artifacts.Dir
+	supplies supplies
+	values   *rand.Rand
+	result   artifacts.Result
+	// only is the one arm to run, unless it is empty.
+	only string
 	// management is nil unless an arm has needed one.
 	management *capd.Management
 }
 
 // Run runs a plan's arms. The error is for results that could not be saved and clusters that could not be removed.
 func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
-	return b.begin(plan).run(ctx)
+	return b.next(plan).run(ctx)
 }
 
 // RunControl runs the control arm alone. The tests of steps need no more.
 func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
-	e := b.begin(plan)
-	e.controlOnly = true
+	e := b.next(plan)
+	e.only = evidence.Control
+	return e.run(ctx)
+}
+
+// Try runs the control arm or the fault arm alone, for a search that calls the plan name.
+func (b *Bench) Try(ctx context.Context, plan scenario.Plan, arm, name string) (artifacts.Result, error) {
+	earlier := len(b.Results)
+	e := b.begin(plan, b.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
+	e.only, e.result.Try = arm, name
 	return e.run(ctx)
 }
 
 func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	err := errors.Join(e.arms(ctx), e.dropManagement(ctx))
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		e.skipRest(errInterrupted.Error())
+	case e.result.Held != "":
+		e.skipRest("the cluster of the " + e.result.Held + " arm is held")
+	case e.only != "":
+		e.skipRest("only the " + e.only + " arm was asked for")
 	}
 	e.result.Complete = ctx.Err() == nil
 	e.result.AsExpected = !slices.ContainsFunc(e.result.Arms, func(arm artifacts.Arm) bool { return !arm.AsExpected })
@@ -56,21 +70,26 @@ func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	return e.result, err
 }
 
-func (b *Bench) begin(plan scenario.Plan) *experiment {
+// next gives a plan that is run again the next seed, and a directory of its own.
+func (b *Bench) next(plan scenario.Plan) *experiment {
 	dir := b.Dir.Sub(plan.ID())
 	if plan.Default {
 		dir = b.Dir.Sub(plan.Scenario)
 	}
-	// A plan that is run again gets the next seed, and a directory of its own.
-	seed, earlier := max(b.Seed, 1), 0
+	earlier := 0
 	for _, result := range b.Results {
 		if result.ID == plan.ID() {
-			seed, earlier = seed+1, earlier+1
+			earlier++
 		}
 	}
 	if earlier > 0 {
 		dir += artifacts.Dir(fmt.Sprintf(".%d", earlier+1))
 	}
+	return b.begin(plan, dir, earlier)
+}
+
+func (b *Bench) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
+	seed := max(b.Seed, 1) + uint64(earlier)
 	e := &experiment{Bench: b, plan: plan, dir: dir, values: rand.New(rand.NewPCG(seed, 0)), result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
 		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: []string{plan.Cluster.Kubernetes.String()},
@@ -104,26 +123,29 @@ func (e *experiment) arms(ctx context.Context) error {
 			err = errInterrupted
 		}
 		for _, name := range []string{evidence.Control, evidence.Fault} {
-			e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: artifacts.Redact(err.Error())})
+			if cmp.Or(e.only, name) == name {
+				e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: artifacts.Redact(err.Error())})
+			}
 		}
 		e.skipRest("there was no cluster")
 		return nil
 	}
 
-	control := e.newCluster(evidence.Control)
-	judged := control.provoke(ctx)
-	e.report(judged)
-	err := errors.Join(e.save(), control.tearDown(ctx, judged.Verdict))
-	if ctx.Err() != nil || e.controlOnly {
+	var err error
+	if e.only != evidence.Fault {
+		control := e.newCluster(evidence.Control)
+		judged := e.provoke(ctx, control)
+		err = errors.Join(e.save(), control.tearDown(ctx, judged.Verdict))
+	}
+	if ctx.Err() != nil || e.only == evidence.Control || e.result.Held != "" {
 		return err
 	}
 
 	fault := e.newCluster(evidence.Fault)
-	judged = fault.provoke(ctx)
-	e.report(judged)
+	judged := e.provoke(ctx, fault)
 	err = errors.Join(err, e.save())
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, e.only != "", e.result.Held != "":
 	case judged.Verdict != verdict.Reproduced:
 		e.skipRest(fmt.Sprintf("the fault arm ended as %s, so the remedy has nothing to cure", judged.Verdict))
 	case len(e.plan.Remedy) == 0:
@@ -134,6 +156,19 @@ func (e *experiment) arms(ctx context.Context) error {
 	}
 	return errors.Join(err, e.save(), fault.tearDown(ctx, judged.Verdict))
 }
+
+// provoke runs an arm, and holds its cluster if that was asked for and something has failed on it.
+func (e *experiment) provoke(ctx context.Context, a *arm) verdict.Arm {
+	judged := a.provoke(ctx)
+	if e.Hold && ctx.Err() == nil && judged.Verdict != verdict.Held && judged.Verdict != verdict.NotReproduced {
+		e.result.Held = judged.Name
+	}
+	e.report(judged)
+	return judged
+}
+
+// keeping reports whether the cluster that has just been used is to stay.
+func (e *experiment) keeping() bool { return e.Keep || e.result.Held != "" }
 
 // prepare takes the error of the first attempt to save evidence.
 func (e *experiment) prepare(ctx context.Context, unsaved error) (err error) {
@@ -157,7 +192,7 @@ func (e *experiment) report(arm verdict.Arm) {
 		arm.Checks = []verdict.Check{}
 	}
 	i := slices.IndexFunc(e.result.Arms, func(a artifacts.Arm) bool { return a.Name == arm.Name })
-	e.result.Arms[i] = artifacts.Arm{Arm: arm, AsExpected: verdict.AsExpected(e.plan, arm)}
+	e.result.Arms[i] = artifacts.Arm{Arm: arm, AsExpected: e.result.Expects(e.plan, arm)}
 	e.Progress.Printf("%s: %s", arm.Name, arm.Verdict)
 }
 
@@ -176,7 +211,12 @@ func (e *experiment) judge(arm string) verdict.Arm {
 
 func (e *experiment) save() error {
 	e.result.Seconds = seconds(e.result.Start)
-	return errors.Join(e.dir.WriteJSON(artifacts.ResultFile, e.result), e.Artifacts.WriteJUnit(append(slices.Clip(e.Results), e.result)))
+	err := e.dir.WriteJSON(artifacts.ResultFile, e.result)
+	// A try is no test: the search needs some of them to end either way.
+	if e.result.Try != "" {
+		return err
+	}
+	return errors.Join(err, e.Artifacts.WriteJUnit(append(slices.Clip(e.Results), e.result)))
 }
 
 func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/relapse/relapse/internal/clusters/capd"
+	"github.com/relapse/relapse/internal/release"
 )
 
 // managementFor returns the management cluster that the arms share. The first arm to boot creates it.
@@ -41,8 +42,8 @@ func (e *experiment) dropManagement(ctx context.Context) error {
 	if e.management = nil; management == nil {
 		return nil
 	}
-	if e.Keep {
-		e.Progress.Printf("the management cluster is kept, but CAPD can no longer reach the engine; to enter it: %s", e.shell(management.Node()))
+	if e.keeping() {
+		e.Progress.Printf("the management cluster is kept as the node %s, but CAPD can no longer reach the engine", release.Management)
 		return management.Release()
 	}
 	ctx, cancel := windUp(ctx)

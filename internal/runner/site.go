@@ -12,6 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/faults"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -25,6 +26,7 @@ type provided interface {
 
 // site is a cluster and what has been done to it. The fault and recovery arms share one.
 type site struct {
+	name    string
 	cluster provided
 	// One of these is the same cluster, and the other is nil.
 	kind *kind.Cluster
@@ -60,13 +62,19 @@ func (e *experiment) newSite(name string) *site {
 		balancerImage = e.supplies.balancer.Tag
 	}
 
-	s := &site{}
+	s := &site{name: name}
 	if layout.Provider == scenario.CAPD {
 		s.capd = e.managementFor(name).NewCluster(capd.Spec{
 			Name: name, Kubernetes: layout.Kubernetes, Images: e.supplies.nodeTags(), BalancerImage: balancerImage,
 			ControlPlanes: layout.ControlPlanes, Machines: layout.ControlPlanes + layout.Later,
 			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
-			Patches: patches, Disks: disks, Prepare: e.supplies.putEarlierAddons,
+			Patches: patches, Disks: disks,
+			Prepare: func(ctx context.Context, node clusters.Node, version release.Version) error {
+				if err := e.supplies.putEarlierAddons(ctx, node, version); err != nil {
+					return err
+				}
+				return e.supplies.putOwn(ctx, node, version)
+			},
 			Leaving: func(ctx context.Context, node clusters.Node) { s.arm.Load().collectNode(ctx, node) },
 		})
 		s.cluster = s.capd
@@ -77,7 +85,13 @@ func (e *experiment) newSite(name string) *site {
 		ControlPlanes: layout.ControlPlanes, Workers: layout.Workers, Spares: layout.Spares, DualStack: layout.DualStack,
 		FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency,
 		RequestTimeout: timeouts.APIRequest, NoLeaderElection: layout.NoLeaderElection,
-		Patches: patches, Disks: disks, Images: e.supplies.startImages(), Prepare: e.supplies.putStartVersions,
+		Patches: patches, Disks: disks, Images: e.supplies.startImages(),
+		Prepare: func(ctx context.Context, node clusters.Node) error {
+			if err := e.supplies.putStartVersions(ctx, node); err != nil {
+				return err
+			}
+			return e.supplies.putOwn(ctx, node, layout.Kubernetes)
+		},
 	})
 	s.cluster = s.kind
 	return s

@@ -24,6 +24,9 @@ type supplies struct {
 	borrowed  map[string]*images.Release
 	additions []*images.Addition
 	managers  []images.Manager
+	// These hold the user's builds, but for those that are among the managers.
+	ownPrograms []release.Binary
+	ownImages   []*images.Addition
 }
 
 func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s supplies, err error) {
@@ -72,7 +75,8 @@ func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s su
 			return s, err
 		}
 	}
-	return s, nil
+	err = s.gatherOwn(ctx, source, plan.Binaries)
+	return s, err
 }
 
 // chosen lists the components that start at a version of their own.
@@ -187,5 +191,5 @@ func (s supplies) components(plan scenario.Plan) []release.Component {
 	for _, manager := range s.managers {
 		all = append(all, manager.Image.Component)
 	}
-	return all
+	return s.withOwn(all)
 }

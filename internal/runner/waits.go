@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,8 +58,16 @@ const kubeletQuiet = 6 * time.Second
 
 // awaitUpgraded waits until a node's new kubelet has reported, and the control plane has come to rest.
 func (a *arm) awaitUpgraded(ctx context.Context, node clusters.Node, to release.Version) error {
+	want := to.String()
+	if slices.Contains(a.plan.Own(to), "kubelet") {
+		says, err := clusters.Output(ctx, node, "kubelet", "--version")
+		if err != nil {
+			return err
+		}
+		want = strings.TrimPrefix(strings.TrimSpace(string(says)), "Kubernetes ")
+	}
 	err := wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
-		if got := observe.Glance(ctx, a.site.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, to.String()) {
+		if got := observe.Glance(ctx, a.site.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, want) {
 			return fmt.Errorf("its kubelet is %q", got)
 		}
 		return nil

@@ -17,7 +17,7 @@ func (r *Run) judge() {
 	for _, saved := range r.Saved.Arms {
 		arm := r.judgeArm(saved.Arm)
 		arm.Seconds = saved.Seconds
-		asExpected := verdict.AsExpected(r.Plan, arm)
+		asExpected := r.Saved.Expects(r.Plan, arm)
 		// A signature that has been mended cannot make up for the remedy that its old self kept from running.
 		if was := r.Saved.Arms[1].Verdict; !asExpected && arm.Name == evidence.Recovery && arm.Verdict == verdict.Skipped && was != verdict.Reproduced && r.Result.Arms[1].AsExpected {
 			arm.Reason, asExpected = fmt.Sprintf("the remedy was not tried, as the fault arm had ended as %s", was), true
@@ -62,10 +62,22 @@ func (r *Run) Changes() (changes []string) {
 }
 
 // Unexpected reports whether the evidence speaks against the scenario. That of a run which the host spoiled does not.
+// A try of a search only has to end as it did.
 func (r *Run) Unexpected() bool {
+	if r.Saved.Try != "" {
+		return len(r.Changes()) > 0
+	}
 	lapsed := func(now artifacts.Arm) bool {
 		saved := r.Saved.Arms[slices.IndexFunc(r.Saved.Arms, func(a artifacts.Arm) bool { return a.Name == now.Name })]
 		return now.Verdict == verdict.Environment && saved.Verdict != verdict.Environment && saved.Verdict != verdict.Skipped
 	}
 	return !r.Result.AsExpected && (!r.Result.Inconclusive() || slices.ContainsFunc(r.Result.Arms, lapsed))
+}
+
+// Spoiled reports whether a run that is not Unexpected still fails to show what it should.
+func (r *Run) Spoiled() bool {
+	if r.Saved.Try != "" {
+		return !r.Saved.Complete || r.Result.Lead().Verdict == verdict.Environment
+	}
+	return !r.Result.AsExpected
 }

@@ -11,6 +11,8 @@ func IsFault(action Action) bool {
 	switch action := action.(type) {
 	case Command:
 		return action.Confirm != ""
+	case Custom:
+		return action.Fault
 	case CopyFile, RemoveFile, WriteFile, EditFile, DamageFile,
 		DisruptService, DisruptPod, DisruptNode, SetServiceFlag, SetPodFlag,
 		BlockTraffic, Partition, ResolveName,

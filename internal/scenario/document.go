@@ -123,6 +123,9 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 		// A patch is written out again for kubeadm, to which "on" without its quotes is a boolean.
 		expanded.Style = node.Style
 	}
+	if e.keepLooks {
+		expanded.Style, expanded.HeadComment, expanded.LineComment = node.Style, node.HeadComment, node.LineComment
+	}
 	for i := 0; i < len(node.Content) && e.err == nil; i++ {
 		expanded.Content = append(expanded.Content, e.expand(node.Content[i], depth+1))
 	}

@@ -36,6 +36,8 @@ type Plan struct {
 
 	Cluster  Cluster
 	Timeouts Timeouts
+	// Binaries come from the command line, not from the file.
+	Binaries []release.Binary
 
 	Arrange, Fault, Trigger, Remedy []Step
 	Signature                       []Check

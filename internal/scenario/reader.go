@@ -15,13 +15,23 @@ type reader struct {
 	err  error
 	// lacked lists each required field that was left out.
 	lacked []string
+	// keepLooks keeps the comments and the layout, for a file that is to be written out again.
+	keepLooks bool
 }
 
 func (r *reader) failf(line int, format string, args ...any) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%s:%d: %s", r.file, line, fmt.Sprintf(format, args...))
+		r.err = &mistake{r.file, line, fmt.Sprintf(format, args...)}
 	}
 }
+
+type mistake struct {
+	file  string
+	line  int
+	cause string
+}
+
+func (m *mistake) Error() string { return fmt.Sprintf("%s:%d: %s", m.file, m.line, m.cause) }
 
 // value is a place in a file. Its node is nil when the field was left out.
 type value struct {

@@ -70,6 +70,9 @@ func NewSchema() Schema {
 		schemas := map[string]Schema{}
 		for _, entry := range entries {
 			schema := object(entry.Fields, nil, entry.Required...)
+			if strings.HasPrefix(entry.Name, Custom{}.Kind()) {
+				schema.Properties["with"] = typed("object", "null")
+			}
 			schema.Description = entry.Name + ": " + entry.Usage()
 			schemas[entry.Name] = schema
 		}

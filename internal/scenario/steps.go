@@ -62,6 +62,7 @@ var actionKinds = []actionKind{
 
 	{"apply", "objects", 2 * minute, apply},
 	{"delete", "object namespace", 2 * minute, deleteObject},
+	{"customFault", "name node with", 2 * minute, customStep(true)},
 	{"protectPod", "name", minute, protectPod},
 	{"holdDeletion", "node at", minute, holdDeletion},
 	{"setManagerFlag", "manager flag value", 4 * minute, setManagerFlag},
@@ -71,6 +72,7 @@ var actionKinds = []actionKind{
 	{"observe", "for", 0, observe},
 	{"heal", "step", 4 * minute, heal},
 	{"command", "node run confirm undo capture", 2 * minute, command},
+	{"custom", "name node with", 2 * minute, customStep(false)},
 	{"kubeadmUpgrade", "to", 0, kubeadmUpgrade},
 	{"drain", "node", 5 * minute, drain},
 	{"uncordon", "node", minute, uncordon},

@@ -42,7 +42,7 @@ const (
 
 // Check is one finding and where to see it.
 type Check struct {
-	// Kind is host, step, fault, signature or invariant.
+	// Kind is host, step, fault, signature, invariant or binary.
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Status Status `json:"status"`
@@ -91,6 +91,10 @@ func (a *Arm) judge(s saved) {
 		a.judgeFault(s)
 	} else {
 		a.judgeHealthy(s)
+	}
+	// A failure may come before a build's turn, but a success says nothing of one that never ran.
+	if unseen := a.add(binaryChecks(s)); a.Verdict == Held || a.Verdict == NotReproduced {
+		a.overrule(unseen, Environment)
 	}
 }
 

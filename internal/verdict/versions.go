@@ -35,6 +35,9 @@ func versionsConverged(s saved) (string, error) {
 	if want.APIServer != want.Kubelet {
 		versions = fmt.Sprintf("apiserver is %s, kubelet is %s", want.APIServer, want.Kubelet)
 	}
+	if len(want.Own) > 0 {
+		versions = "but for the user's " + strings.Join(want.Own, ", ") + ": " + versions
+	}
 	return fmt.Sprintf("%s, etcd is %s, and %d components run the target's images",
 		versions, s.after.ControlPlanes()[0].Etcd.Value.Version, len(want.Images)), nil
 }
@@ -47,10 +50,13 @@ func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want ev
 	if problem += api.Error; problem != "" {
 		return fmt.Errorf("%w: %s", errUnseen, problem)
 	}
-	if got := node.APIServer.Value; !node.Worker && !sameRelease(got, want.APIServer) {
+	fits := func(component, got, version string) bool {
+		return sameRelease(got, version) || got != "" && slices.Contains(want.Own, component)
+	}
+	if got := node.APIServer.Value; !node.Worker && !fits("kube-apiserver", got, want.APIServer) {
 		return fmt.Errorf("the apiserver on %s is %s, want %s", node.Name, got, want.APIServer)
 	}
-	if got := api.Value.Kubelets[node.Hostname].Version; !sameRelease(got, want.Kubelet) {
+	if got := api.Value.Kubelets[node.Hostname].Version; !fits("kubelet", got, want.Kubelet) {
 		return fmt.Errorf("the kubelet on %s is %q, want %s", node.Name, got, want.Kubelet)
 	}
 	for _, name := range slices.Sorted(maps.Keys(want.Images)) {
@@ -63,7 +69,7 @@ func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want ev
 			return fmt.Errorf("%s on %s: %s, want %s", name, node.Name, describe(running), want.Images[name])
 		}
 	}
-	if _, tag, ok := strings.Cut(path.Base(want.Images["etcd"]), ":"); ok && !node.Worker && !sameRelease(tag, node.Etcd.Value.Version) {
+	if _, tag, ok := strings.Cut(path.Base(want.Images["etcd"]), ":"); ok && !node.Worker && !fits("etcd", tag, node.Etcd.Value.Version) {
 		return fmt.Errorf("etcd on %s calls itself %s, though its image is %s", node.Name, node.Etcd.Value.Version, tag)
 	}
 	return nil

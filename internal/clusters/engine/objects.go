@@ -65,6 +65,17 @@ func (e *Engine) Beside(ctx context.Context, container string, args []string) (*
 	return e.Command(ctx, slices.Concat(run, e.LabelFlags(cluster), []string{image}, args[1:])...), nil
 }
 
+// Containers maps the name of each container that was made from this cache to its state, such as running.
+func (e *Engine) Containers(ctx context.Context) (map[string]string, error) {
+	out, err := command.Output(e.Command(ctx, "ps", "--all", "--format={{.Names}} {{.State}}", "--filter=label="+ownerLabel+"="+e.owner))
+	states := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		name, state, _ := strings.Cut(strings.TrimSpace(line), " ")
+		states[name] = state
+	}
+	return states, err
+}
+
 // RemoveCluster removes one cluster's containers, with their volumes, and its network.
 func (e *Engine) RemoveCluster(ctx context.Context, cluster string) error {
 	_, err := e.remove(ctx, clusterLabel+"="+cluster)

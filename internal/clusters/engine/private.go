@@ -82,9 +82,29 @@ func openPrivate(ctx context.Context, store *cache.Cache, keep bool) (*Engine, e
 	}
 	e.close = stop
 	if keep {
-		e.close = func(context.Context) error { unlock(); return lifeline.Close() }
+		e.close = func(ctx context.Context) error {
+			if containers, err := e.Containers(ctx); err == nil && len(containers) == 0 {
+				return stop(ctx)
+			}
+			unlock()
+			return lifeline.Close()
+		}
 	}
 	return e, nil
+}
+
+// Kept returns the private engine if it is running, and otherwise nil. It does not wait for a run that is using it.
+func Kept(ctx context.Context, store *cache.Cache) (*Engine, error) {
+	p := privateOf(store)
+	pid := p.pid()
+	if pid == 0 {
+		return nil, nil
+	}
+	tools, err := debian.Provide(ctx, store, privateNeeds...)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Private: true, Client: tools.Find("docker"), Env: p.clientEnv(pid), owner: owner(store)}, nil
 }
 
 // start launches the supervisor. Unless keep is set, it exits when the returned file closes, however that comes about.

@@ -154,3 +154,9 @@ func coreDNS(tag string) goProgram {
 	source.WriteString("\nfunc main() { coremain.Run() }\n")
 	return goProgram{name: "coredns", module: module, version: tag, source: source.String()}
 }
+
+// Etcdctl returns the path of etcd's own client. One release of it serves every member that kubeadm sets up.
+func (s Source) Etcdctl(ctx context.Context) (string, error) {
+	const module = "go.etcd.io/etcd/etcdctl/v3"
+	return s.buildProgram(ctx, goProgram{name: "etcdctl", module: module, version: "v3.6.5", pkg: module})
+}

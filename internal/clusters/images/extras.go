@@ -96,14 +96,19 @@ func (r *Release) Addons() (addons []*Addition, err error) {
 		if component.Name != "kube-proxy" && component.Name != "coredns" {
 			continue
 		}
-		a := &Addition{Component: component}
-		if a.tag, err = name.NewTag(component.Image); err != nil {
-			return nil, err
-		}
-		if a.image, err = tarball.ImageFromPath(r.Images(), &a.tag); err != nil {
+		a, err := r.addition(component)
+		if err != nil {
 			return nil, err
 		}
 		addons = append(addons, a)
 	}
 	return addons, nil
+}
+
+func (r *Release) addition(component release.Component) (a *Addition, err error) {
+	a = &Addition{Component: component}
+	if a.tag, err = name.NewTag(component.Image); err == nil {
+		a.image, err = tarball.ImageFromPath(r.Images(), &a.tag)
+	}
+	return a, err
 }

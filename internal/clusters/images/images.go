@@ -93,7 +93,7 @@ type Release struct {
 }
 
 // NodePrograms are the binaries of a release that run on the node itself.
-var NodePrograms = []string{"kubeadm", "kubelet", "kubectl"}
+var NodePrograms = release.NodePrograms()
 
 // Release returns the binaries and images of one version.
 func (s Source) Release(ctx context.Context, version release.Version) (*Release, error) {

@@ -89,7 +89,7 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 	if err != nil {
 		return nil, err
 	}
-	a := &Addition{tag: tag, Component: release.Component{Name: manager + "-manager", Version: version.String(), Image: tag.String()}}
+	a := &Addition{tag: tag, Component: release.Component{Name: manager + release.ManagerSuffix, Version: version.String(), Image: tag.String()}}
 	_, unavailable := os.Stat(s.lastPull(kubernetes))
 	if unavailable == nil {
 		_, unavailable = digestOf(ctx, tag)

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/framework"
+	_ "github.com/relapse/relapse/framework/capd"
+)
+
+// runnerFlags are those of every command that makes clusters.
+type runnerFlags struct {
+	artifacts string
+	seed      uint64
+	binaries  []string
+}
+
+func (f *runnerFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.artifacts, "artifacts", "", "directory for the evidence (default $ARTIFACTS, or _artifacts)")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of each plan's first run, as its result.json records it")
+	cmd.Flags().StringArrayVar(&f.binaries, "binary", nil, "run your build `NAME=PATH` in place of the last release's, or NAME@RELEASE=PATH in place of that one's")
+}
+
+func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
+	if f.seed == 0 {
+		return nil, errors.New("--seed is 0: want 1 or more")
+	}
+	options, err := framework.OptionsFromEnv()
+	if err != nil {
+		return nil, err
+	}
+	options.Artifacts, options.Progress = cmp.Or(f.artifacts, options.Artifacts), cmd.ErrOrStderr()
+	runner := framework.NewRunner(options)
+	runner.SetSeed(f.seed)
+	return runner, nil
+}
+
+// selectOne is for what takes one case of one scenario.
+func selectOne(what string, selectors ...string) (framework.Plan, error) {
+	plans, err := framework.Select(selectors...)
+	if err != nil {
+		return framework.Plan{}, err
+	}
+	if len(plans) > 1 {
+		return framework.Plan{}, fmt.Errorf("%s takes one case of one scenario, not %d", what, len(plans))
+	}
+	return plans[0], nil
+}

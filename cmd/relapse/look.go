@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/clusters/images"
+	"github.com/relapse/relapse/internal/clusters/kept"
+	"github.com/relapse/relapse/internal/progress"
+	"github.com/relapse/relapse/internal/release"
+)
+
+// look is a command that runs something on a node of a kept cluster.
+type look struct {
+	cluster, node string
+	store         *cache.Cache
+}
+
+func (l *look) command(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&l.cluster, "kept", "", "the kept cluster (default the latest)")
+	cmd.Flags().StringVar(&l.node, "node", "", "the node (default the first control plane that is up)")
+	return cmd
+}
+
+// on runs what prepare gives, and exits as that does.
+func (l *look) on(cmd *cobra.Command, prepare func(kept.Node) (*exec.Cmd, error)) error {
+	dir, err := cache.DefaultDir()
+	if err != nil {
+		return err
+	}
+	l.store = &cache.Cache{Dir: dir, Progress: progress.New(cmd.ErrOrStderr())}
+	var node kept.Node
+	var program *exec.Cmd
+	cluster, err := kept.Open(cmd.Context(), l.store, l.cluster)
+	if err == nil {
+		node, err = cluster.Node(l.node)
+	}
+	if errors.Is(err, kept.ErrNoSuch) {
+		return err
+	} else if err == nil {
+		program, err = prepare(node)
+	}
+	if err != nil {
+		return environmentError(cmd, err)
+	}
+	program.Stdout, program.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+	err = program.Run()
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.Exited() {
+		return exitCode(exit.ExitCode())
+	}
+	return environmentError(cmd, err)
+}
+
+// interact gives a program on the node the user's input, and a terminal if the user has one.
+func interact(cmd *cobra.Command, node kept.Node, args ...string) (*exec.Cmd, error) {
+	terminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+	program, err := node.Command(cmd.Context(), terminal, args...)
+	if err == nil {
+		program.Stdin = cmd.InOrStdin()
+	}
+	return program, err
+}
+
+func shellCommand() *cobra.Command {
+	var l look
+	return l.command(&cobra.Command{
+		Use: "shell [NODE] [-- COMMAND...]", Short: "Enter a node of a held cluster",
+		Example: "  relapse shell\n  relapse shell cp-1 -- crictl ps --all",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			names, program := args, []string{"bash"}
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
+				names, program = args[:dash], args[dash:]
+			}
+			if len(names) > 1 {
+				return errors.New("put -- before the command, as in: relapse shell cp-0 -- crictl ps")
+			} else if len(names) == 1 {
+				l.node = names[0]
+			}
+			return l.on(cmd, func(node kept.Node) (*exec.Cmd, error) { return interact(cmd, node, program...) })
+		},
+	})
+}
+
+// passingOn is a command whose arguments are another program's, but for its own flags in front.
+func (l *look) passingOn(cmd *cobra.Command, line func(*cobra.Command, kept.Node, []string) ([]string, error)) *cobra.Command {
+	cmd.DisableFlagParsing = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		own := ownArgs(args)
+		if err := cmd.Flags().Parse(args[:own]); err != nil {
+			return err
+		}
+		if args = args[own:]; len(args) == 0 || args[0] == "--help" || args[0] == "-h" {
+			return cmd.Help()
+		} else if args[0] == "--" {
+			args = args[1:]
+		}
+		return l.on(cmd, func(node kept.Node) (*exec.Cmd, error) {
+			args, err := line(cmd, node, args)
+			if err != nil {
+				return nil, err
+			}
+			return interact(cmd, node, args...)
+		})
+	}
+	return l.command(cmd)
+}
+
+func ownArgs(args []string) (count int) {
+	for count < len(args) {
+		name, _, hasValue := strings.Cut(args[count], "=")
+		if name != "--node" && name != "--kept" {
+			break
+		}
+		if count++; !hasValue {
+			count++
+		}
+	}
+	return min(count, len(args))
+}
+
+func kubectlCommand() *cobra.Command {
+	return new(look).passingOn(&cobra.Command{
+		Use: "kubectl [--node NODE] ARGUMENT...", Short: "Run kubectl on a node of a held cluster",
+		Example: "  relapse kubectl -n kube-system get pods\n  relapse kubectl --node management get machines -A",
+	}, func(_ *cobra.Command, _ kept.Node, args []string) ([]string, error) {
+		return append([]string{"kubectl"}, args...), nil
+	})
+}
+
+func etcdctlCommand() *cobra.Command {
+	var l look
+	return l.passingOn(&cobra.Command{
+		Use: "etcdctl [--node NODE] ARGUMENT...", Short: "Run etcdctl against a member of a held cluster, with or without its API",
+		Example: "  relapse etcdctl member list -w table\n  relapse etcdctl --node cp-1 endpoint status",
+	}, func(cmd *cobra.Command, node kept.Node, args []string) ([]string, error) {
+		program, err := images.Source{Cache: l.store}.Etcdctl(cmd.Context())
+		if err != nil {
+			return nil, err
+		}
+		return node.Etcdctl(cmd.Context(), program, args)
+	})
+}
+
+func logsCommand() *cobra.Command {
+	var l look
+	return l.command(&cobra.Command{
+		Use: "logs CONTAINER|SERVICE", Short: "Print a log from a node's disk in a held cluster, with or without its API", Args: cobra.ExactArgs(1),
+		Example: "  relapse logs etcd --node cp-1\n  relapse logs kubelet\n  relapse logs kcp",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if slices.Contains(release.Managers(), args[0]) {
+				l.node = cmp.Or(l.node, release.Management)
+			}
+			return l.on(cmd, func(node kept.Node) (*exec.Cmd, error) { return node.Logs(cmd.Context(), args[0]) })
+		},
+	})
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/search"
+)
+
+// cleanTries is how often a release has to be clean unless the user says otherwise.
+const cleanTries = 3
+
+// conclude runs a search and prints how it ended. The error is for bad input.
+func conclude(cmd *cobra.Command, flags *runnerFlags, run func(*framework.Runner) (framework.Conclusion, error)) (framework.Conclusion, error) {
+	runner, err := flags.newRunner(cmd)
+	if err != nil {
+		return framework.Conclusion{}, err
+	}
+	conclusion, err := run(runner)
+	if conclusion.Answer == "" {
+		return conclusion, err
+	}
+	// The answer stands, whatever could not be cleaned up.
+	_ = environmentError(cmd, errors.Join(err, runner.Close(cmd.Context())))
+	cmd.Print(conclusion)
+	return conclusion, nil
+}
+
+func exitFor(conclusion framework.Conclusion, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case conclusion.Answer == search.CannotTell:
+		return exitEnvironment
+	case slices.Contains([]search.Answer{search.Fixed, search.Found, search.Minimal}, conclusion.Answer):
+		return nil
+	}
+	return exitUnexpected
+}
+
+func (f *runnerFlags) onePlan(what string, selectors ...string) (framework.Plan, error) {
+	plan, err := selectOne(what, selectors...)
+	if err != nil {
+		return plan, err
+	}
+	return plan.WithBinaries(f.binaries...)
+}
+
+// probe is run --bisect.
+func probe(cmd *cobra.Command, flags *runnerFlags, args []string, tries int) error {
+	plan, err := flags.onePlan("--bisect", args...)
+	if err != nil {
+		return err
+	}
+	conclusion, err := conclude(cmd, flags, func(r *framework.Runner) (framework.Conclusion, error) { return r.Probe(cmd.Context(), plan, tries) })
+	switch {
+	case err != nil:
+		return err
+	case cmd.Context().Err() != nil:
+		return exitGitAbort
+	case conclusion.Answer == search.Reproduced:
+		return exitGitBad
+	case conclusion.Answer == search.NotReproduced:
+		return nil
+	}
+	return exitGitSkip
+}
+
+func compareCommand() *cobra.Command {
+	var flags runnerFlags
+	var before, after []string
+	var tries int
+	cmd := &cobra.Command{
+		Use: "compare NAME[@CASE]|FILE", Short: "Say whether a build or a release fixes the bug", Args: cobra.ExactArgs(1),
+		Long: `Run a baseline and a candidate in turn. Each is the scenario with some settings: NAME=PATH for a build
+of yours, or NAME=VERSION, where NAME is kubernetes, upgradeTo, clusterAPI or a component.
+
+Exit codes: 0 fixed, 1 not fixed, 3 cannot tell.`,
+		Example: `  relapse compare manifest-backup --candidate kubeadm=_output/bin/kubeadm
+  relapse compare slow-disk-etcd --baseline clusterAPI=v1.7.4 --candidate clusterAPI=v1.14.2`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(after)+len(flags.binaries) == 0 {
+				return errors.New("there is no candidate: give --candidate NAME=PATH or NAME=VERSION")
+			}
+			plan, err := selectOne("compare", args...)
+			if err != nil {
+				return err
+			}
+			baseline, err := plan.With(before...)
+			if err != nil {
+				return fmt.Errorf("the baseline: %w", err)
+			}
+			candidate, err := plan.With(after...)
+			if err == nil {
+				candidate, err = candidate.WithBinaries(flags.binaries...)
+			}
+			if err != nil {
+				return fmt.Errorf("the candidate: %w", err)
+			}
+			return exitFor(conclude(cmd, &flags, func(r *framework.Runner) (framework.Conclusion, error) {
+				return r.Compare(cmd.Context(), baseline, candidate, tries)
+			}))
+		},
+	}
+	flags.addTo(cmd)
+	cmd.Flags().Lookup("binary").Usage = "the same as --candidate `NAME=PATH`"
+	cmd.Flags().StringArrayVar(&before, "baseline", nil, "a setting `NAME=VALUE` of the baseline, which is otherwise the scenario as it is")
+	cmd.Flags().StringArrayVar(&after, "candidate", nil, "a setting `NAME=VALUE` of the candidate")
+	cmd.Flags().IntVar(&tries, "repeat", 6, "try each at most this often")
+	return cmd
+}
+
+func bisectCommand() *cobra.Command {
+	var flags runnerFlags
+	var field string
+	var tries int
+	cmd := &cobra.Command{
+		Use: "bisect NAME[@CASE]|FILE VERSION...", Short: "Find the release with which a bug comes or goes", Args: cobra.MinimumNArgs(2),
+		Long: `Search a list of releases, oldest first, for the two neighbours between which the bug comes or goes.
+For commits, give relapse run --bisect to git bisect run.
+
+Exit codes: 0 found, 1 no boundary, 3 cannot tell.`,
+		Example: `  relapse bisect my-incident.yaml v1.31.4 v1.32.3 v1.33.4 v1.34.3
+  relapse bisect my-upgrade.yaml v1.31.4:v1.32.3 v1.32.3:v1.33.4 v1.33.4:v1.34.3
+  relapse bisect machine-stuck-deleting --vary clusterAPI v1.7.4 v1.8.1 v1.8.2 v1.8.4`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			plan, err := flags.onePlan("bisect", args[0])
+			if err != nil {
+				return err
+			}
+			versions := strings.Fields(strings.ReplaceAll(strings.Join(args[1:], " "), ",", " "))
+			return exitFor(conclude(cmd, &flags, func(r *framework.Runner) (framework.Conclusion, error) {
+				return r.Bisect(cmd.Context(), plan, field, versions, tries)
+			}))
+		},
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&field, "vary", "kubernetes", "what the versions are of: kubernetes, upgradeTo, clusterAPI or a component")
+	cmd.Flags().IntVar(&tries, "repeat", cleanTries, "the release beside the boundary has to be clean at least this often")
+	return cmd
+}
+
+func minimizeCommand() *cobra.Command {
+	var flags runnerFlags
+	var output string
+	var tries int
+	cmd := &cobra.Command{
+		Use: "minimize NAME[@CASE]|FILE", Short: "Drop the steps and nodes that the bug does not need", Args: cobra.ExactArgs(1),
+		Long: `Drop steps and nodes for as long as the signature appears, and write the smaller scenario. No file is replaced.
+
+Exit codes: 0 minimal, 1 the scenario does not reproduce, 3 cannot tell.`,
+		Example: "  relapse minimize my-incident.yaml --output small.yaml",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			plan, err := flags.onePlan("minimize", args...)
+			if err != nil {
+				return err
+			}
+			name, _, _ := strings.Cut(plan.ID(), "@")
+			output = cmp.Or(output, name+".min.yaml")
+			// A file that cannot be written should not come to light only after an hour.
+			if err := create(output, nil); err != nil {
+				return fmt.Errorf("give another --output: %w", err)
+			}
+			if err := os.Remove(output); err != nil {
+				return err
+			}
+			conclusion, err := conclude(cmd, &flags, func(r *framework.Runner) (framework.Conclusion, error) { return r.Minimize(cmd.Context(), plan, tries) })
+			if conclusion.Scenario != nil {
+				if err := create(output, conclusion.Scenario); err != nil {
+					cmd.Printf("%s", conclusion.Scenario)
+					return environmentError(cmd, err)
+				}
+				cmd.Printf("wrote %s; its remedy has not been tried\n", output)
+			}
+			return exitFor(conclusion, err)
+		},
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&output, "output", "", "the file to write (default NAME.min.yaml)")
+	cmd.Flags().IntVar(&tries, "repeat", 1, "give each smaller scenario this many tries to reproduce it")
+	return cmd
+}

@@ -1,0 +1,60 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/search"
+)
+
+// Conclusion is how a search ended. Its Answer is one of the words that the search's command prints.
+type Conclusion = search.Conclusion
+
+// Probe says whether a plan has the bug: reproduced, not reproduced in that many tries, or cannot tell.
+//
+// As with Run, trouble with the host is part of the conclusion of a search, and not its error.
+func (r *Runner) Probe(ctx context.Context, plan Plan, tries int) (Conclusion, error) {
+	return r.search(tries, 1, func(try search.Try) Conclusion { return search.Probe(ctx, try, plan.plan, tries) })
+}
+
+// Compare says fixed, not fixed or cannot tell, after at most that many tries of each.
+func (r *Runner) Compare(ctx context.Context, baseline, candidate Plan, tries int) (Conclusion, error) {
+	return r.search(tries, search.FewestRounds, func(try search.Try) Conclusion {
+		return search.Compare(ctx, try, baseline.plan, candidate.plan, tries)
+	})
+}
+
+// Bisect gives a field each of some versions, as Plan.With does, and says found, no boundary or cannot tell.
+// A version counts as clean after at least that many tries.
+func (r *Runner) Bisect(ctx context.Context, plan Plan, field string, versions []string, tries int) (Conclusion, error) {
+	releases, err := search.Releases(plan.plan, field, versions)
+	if err != nil {
+		return Conclusion{}, err
+	}
+	return r.search(tries, 1, func(try search.Try) Conclusion { return search.Bisect(ctx, try, releases, tries) })
+}
+
+// Minimize says minimal, not reproduced or cannot tell. Each smaller plan gets that many tries.
+func (r *Runner) Minimize(ctx context.Context, plan Plan, tries int) (Conclusion, error) {
+	return r.search(tries, 1, func(try search.Try) Conclusion { return search.Minimize(ctx, try, plan.plan, tries) })
+}
+
+const mostTries = 100
+
+func (r *Runner) search(tries, fewest int, run func(search.Try) Conclusion) (Conclusion, error) {
+	if tries < fewest || tries > mostTries {
+		return Conclusion{}, fmt.Errorf("%d tries will not do: want %d to %d", tries, fewest, mostTries)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var trouble error
+	conclusion := run(func(ctx context.Context, plan scenario.Plan, arm, name string) Result {
+		r.bench.Progress.Printf("try %d: the %s arm of %s", len(r.bench.Results)+1, arm, name)
+		result, err := r.bench.Try(ctx, plan, arm, name)
+		trouble = errors.Join(trouble, err, r.writePages(context.WithoutCancel(ctx), result))
+		return result
+	})
+	return conclusion, errors.Join(trouble, r.bench.Dir.Write("conclusion.txt", []byte(conclusion.String())))
+}

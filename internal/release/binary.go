@@ -1,0 +1,99 @@
+package release
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Binary is a user's own build, which runs in place of one of a release's.
+type Binary struct {
+	Name string
+	// Release is the one whose binary it replaces: of Cluster API for a manager, and otherwise of Kubernetes.
+	Release      Version
+	Path, Digest string
+	Bytes        int64
+}
+
+// ManagerSuffix makes a component's name of a manager's.
+const ManagerSuffix = "-manager"
+
+// NodePrograms are the binaries of a release that run on the node itself.
+func NodePrograms() []string { return []string{"kubeadm", "kubelet", "kubectl"} }
+
+// Replaceable lists the components that a Binary can stand for.
+func Replaceable() []string {
+	names := append(NodePrograms(), "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "etcd")
+	for _, manager := range Managers() {
+		names = append(names, manager+ManagerSuffix)
+	}
+	return names
+}
+
+// InPod reports whether it runs from an image.
+func (b Binary) InPod() bool { return !slices.Contains(NodePrograms(), b.Name) }
+
+// IsManager reports whether it is one of Cluster API's.
+func (b Binary) IsManager() bool {
+	return slices.Contains(Managers(), strings.TrimSuffix(b.Name, ManagerSuffix))
+}
+
+// OpenBinary reads NAME=PATH or NAME@RELEASE=PATH, and checks that a node can run the file.
+func OpenBinary(setting string) (b Binary, err error) {
+	key, path, _ := strings.Cut(setting, "=")
+	name, version, hasVersion := strings.Cut(key, "@")
+	if slices.Contains(Managers(), name) {
+		name += ManagerSuffix
+	}
+	b.Name, b.Path = name, path
+	switch {
+	case path == "":
+		err = errors.New("want NAME=PATH, as in kubeadm=./kubeadm")
+	case !slices.Contains(Replaceable(), name):
+		err = fmt.Errorf("unknown component %q (valid: %s)", name, strings.Join(Replaceable(), ", "))
+	case hasVersion:
+		b.Release, err = Parse(version)
+	}
+	if err == nil {
+		err = b.read()
+	}
+	if err != nil {
+		return b, fmt.Errorf("%s: %w", setting, err)
+	}
+	return b, nil
+}
+
+var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
+
+func (b *Binary) read() error {
+	// Opening a FIFO blocks until it has a writer, so look first.
+	if info, err := os.Stat(b.Path); err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return errors.New("it is no regular file")
+	}
+	file, err := os.Open(b.Path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	program, err := elf.NewFile(file)
+	switch {
+	case err != nil:
+		return errors.New("it is no Linux program, so build it with GOOS=linux")
+	case program.Machine != machines[runtime.GOARCH]:
+		return fmt.Errorf("it is built for %s, and the nodes are %s", program.Machine, runtime.GOARCH)
+	case b.InPod() && slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }):
+		return errors.New("it is linked dynamically, and upstream's image has no libc, so build it with CGO_ENABLED=0")
+	}
+	hash := sha256.New()
+	b.Bytes, err = io.Copy(hash, file)
+	b.Digest = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	return err
+}

@@ -1,0 +1,128 @@
+package scenario
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// edit returns the plan of a changed file that has this case alone. Going through the text puts the change under
+// every rule of the parser, and leaves a run that opens again from what it saved.
+func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
+	r := &reader{file: p.ID(), keepLooks: true}
+	root := r.document(p.Source)
+	if r.err != nil {
+		return p, r.err
+	}
+	p.flatten(root)
+	change(root)
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+		return p, err
+	}
+	s, err := Parse(p.ID(), text.Bytes())
+	if err != nil {
+		// The line is one of a file that the user has never seen.
+		if mistake, is := errors.AsType[*mistake](err); is {
+			err = errors.New(mistake.cause)
+		}
+		return p, err
+	}
+	edited := s.Plans[0]
+	for _, binary := range p.Binaries {
+		if edited, err = edited.WithBinary(binary); err != nil {
+			return p, err
+		}
+	}
+	return edited, nil
+}
+
+// flatten writes the plan's case, and the versions that the environment gave it, over the top level.
+func (p Plan) flatten(root *yaml.Node) {
+	for _, own := range contentOf(get(root, "cases")) {
+		if get(own, "name").Value != p.Case {
+			continue
+		}
+		for key, value := range pairs(own) {
+			switch key.Value {
+			case "name":
+			case "cluster":
+				for key, value := range pairs(value) {
+					set(clusterOf(root), key.Value, value)
+				}
+			default:
+				set(root, key.Value, value)
+			}
+		}
+	}
+	remove(root, "cases")
+	set(clusterOf(root), "kubernetes", scalar(p.Cluster.Kubernetes.String()))
+	if targets := p.Targets(); len(targets) == 1 {
+		setTarget(root, targets[0].String())
+	}
+}
+
+// setTarget makes it the target of every upgrade.
+func setTarget(root *yaml.Node, version string) {
+	set(clusterOf(root), "upgradeTo", scalar(version))
+	for _, section := range (Plan{}).Sections() {
+		for _, step := range contentOf(get(root, section.Name)) {
+			remove(get(step, KubeadmUpgrade{}.Kind()), "to")
+			remove(get(step, Rollout{}.Kind()), "to")
+		}
+	}
+}
+
+func clusterOf(root *yaml.Node) *yaml.Node { return child(root, "cluster") }
+
+// child returns the mapping under a key, which it makes if that is missing or null.
+func child(mapping *yaml.Node, key string) *yaml.Node {
+	if found := get(mapping, key); found == nil || isNull(found) {
+		set(mapping, key, &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle})
+	}
+	return get(mapping, key)
+}
+
+func scalar(text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: text} }
+
+func contentOf(node *yaml.Node) []*yaml.Node {
+	if node == nil {
+		return nil
+	}
+	return node.Content
+}
+
+// indexOf returns that of a key's value, or -1.
+func indexOf(mapping *yaml.Node, key string) int {
+	for i := 0; i+1 < len(contentOf(mapping)); i += 2 {
+		if mapping.Content[i].Value == key {
+			return i + 1
+		}
+	}
+	return -1
+}
+
+func get(mapping *yaml.Node, key string) *yaml.Node {
+	if i := indexOf(mapping, key); i >= 0 {
+		return mapping.Content[i]
+	}
+	return nil
+}
+
+func set(mapping *yaml.Node, key string, value *yaml.Node) {
+	if i := indexOf(mapping, key); i >= 0 {
+		mapping.Content[i] = value
+	} else {
+		mapping.Content = append(mapping.Content, scalar(key), value)
+	}
+}
+
+func remove(mapping *yaml.Node, key string) {
+	if i := indexOf(mapping, key); i >= 0 {
+		mapping.Content = slices.Delete(mapping.Content, i-1, i+1)
+	}
+}

@@ -1,0 +1,100 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+var (
+	releaseFields = []string{"kubernetes", "upgradeTo", "clusterAPI"}
+	// looksLikeVersion also takes those that are mistyped, so that they are not refused as missing files.
+	looksLikeVersion = regexp.MustCompile(`^v?\d+\.\d[^/]*$`)
+)
+
+// With returns the plan with each NAME=VALUE applied. A version goes into that field of the cluster or of its
+// versions, and kubernetes also takes START:TARGET. Any other value is the path of a user's build.
+func (p Plan) With(settings ...string) (Plan, error) {
+	var versions, paths []string
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		switch {
+		case value == "":
+			return p, fmt.Errorf("%s: want NAME=VERSION or NAME=PATH", quote(setting))
+		case slices.Contains(releaseFields, name), looksLikeVersion.MatchString(value):
+			versions = append(versions, setting)
+		default:
+			paths = append(paths, setting)
+		}
+	}
+	p, err := p.WithReleases(versions...)
+	if err != nil {
+		return p, err
+	}
+	return p.WithBinaries(paths...)
+}
+
+// WithReleases does the same for settings that are all versions.
+func (p Plan) WithReleases(settings ...string) (Plan, error) {
+	p, err := p.withReleases(settings)
+	if err != nil {
+		return p, fmt.Errorf("%s: %w", strings.Join(settings, " "), err)
+	}
+	return p, nil
+}
+
+// WithBinaries does the same for settings that are all NAME=PATH or NAME@RELEASE=PATH.
+func (p Plan) WithBinaries(settings ...string) (Plan, error) {
+	for _, setting := range settings {
+		binary, err := release.OpenBinary(setting)
+		if err == nil {
+			p, err = p.WithBinary(binary)
+		}
+		if err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+func (p Plan) withReleases(settings []string) (Plan, error) {
+	if len(settings) == 0 {
+		return p, nil
+	}
+	versions := map[string]string{}
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		if err := known("name", name, slices.Concat(releaseFields, components)); err != nil {
+			return p, err
+		}
+		if versions[name] != "" {
+			return p, fmt.Errorf("%s is given twice", name)
+		}
+		versions[name] = value
+	}
+	if start, target, both := strings.Cut(versions["kubernetes"], ":"); both {
+		versions["kubernetes"], versions["upgradeTo"] = start, target
+	}
+	if _, retargets := versions["upgradeTo"]; retargets && len(p.Targets()) != 1 {
+		return p, errors.New("only a plan that upgrades to exactly one release can be given another")
+	}
+	return p.edit(func(root *yaml.Node) {
+		for _, name := range slices.Concat(releaseFields, components) {
+			switch version, given := versions[name]; {
+			case !given:
+			case name == "upgradeTo":
+				setTarget(root, version)
+			case slices.Contains(releaseFields, name):
+				set(clusterOf(root), name, scalar(version))
+			default:
+				set(child(clusterOf(root), "versions"), name, scalar(version))
+			}
+		}
+	})
+}
