@@ -72,6 +72,9 @@ func TestLibrary(t *testing.T) {
 	dir := artifacts.Dir(options.Artifacts).Sub("library-" + time.Now().UTC().Format("20060102-150405"))
 	bench := &runner.Bench{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(os.Stdout)}
 	ctx := interruptible(t)
+	if err := framework.RegisterStep("touch", touch); err != nil {
+		t.Fatal(err)
+	}
 	describeLibrary(ctx, bench)
 	describeEvidence(ctx, bench)
 	runSpecs(t)

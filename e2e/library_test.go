@@ -64,7 +64,7 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 		})
 	})
 	on("general", func() {
-		It("confirms and heals commands and objects", held)
+		It("confirms and heals commands, objects and a step written in Go", held)
 		It("repeats a command, and hands on what it captured as text", func() {
 			Expect(strings.Count(arm.file(arm.step("echo").Log), "it's $(not) code on relapse-")).To(Equal(3))
 		})
@@ -75,7 +75,7 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 					statuses = append(statuses, check.Status)
 				}
 			}
-			Expect(statuses).To(HaveExactElements(verdict.Matched, verdict.Matched, verdict.Matched, verdict.Matched, verdict.Absent), "%s", arm.Arm)
+			Expect(statuses).To(HaveExactElements(verdict.Matched, verdict.Matched, verdict.Matched, verdict.Matched, verdict.Matched, verdict.Absent), "%s", arm.Arm)
 		})
 	})
 	on("five-nodes", func() { It("runs five control planes", held) })

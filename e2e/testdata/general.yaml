@@ -5,6 +5,8 @@ trigger:
   - {id: echo, repeat: 3, command: {node: cp-0, run: 'echo "$TEXT on $CP_0"'}}
   - {id: script, command: {node: cp-0, run: touch /root/flag, confirm: ls /root/flag, undo: rm /root/flag}}
   - heal: {step: script}
+  - {id: go, customFault: {name: touch, node: cp-0, with: {path: /root/from go}}}
+  - heal: {step: go}
   - apply: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: kept}, data: {a: old}}]}
   - id: objects
     apply:
@@ -24,4 +26,5 @@ signature:
   - field: {object: configmap/passing, path: .metadata.name, equals: '', for: 6s}
   - file: {node: cp-0, path: /etc/kubernetes/manifests/etcd.yaml, matches: 'name: etcd'}
   - file: {node: cp-0, path: /root/flag, exists: false}
+  - file: {node: cp-0, path: /var/lib/etcd, matches: ^member$}
   - crashLoop: {node: cp-0, container: etcd}

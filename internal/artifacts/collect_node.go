@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/archive"
@@ -70,8 +71,13 @@ func (c collection) tree(name string, write func(context.Context, io.Writer) err
 			if header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name) {
 				return nil
 			}
-			saved[filepath.Clean(header.Name)] = true
-			return dir.CopyLog(header.Name, content)
+			file := filepath.Clean(header.Name)
+			// It is no log. Unpacked, etcd.yaml.gz would replace etcd.yaml, and packed it could not be redacted.
+			if filepath.Dir(file) == "." && filepath.Ext(file) == ".gz" {
+				file, content = file+".omitted", strings.NewReader("")
+			}
+			saved[file] = true
+			return dir.CopyLog(file, content)
 		})
 		if err != nil {
 			return err

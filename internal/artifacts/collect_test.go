@@ -61,7 +61,7 @@ func (n apiDown) Exec(ctx context.Context, cmd clusters.Command) error {
 
 func (n apiDown) CopyOut(ctx context.Context, _ string, out io.Writer) error {
 	archive := tar.NewWriter(out)
-	for _, name := range []string{"./etcd/0.log", "../outside"} {
+	for _, name := range []string{"./etcd/0.log", "../outside", "./etcd.yaml.gz"} {
 		if err := errors.Join(archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(leak))}), n.Console(ctx, archive)); err != nil {
 			return err
 		}
@@ -91,7 +91,10 @@ func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 				t.Errorf("%s: %s: got %q, %v", power, name, data, err)
 			}
 		}
-		for _, name := range []string{"outside", "manifests/gone.yaml"} {
+		if _, err := os.Stat(filepath.Join(dir, "nodes/cp-0/manifests/etcd.yaml.gz.omitted")); err != nil {
+			t.Error(err)
+		}
+		for _, name := range []string{"outside", "manifests/gone.yaml", "manifests/etcd.yaml"} {
 			if _, err := os.Stat(filepath.Join(dir, "nodes/cp-0", name)); err == nil {
 				t.Errorf("%s: %s is there", power, name)
 			}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,16 @@ import (
 )
 
 type index struct {
-	Rows                              []row
-	Unexpected, Inconclusive, Matches int
+	Rows                                     []row
+	Unexpected, Inconclusive, Matches, Tries int
+}
+
+// Title leaves out the tries of a search, which expect nothing, unless there is nothing else.
+func (i index) Title() string {
+	if i.Tries == len(i.Rows) {
+		return fmt.Sprintf("%d tries of a search", i.Tries)
+	}
+	return fmt.Sprintf("%d of %d as expected", i.Matches, len(i.Rows)-i.Tries)
 }
 
 type row struct {
@@ -31,6 +40,8 @@ func WriteIndex(dir string, results []artifacts.Result) (string, error) {
 		}
 		r := row{Result: result, Link: (&url.URL{Path: relative}).String()}
 		switch {
+		case result.Try != "":
+			page.Tries++
 		case result.AsExpected:
 			r.Rank, page.Matches = 2, page.Matches+1
 		case result.Inconclusive():

@@ -43,11 +43,7 @@ func TestWithVersionsNeedsOneTarget(t *testing.T) {
 
 // Writing two releases into a file and overriding them later obey the same rule and give the same plan.
 func TestOverrideEqualsEdit(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == seed.DefValue {
-		if err := seed.Value.Set("1"); err != nil {
-			t.Fatal(err)
-		}
-	}
+	seed(t)
 	text := sample(t, "minimal")
 	plan := mustParse(t, text).Plans[0]
 	rapid.Check(t, func(t *rapid.T) {
@@ -64,4 +60,13 @@ func TestOverrideEqualsEdit(t *testing.T) {
 			t.Fatalf("edited:\n%s\noverridden:\n%s", edited.Plans[0].Describe(), overridden.Describe())
 		}
 	})
+}
+
+// seed makes a property test draw the same values each time, unless -rapid.seed asks for others.
+func seed(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == seed.DefValue {
+		if err := seed.Value.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

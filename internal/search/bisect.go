@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/relapse/relapse/internal/rate"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -121,10 +122,15 @@ func tally(bad []*tested) (reproduced, all int) {
 	return reproduced, all
 }
 
-// needed is as many clean tries as make luck unlikely, at the rate that the releases with the bug have shown.
+// needed is as many clean tries as make luck unlikely, once the bug has been seen to stay away. It goes by
+// the lowest likely rate, since a search has few tries to tell it by.
 func needed(bad []*tested, tries int) int {
 	reproduced, all := tally(bad)
-	enough := math.Ceil(math.Log(significance) / math.Log(1-float64(reproduced)/float64(all)))
+	if reproduced == all {
+		return tries
+	}
+	low, _ := rate.Rate{Reproduced: reproduced, Runs: all}.Interval()
+	enough := math.Ceil(math.Log(significance) / math.Log(1-low))
 	return max(tries, min(int(enough), mostTries))
 }
 
