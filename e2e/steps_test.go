@@ -7,7 +7,7 @@ import (
 )
 
 type file struct {
-	Path string `json:"path"`
+	Path string
 }
 
 // touch is a fault written as a user would write one.

@@ -12,7 +12,7 @@ import (
 )
 
 type unit struct {
-	Name string `json:"name"`
+	Name string
 }
 
 var errRegister = framework.RegisterStep("mask", framework.Step[unit]{

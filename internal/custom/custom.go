@@ -2,13 +2,15 @@
 package custom
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 )
 
 // Node is the node that a scenario gives a registered step.
@@ -23,7 +25,7 @@ type Node struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// Step is a step written in Go. T takes the step's with, by its json tags.
+// Step is a step written in Go. T takes the step's with, by its fields' yaml tags or lower-case names.
 type Step[T any] struct {
 	Run func(ctx context.Context, node Node, with T) error
 	// Confirm makes it a fault, and reports whether that is there. It has to say no before Run, and again after Undo.
@@ -60,7 +62,9 @@ func Register[T any](name string, step Step[T]) error {
 			bound.Confirm = func(ctx context.Context, node Node) (bool, error) { return step.Confirm(ctx, node, with) }
 			bound.Undo = func(ctx context.Context, node Node) error { return step.Undo(ctx, node, with) }
 		}
-		return bound, yaml.UnmarshalStrict([]byte(text), &with)
+		decoder := yaml.NewDecoder(strings.NewReader(cmp.Or(text, "{}")))
+		decoder.KnownFields(true)
+		return bound, decoder.Decode(&with)
 	}
 	return nil
 }

@@ -20,7 +20,9 @@ type Upgrade struct {
 	UnpinEtcd bool
 	// Settle waits between two nodes until the first is back.
 	Settle func(ctx context.Context, node clusters.Node) error
-	Log    io.Writer
+	// Lone does so for a cluster's only node. Nothing follows that, so it cannot fail the upgrade.
+	Lone func(ctx context.Context, node clusters.Node)
+	Log  io.Writer
 }
 
 // Run takes the control planes and then the workers through kubeadm's documented order: kubeadm, drain, kubelet,
@@ -40,6 +42,7 @@ func (u Upgrade) Run(ctx context.Context) error {
 			if err := u.kubelet(ctx, node); err != nil {
 				return err
 			}
+			u.Lone(ctx, node)
 			break
 		}
 		if err := Drain(ctx, u.Cluster, node, u.Log); err != nil {

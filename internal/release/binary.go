@@ -16,7 +16,9 @@ import (
 type Binary struct {
 	Name string
 	// Release is the one whose binary it replaces: of Cluster API for a manager, and otherwise of Kubernetes.
-	Release      Version
+	Release Version
+	// Last is true if it was given no release, and so goes with the last that a plan reaches.
+	Last         bool
 	Path, Digest string
 	Bytes        int64
 }
@@ -51,7 +53,7 @@ func OpenBinary(setting string) (b Binary, err error) {
 	if slices.Contains(Managers(), name) {
 		name += ManagerSuffix
 	}
-	b.Name, b.Path = name, path
+	b.Name, b.Path, b.Last = name, path, !hasVersion
 	switch {
 	case path == "":
 		err = errors.New("want NAME=PATH, as in kubeadm=./kubeadm")

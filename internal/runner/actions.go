@@ -155,6 +155,7 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 		Cluster: a.site.cluster, To: action.To, Timeouts: a.plan.Timeouts.ForKubeadm(), Log: log,
 		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
 		Settle:    func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
+		Lone:      func(ctx context.Context, node clusters.Node) { a.awaitLone(ctx, node, action.To) },
 	}.Run(ctx)
 	if err == nil {
 		a.mu.Lock()

@@ -108,7 +108,7 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 			a.Examine(ctx, a.site.cluster)
 		}
 	}
-	if a.keeping() {
+	if a.keeping() && a.site.exists(ctx) {
 		err = errors.Join(err, a.register())
 		// A kept cluster goes on filling its management cluster's network.
 		return errors.Join(err, a.site.cluster.Release(), a.dropManagement(ctx))

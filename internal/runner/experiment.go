@@ -160,15 +160,16 @@ func (e *experiment) arms(ctx context.Context) error {
 // provoke runs an arm, and holds its cluster if that was asked for and something has failed on it.
 func (e *experiment) provoke(ctx context.Context, a *arm) verdict.Arm {
 	judged := a.provoke(ctx)
-	if e.Hold && ctx.Err() == nil && judged.Verdict != verdict.Held && judged.Verdict != verdict.NotReproduced {
+	failed := judged.Verdict != verdict.Held && judged.Verdict != verdict.NotReproduced
+	if e.Hold && e.result.Try == "" && failed && ctx.Err() == nil && a.site.exists(ctx) {
 		e.result.Held = judged.Name
 	}
 	e.report(judged)
 	return judged
 }
 
-// keeping reports whether the cluster that has just been used is to stay.
-func (e *experiment) keeping() bool { return e.Keep || e.result.Held != "" }
+// keeping reports whether the cluster that has just been used is to stay. Those of a search would starve its later tries.
+func (e *experiment) keeping() bool { return e.Keep && e.result.Try == "" || e.result.Held != "" }
 
 // prepare takes the error of the first attempt to save evidence.
 func (e *experiment) prepare(ctx context.Context, unsaved error) (err error) {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -95,4 +96,14 @@ func (e *experiment) newSite(name string) *site {
 	})
 	s.cluster = s.kind
 	return s
+}
+
+// exists reports whether the cluster got as far as having a node.
+func (s *site) exists(ctx context.Context) bool {
+	ctx, cancel := windUp(ctx)
+	defer cancel()
+	return slices.ContainsFunc(s.cluster.Nodes(), func(node clusters.Node) bool {
+		_, _, err := node.Status(ctx)
+		return err == nil
+	})
 }

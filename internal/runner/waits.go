@@ -58,6 +58,22 @@ const kubeletQuiet = 6 * time.Second
 
 // awaitUpgraded waits until a node's new kubelet has reported, and the control plane has come to rest.
 func (a *arm) awaitUpgraded(ctx context.Context, node clusters.Node, to release.Version) error {
+	err := a.awaitKubelet(ctx, node, to)
+	if err == nil {
+		_, err = a.awaitSettled(ctx, kubeletQuiet, restLimit)
+	}
+	return err
+}
+
+// awaitLone keeps the time that a new kubelet takes to start from passing for rest. One that never reports is left
+// to the verdict.
+func (a *arm) awaitLone(ctx context.Context, node clusters.Node, to release.Version) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	_ = a.awaitKubelet(ctx, node, to)
+}
+
+func (a *arm) awaitKubelet(ctx context.Context, node clusters.Node, to release.Version) error {
 	want := to.String()
 	if slices.Contains(a.plan.Own(to), "kubelet") {
 		says, err := clusters.Output(ctx, node, "kubelet", "--version")
@@ -66,16 +82,12 @@ func (a *arm) awaitUpgraded(ctx context.Context, node clusters.Node, to release.
 		}
 		want = strings.TrimPrefix(strings.TrimSpace(string(says)), "Kubernetes ")
 	}
-	err := wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
+	return wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
 		if got := observe.Glance(ctx, a.site.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, want) {
 			return fmt.Errorf("its kubelet is %q", got)
 		}
 		return nil
 	})
-	if err == nil {
-		_, err = a.awaitSettled(ctx, kubeletQuiet, restLimit)
-	}
-	return err
 }
 
 // awaitContainers looks until the runtimes have listed their containers, which a signature compares against.

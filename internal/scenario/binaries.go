@@ -1,25 +1,27 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/relapse/relapse/internal/release"
 )
 
-// WithBinary returns the plan with a user's build in it. One that names no release replaces that of the last.
+// WithBinary returns the plan with a user's build in it. A release that only the remedy reaches will not do, as
+// the control could not show that the build ran.
 func (p Plan) WithBinary(binary release.Binary) (Plan, error) {
-	releases := append([]release.Version{p.Cluster.Kubernetes}, p.Targets()...)
+	releases := append([]release.Version{p.Cluster.Kubernetes}, targets(slices.Concat(p.Arrange, p.Trigger))...)
 	if binary.IsManager() {
 		releases = []release.Version{p.Cluster.ClusterAPI}
 	}
-	binary.Release = cmp.Or(binary.Release, releases[len(releases)-1])
+	if binary.Last {
+		binary.Release = releases[len(releases)-1]
+	}
 	switch {
 	case binary.IsManager() && p.Cluster.Provider != CAPD:
 		return p, fmt.Errorf("%s has no Cluster API, so it would never run %s", p.ID(), binary.Name)
 	case !slices.Contains(releases, binary.Release):
-		return p, fmt.Errorf("%s never runs %s of %s (valid: %s)", p.ID(), binary.Name, binary.Release, list(each(releases, release.Version.String)))
+		return p, fmt.Errorf("%s never runs %s of %s in its control arm (valid: %s)", p.ID(), binary.Name, binary.Release, list(each(releases, release.Version.String)))
 	case binary.Release == p.Cluster.Kubernetes && p.Cluster.Versions[binary.Name] != "":
 		return p, fmt.Errorf("%s starts with %s %s, so it cannot also start with a build of yours", p.ID(), binary.Name, p.Cluster.Versions[binary.Name])
 	case slices.Contains(p.Own(binary.Release), binary.Name):

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -52,6 +53,7 @@ func documents(data []byte) ([]*yaml.Node, error) {
 			return nil, err
 		}
 		if root := document.Content[0]; !isNull(root) {
+			root.HeadComment = cmp.Or(root.HeadComment, document.HeadComment)
 			roots = append(roots, root)
 		}
 	}
@@ -124,7 +126,7 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 		expanded.Style = node.Style
 	}
 	if e.keepLooks {
-		expanded.Style, expanded.HeadComment, expanded.LineComment = node.Style, node.HeadComment, node.LineComment
+		keepLooks(expanded, node)
 	}
 	for i := 0; i < len(node.Content) && e.err == nil; i++ {
 		expanded.Content = append(expanded.Content, e.expand(node.Content[i], depth+1))

@@ -24,6 +24,9 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
 		return p, err
 	}
+	if read := r.document(text.Bytes()); r.err != nil || !sameValues(root, read) {
+		return p, errors.New("the file cannot be written out again without changing a value, so put its text of several lines in double quotes")
+	}
 	s, err := Parse(p.ID(), text.Bytes())
 	if err != nil {
 		// The line is one of a file that the user has never seen.
@@ -39,6 +42,24 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 		}
 	}
 	return edited, nil
+}
+
+// keepLooks copies a node's style and comments, but for the two styles in which the encoder changes a value: it adds
+// lines to folded text, and quotes a null that is written as nothing.
+func keepLooks(to, from *yaml.Node) {
+	to.Style, to.HeadComment, to.LineComment, to.FootComment = from.Style, from.HeadComment, from.LineComment, from.FootComment
+	if to.Style&yaml.FoldedStyle != 0 {
+		to.Style = to.Style&^yaml.FoldedStyle | yaml.LiteralStyle
+	}
+	if isNull(to) && to.Value == "" {
+		to.Value = "null"
+	}
+}
+
+// sameValues reports whether two trees say the same, however they look. A node without a tag was put in by an edit.
+func sameValues(edited, read *yaml.Node) bool {
+	return edited.Kind == read.Kind && edited.Value == read.Value && (edited.Tag == "" || edited.Tag == read.Tag) &&
+		slices.EqualFunc(edited.Content, read.Content, sameValues)
 }
 
 // flatten writes the plan's case, and the versions that the environment gave it, over the top level.

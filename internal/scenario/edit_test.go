@@ -34,6 +34,20 @@ func TestACaseThatIsWrittenOutSaysTheSame(t *testing.T) {
 	}
 }
 
+func TestWritingOutChangesNoValue(t *testing.T) {
+	plan := mustParse(t, "# The head.\n\n"+sample(t, "full", "uncordon: {node: cp-0}", `{kubeadmUpgrade: }
+  - writeFile: {node: cp-0, path: /a, content: }
+  - command:
+      node: cp-0
+      run: >
+        kubectl get pods \
+          --all-namespaces
+        true`)).Plans[0]
+	twice := must(must(plan.Without(nil)).Without(nil))
+	equal(t, twice.Remedy, plan.Remedy)
+	equal(t, strings.HasPrefix(string(twice.Source), "# The head.\n"), true)
+}
+
 func TestWithoutDropsWhatItIsToldAndNoMore(t *testing.T) {
 	plan := mustParse(t, sample(t, "full", "uncordon: {node: cp-0}", "heal: {step: stop} # Back on.")).Plans[0]
 	seed(t)
@@ -92,6 +106,7 @@ func TestSettings(t *testing.T) {
 		{"kubernetes=v1.31.4", "skips a minor release"},
 		{"kubernetes=1.30", "1.30"},
 		{"kubernetes=v1.33.1 kubernetes=v1.33.2", "given twice"},
+		{"kubernetes=v1.31.4:v1.32.3 upgradeTo=v1.32.2", "given twice"},
 		{"kubernets=v1.33.1", `did you mean "kubernetes"`},
 		{"clusterAPI=v1.8.4", "needs provider: capd"},
 		{"kubeadm", "want NAME=VERSION"},
@@ -115,7 +130,11 @@ func TestSettings(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", test.settings, says, test.want)
 		}
 	}
-	manager := release.Binary{Name: "kcp-manager"}
+	moved := must(must(plan.With("kubeadm=" + self)).With("upgradeTo=v1.34.0"))
+	equal(t, moved.Own(v1(34, 0)), []string{"kubeadm"})
+	late := mustParse(t, sample(t, "cases", "kubeadmUpgrade:\n", "waitSettled:\n")).Plans[0]
+	equal(t, must(late.With("kubeadm="+self)).Own(v1(33, 4)), []string{"kubeadm"})
+	manager := release.Binary{Name: "kcp-manager", Last: true}
 	if _, err := plan.WithBinary(manager); err == nil {
 		t.Error("a manager is taken on kind")
 	}

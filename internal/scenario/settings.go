@@ -79,6 +79,9 @@ func (p Plan) withReleases(settings []string) (Plan, error) {
 		versions[name] = value
 	}
 	if start, target, both := strings.Cut(versions["kubernetes"], ":"); both {
+		if versions["upgradeTo"] != "" {
+			return p, errors.New("the target is given twice")
+		}
 		versions["kubernetes"], versions["upgradeTo"] = start, target
 	}
 	if _, retargets := versions["upgradeTo"]; retargets && len(p.Targets()) != 1 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/rate"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -24,18 +25,31 @@ func Releases(plan scenario.Plan, field string, versions []string) (releases []R
 	if len(versions) < 2 {
 		return nil, errors.New("it takes at least two releases to have a boundary")
 	}
+	var before []release.Version
 	for _, version := range versions {
 		own, err := plan.WithReleases(field + "=" + version)
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(releases, func(r Release) bool { return r.Plan.Describe() == own.Describe() }) {
-			return nil, fmt.Errorf("%s is given twice", version)
+		now := numbers(version)
+		if before != nil && slices.CompareFunc(before, now, release.Version.Compare) >= 0 {
+			return nil, fmt.Errorf("%s is no later than the one before it: give each release once, the oldest first", version)
 		}
+		before = now
 		// The name goes into that of a directory, and some stores of artifacts refuse a colon.
 		releases = append(releases, Release{strings.ReplaceAll(version, ":", "-to-"), own})
 	}
 	return releases, nil
+}
+
+// numbers reads a version or a START:TARGET that a plan has taken. It leaves out the revision of etcd's image.
+func numbers(version string) (all []release.Version) {
+	for part := range strings.SplitSeq(version, ":") {
+		part, _, _ = strings.Cut(part, "-")
+		number, _ := release.Parse(part)
+		all = append(all, number)
+	}
+	return all
 }
 
 // tested is what is known of one.
@@ -53,8 +67,8 @@ const mostTries = 20
 func Bisect(ctx context.Context, try Try, releases []Release, tries int) Conclusion {
 	l := &lab{try: try}
 	var list []*tested
-	for i, release := range releases {
-		list = append(list, &tested{Release: release, index: i})
+	for i, r := range releases {
+		list = append(list, &tested{Release: r, index: i})
 	}
 	var skipped []string
 	for len(list) > 1 && ctx.Err() == nil {
@@ -149,7 +163,12 @@ func (l *lab) boundary(ctx context.Context, list []*tested, skipped []string) Co
 		if i < 0 {
 			return l.conclude(ctx, answer, "both %s and %s were clean in %d tries%s", first.Name, last.Name, first.clean, note)
 		}
-		return l.conclude(ctx, answer, "both %s and %s reproduced it%s", first.Name, last.Name, note)
+		for _, end := range []*tested{first, last} {
+			if err := l.control(ctx, end.Plan, end.Name); err != nil {
+				return l.conclude(ctx, CannotTell, "%v%s", err, note)
+			}
+		}
+		return l.conclude(ctx, answer, "both %s and %s reproduced it, and their controls held%s", first.Name, last.Name, note)
 	}
 	clean, bad := list[i-1], list[i]
 	if err := l.control(ctx, bad.Plan, bad.Name); err != nil {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -99,7 +100,14 @@ func (s *shrinker) holds(ctx context.Context, plan scenario.Plan) bool {
 	if judged.Verdict == verdict.Environment {
 		s.untested++
 	}
-	return judged.Verdict == verdict.Reproduced && (!s.controlled || s.controlOf(ctx, plan) == nil)
+	if judged.Verdict != verdict.Reproduced || !s.controlled {
+		return judged.Verdict == verdict.Reproduced
+	}
+	failure, failed := errors.AsType[uncontrolled](s.controlOf(ctx, plan))
+	if failed && void(failure.control) {
+		s.untested++
+	}
+	return !failed
 }
 
 func (s *shrinker) outcome(ctx context.Context, plan scenario.Plan) verdict.Arm {

@@ -100,9 +100,18 @@ func (l *lab) fault(ctx context.Context, plan scenario.Plan, name string) verdic
 // control says why a reproduction cannot be put down to the fault, if it cannot.
 func (l *lab) control(ctx context.Context, plan scenario.Plan, name string) error {
 	if judged := l.arm(ctx, plan, evidence.Control, name); judged.Verdict != verdict.Held {
-		return fmt.Errorf("%s reproduced it, but its control %s", name, ended(judged))
+		return uncontrolled{name, judged}
 	}
 	return nil
+}
+
+type uncontrolled struct {
+	name    string
+	control verdict.Arm
+}
+
+func (u uncontrolled) Error() string {
+	return fmt.Sprintf("%s reproduced it, but its control %s", u.name, ended(u.control))
 }
 
 func void(arm verdict.Arm) bool {

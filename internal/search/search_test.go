@@ -164,8 +164,10 @@ func TestBisectSaysWhenItHasNoAnswer(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", verdicts, got, want)
 		}
 	}
-	if got := Bisect(t.Context(), scripted(t, "RcccV"), numbered(2), 3); got.Answer != CannotTell {
-		t.Errorf("with a control that fails: %s", got)
+	for _, script := range []string{"RcccV", "RRHV"} {
+		if got := Bisect(t.Context(), scripted(t, script), numbered(2), 3); got.Answer != CannotTell {
+			t.Errorf("with a control that fails: %s", got)
+		}
 	}
 }
 
@@ -208,17 +210,19 @@ func TestMinimizeKeepsJustWhatMatters(t *testing.T) {
 }
 
 func TestMinimizeKeepsAStepThatOnlyTheControlNeeds(t *testing.T) {
-	got := Minimize(t.Context(), fake(func(plan scenario.Plan, arm, _ string) verdict.Verdict {
-		switch {
-		case arm == evidence.Fault:
-			return verdict.Reproduced
-		case len(plan.Trigger) == 2:
-			return verdict.Held
+	for without, want := range map[verdict.Verdict]Answer{verdict.Violated: Minimal, verdict.Environment: CannotTell} {
+		got := Minimize(t.Context(), fake(func(plan scenario.Plan, arm, _ string) verdict.Verdict {
+			switch {
+			case arm == evidence.Fault:
+				return verdict.Reproduced
+			case len(plan.Trigger) == 2:
+				return verdict.Held
+			}
+			return without
+		}), padded(3), 1)
+		if text := string(got.Scenario); got.Answer != want || !strings.Contains(text, "waitSettled") || strings.Count(text, "removeFile") != 1 {
+			t.Errorf("%s%s", got, text)
 		}
-		return verdict.Violated
-	}), padded(3), 1)
-	if text := string(got.Scenario); got.Answer != Minimal || !strings.Contains(text, "waitSettled") || strings.Count(text, "removeFile") != 1 {
-		t.Errorf("%s%s", got, text)
 	}
 }
 
