@@ -163,7 +163,8 @@ func (b *block) ConfirmHealed(ctx context.Context) (string, error) {
 			return "", err
 		case packets != "":
 			return "", errors.New("the rule is still there")
-		case got != b.before[target] && got != accepted:
+		// A refusal is an answer too: the server may have died since.
+		case got == unanswered && b.before[target] != unanswered:
 			return "", fmt.Errorf("a connection to %s %s", target, got)
 		}
 		seen = append(seen, fmt.Sprintf("the rule is gone, and a connection to %s %s", target, got))
