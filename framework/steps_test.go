@@ -31,7 +31,7 @@ func TestAStepOfTheProgramsOwnIsCheckedBeforeAnyClusterStarts(t *testing.T) {
 	for step, want := range map[string]string{
 		"customFault: {name: mask, node: cp-0, with: {name: kubelet}}": "<nil>",
 		"customFault: {name: mask, node: cp-0}":                        "<nil>",
-		"customFault: {name: mask, node: cp-0, with: {nmae: kubelet}}": `s.yaml:3: with does not fit the step mask`,
+		"customFault: {name: mask, node: cp-0, with: {title: kubelet}}": `s.yaml:3: with does not fit the step mask`,
 		"custom: {name: mask, node: cp-0}":                             "s.yaml:3: the step mask is a fault",
 		"customFault: {name: other, node: cp-0}":                       "this program has no step other",
 	} {

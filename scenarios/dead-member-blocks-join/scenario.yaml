@@ -1,0 +1,23 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: dead-member-blocks-join
+summary: The etcd member of a control plane that died keeps its replacement from joining.
+references:
+  - https://github.com/kubernetes/kubernetes/issues/81071
+fidelity: real-cause
+cluster: {kubernetes: v1.33.4, controlPlanes: 3, spares: 1}
+
+fault:
+  - stopNode: {node: cp-2}
+  - forgetNode: {node: cp-2}
+trigger:
+  - id: join
+    join: {node: spare-0}
+signature:
+  - step: {id: join, fails: true, output: 'error execution phase check-etcd: etcd cluster is not healthy'}
+  # The other two have a quorum throughout.
+  - etcd: {node: cp-0, for: 1m}
+remedy:
+  - removeEtcdMember: {node: cp-2}
+  - reset: {node: spare-0}
+  - join: {node: spare-0}
