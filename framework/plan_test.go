@@ -13,7 +13,7 @@ func TestATargetPassesOverThePlansWithNoUpgrade(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, plan := range plans {
-		if got, want := strings.Contains(plan.String(), "upgrade to v1.34.0"), plan.plan.Scenario == "manifest-backup"; got != want {
+		if got, want := strings.Contains(plan.String(), "upgrade to v1.34.0"), onKind(plan.plan) && len(plan.plan.Targets()) > 0; got != want {
 			t.Errorf("%s: upgrades to the target: %t", plan.ID(), got)
 		}
 	}

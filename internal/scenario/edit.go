@@ -18,6 +18,7 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	}
 	p.flatten(root)
 	change(root)
+	spellOut(root)
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
@@ -44,16 +45,23 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	return edited, nil
 }
 
-// keepLooks copies a node's style and comments, but for the two styles in which the encoder changes a value: it adds
-// lines to folded text, and quotes a null that is written as nothing.
+// keepLooks copies a node's style and comments, but for folded text, to which the encoder would add lines.
 func keepLooks(to, from *yaml.Node) {
 	to.Style, to.HeadComment, to.LineComment, to.FootComment = from.Style, from.HeadComment, from.LineComment, from.FootComment
 	if to.Style&yaml.FoldedStyle != 0 {
 		to.Style = to.Style&^yaml.FoldedStyle | yaml.LiteralStyle
 	}
-	if isNull(to) && to.Value == "" {
-		to.Value = "null"
+}
+
+// spellOut takes the braces from all that holds a null written as nothing, since within them the encoder would
+// quote it. It reports whether the node holds one.
+func spellOut(node *yaml.Node) (holds bool) {
+	for _, inner := range node.Content {
+		if spellOut(inner) {
+			node.Style, holds = 0, true
+		}
 	}
+	return holds || isNull(node) && node.Value == ""
 }
 
 // sameValues reports whether two trees say the same, however they look. A node without a tag was put in by an edit.
