@@ -1,0 +1,45 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: etcd-rollback-restores-nothing
+summary: kubeadm's rollback copies its backup into etcd's data directory, not over it, so the old etcd cannot start.
+references:
+  - https://github.com/kubernetes/kubernetes/issues/65580
+fidelity: stand-in
+cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}
+timeouts: {upgradeManifests: 90s, etcdAPICall: 3s, fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}
+
+fault:
+  # The new etcd starts and converts its data, but nothing can reach it, so kubeadm takes it for dead.
+  - id: cut
+    when: {output: {step: upgrade, matches: Waiting for the kubelet to restart the component}}
+    rejectTraffic: {node: cp-0, port: 2379}
+  # From here on nothing is in the way, and a rollback that worked would bring the old etcd back.
+  - when: {output: {step: upgrade, matches: Rolling back etcd data}}
+    heal: {step: cut}
+trigger:
+  - id: upgrade
+    kubeadmUpgrade: {}
+signature:
+  - step: {id: upgrade, fails: true, output: Etcd data rollback successful}
+  - step: {id: upgrade, output: fatal error rolling back local etcd cluster manifest}
+  - file: {node: cp-0, path: /var/lib/etcd, matches: ^kubeadm-backup-etcd-}
+  - log: {node: cp-0, container: etcd, matches: invalid downgrade; server version is lower than determined cluster version}
+remedy:
+  # Going forward keeps the writes that came after the backup.
+  - command: {node: cp-0, run: rm -r /var/lib/etcd/kubeadm-backup-etcd-*}
+  - command:
+      node: cp-0
+      run: |
+        image=$(kubeadm config images list --kubernetes-version "$(kubeadm version -o short)" | grep /etcd:)
+        manifest=$(sed "s|image: .*|image: $image|" /etc/kubernetes/manifests/etcd.yaml)
+        echo "$manifest" >/etc/kubernetes/manifests/etcd.yaml
+        systemctl restart kubelet # This ends the apiserver's back-off.
+  - waitSettled: {}
+  # kubeadm's preflight gives such a Job 15 s, and the controllers' watches take longer to come back.
+  - timeout: 4m
+    command:
+      node: cp-0
+      run: |
+        kubectl create job awake --image="$(kubeadm config images list --kubernetes-version "$(kubeadm version -o short)" | grep /pause:)" -- /pause -v
+        kubectl wait job/awake --for=condition=Complete --timeout=3m
+  - kubeadmUpgrade: {}

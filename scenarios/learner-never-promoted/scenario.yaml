@@ -1,0 +1,25 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: learner-never-promoted
+summary: A joining control plane cannot reach etcd's peer port, so its member stays a learner and kubeadm join gives up.
+references:
+  - https://github.com/kubernetes/kubeadm/issues/3269
+  - https://github.com/kubernetes/kubeadm/issues/2997
+fidelity: stand-in
+cluster: {kubernetes: v1.33.4, spares: 1}
+
+fault:
+  - id: firewall
+    dropTraffic: {node: spare-0, address: cp-0, port: 2380}
+trigger:
+  - id: join
+    join: {node: spare-0}
+signature:
+  - step: {id: join, fails: true, output: 'error creating local etcd static pod manifest file: etcdserver: can only promote a learner member which is in sync with leader'}
+  - log: {node: spare-0, container: etcd, matches: failed to get cluster response}
+  - etcd: {node: cp-0, leads: true}
+remedy:
+  - heal: {step: firewall}
+  - removeEtcdMember: {node: spare-0}
+  - reset: {node: spare-0}
+  - join: {node: spare-0}
