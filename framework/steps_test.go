@@ -29,11 +29,11 @@ func TestAStepOfTheProgramsOwnIsCheckedBeforeAnyClusterStarts(t *testing.T) {
 		t.Error("a step without Run is taken")
 	}
 	for step, want := range map[string]string{
-		"customFault: {name: mask, node: cp-0, with: {name: kubelet}}": "<nil>",
-		"customFault: {name: mask, node: cp-0}":                        "<nil>",
+		"customFault: {name: mask, node: cp-0, with: {name: kubelet}}":  "<nil>",
+		"customFault: {name: mask, node: cp-0}":                         "<nil>",
 		"customFault: {name: mask, node: cp-0, with: {title: kubelet}}": `s.yaml:3: with does not fit the step mask`,
-		"custom: {name: mask, node: cp-0}":                             "s.yaml:3: the step mask is a fault",
-		"customFault: {name: other, node: cp-0}":                       "this program has no step other",
+		"custom: {name: mask, node: cp-0}":                              "s.yaml:3: the step mask is a fault",
+		"customFault: {name: other, node: cp-0}":                        "this program has no step other",
 	} {
 		path := filepath.Join(t.TempDir(), "s.yaml")
 		text := "{apiVersion: relapse/v1, kind: Scenario, name: a, summary: b, fidelity: aftermath, cluster: {kubernetes: v1.33.4},\n" +
