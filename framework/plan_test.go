@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -12,8 +13,9 @@ func TestATargetPassesOverThePlansWithNoUpgrade(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	upgrading := []string{"manifest-backup", "etcd-backup-no-space", "upgrade-drops-encryption", "etcd-rollback-restores-nothing"}
 	for _, plan := range plans {
-		if got, want := strings.Contains(plan.String(), "upgrade to v1.34.0"), onKind(plan.plan) && len(plan.plan.Targets()) > 0; got != want {
+		if got, want := strings.Contains(plan.String(), "upgrade to v1.34.0"), slices.Contains(upgrading, plan.plan.Scenario); got != want {
 			t.Errorf("%s: upgrades to the target: %t", plan.ID(), got)
 		}
 	}

@@ -2,15 +2,14 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/relapse/relapse/internal/release"
 )
 
 // Find returns a file that matches a pattern and has this size and digest, or "" if there is none.
@@ -51,16 +50,10 @@ func (c *digestCache) of(path string, info os.FileInfo) string {
 	if i := slices.IndexFunc(c.known, func(d digested) bool { return os.SameFile(d.info, info) && d.info.ModTime().Equal(info.ModTime()) }); i >= 0 {
 		return c.known[i].digest
 	}
-	file, err := os.Open(path)
+	digest, err := release.Digest(path)
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	digest := fmt.Sprintf("sha256:%x", hash.Sum(nil))
 	c.known = append(c.known, digested{info, digest})
 	return digest
 }

@@ -20,7 +20,7 @@ func staged(version release.Version, file string) string {
 // Stage puts a release's binaries and images on a node without starting to use them.
 // It is apart from the upgrade so that its failure cannot pass for the incident.
 func Stage(ctx context.Context, node clusters.Node, r *images.Release) error {
-	for _, program := range images.NodePrograms {
+	for _, program := range release.NodePrograms() {
 		if err := StageProgram(ctx, node, r.Version, program, r.Program(program)); err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/relapse/relapse/internal/clusters"
-	"github.com/relapse/relapse/internal/clusters/images"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -60,7 +59,7 @@ func (u Upgrade) Run(ctx context.Context) error {
 	}
 	// A spare that joins from now on should do so at the cluster's version.
 	for _, node := range clusters.With(u.Cluster, clusters.Spare) {
-		if err := clusters.Run(ctx, node, u.Log, dropStartPatches, Install(u.To, images.NodePrograms...)); err != nil {
+		if err := clusters.Run(ctx, node, u.Log, dropStartPatches, Install(u.To, release.NodePrograms()...)); err != nil {
 			return err
 		}
 	}

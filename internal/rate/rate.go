@@ -19,7 +19,7 @@ type Rate struct {
 func Of(results []artifacts.Result) (r Rate) {
 	for _, result := range results {
 		switch control, fault := result.Arms[0].Verdict, result.Arms[1].Verdict; {
-		case control != verdict.Held, fault == verdict.Environment, fault == verdict.FaultDidNotTake, fault == verdict.Skipped:
+		case control != verdict.Held, fault.Void():
 			r.Void++
 		case fault == verdict.Reproduced:
 			r.Reproduced, r.Runs = r.Reproduced+1, r.Runs+1

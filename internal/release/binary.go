@@ -1,11 +1,9 @@
 package release
 
 import (
-	"crypto/sha256"
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -75,9 +73,11 @@ var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AA
 
 func (b *Binary) read() error {
 	// Opening a FIFO blocks until it has a writer, so look first.
-	if info, err := os.Stat(b.Path); err != nil {
+	info, err := os.Stat(b.Path)
+	if err != nil {
 		return err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return errors.New("it is no regular file")
 	}
 	file, err := os.Open(b.Path)
@@ -94,8 +94,7 @@ func (b *Binary) read() error {
 	case b.InPod() && slices.ContainsFunc(program.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }):
 		return errors.New("it is linked dynamically, and upstream's image has no libc, so build it with CGO_ENABLED=0")
 	}
-	hash := sha256.New()
-	b.Bytes, err = io.Copy(hash, file)
-	b.Digest = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	b.Bytes = info.Size()
+	b.Digest, err = Digest(b.Path)
 	return err
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/operations"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // gatherOwn makes the images that hold the user's builds.
@@ -89,13 +91,13 @@ func unseen(binaries []release.Binary) (all []evidence.Binary) {
 
 // witness looks for the user's builds until it has seen each, or ctx ends. One may run only until a rollback.
 func (a *arm) witness(ctx context.Context) {
-	for !a.lookForOwn(ctx) {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
+	// The verdict tells of one that was never seen.
+	_ = wait.Until(ctx, "the user's builds", time.Second, func(ctx context.Context) error {
+		if !a.lookForOwn(ctx) {
+			return errors.New("not all have been seen")
 		}
-	}
+		return nil
+	})
 }
 
 // lookForOwn reports whether each build has been seen by now.

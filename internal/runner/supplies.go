@@ -116,7 +116,7 @@ func (s supplies) putStartVersions(ctx context.Context, node clusters.Node) erro
 			}
 			staged[r.Version] = true
 		}
-		if slices.Contains(images.NodePrograms, name) {
+		if slices.Contains(release.NodePrograms(), name) {
 			if err := clusters.Run(ctx, node, nil, operations.Install(r.Version, name)); err != nil {
 				return err
 			}

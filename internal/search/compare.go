@@ -19,7 +19,7 @@ func Compare(ctx context.Context, try Try, baseline, candidate scenario.Plan, ro
 	l, reproduced := &lab{try: try}, 0
 	for round := 1; round <= rounds; round++ {
 		judged := l.fault(ctx, baseline, "baseline")
-		if void(judged) {
+		if judged.Verdict.Void() {
 			return l.conclude(ctx, CannotTell, "the baseline %s", ended(judged))
 		} else if judged.Verdict == verdict.Reproduced {
 			reproduced++

@@ -34,7 +34,7 @@ func Minimize(ctx context.Context, try Try, plan scenario.Plan, tries int) Concl
 		return s.conclude(ctx, CannotTell, "%v", err)
 	}
 	s.names[string(plan.Source)] = "whole"
-	if judged := s.outcome(ctx, plan); void(judged) {
+	if judged := s.outcome(ctx, plan); judged.Verdict.Void() {
 		return s.conclude(ctx, CannotTell, "the whole scenario %s", ended(judged))
 	} else if judged.Verdict != verdict.Reproduced {
 		return s.conclude(ctx, NotReproduced, "the whole scenario %s", ended(judged))
@@ -104,7 +104,7 @@ func (s *shrinker) holds(ctx context.Context, plan scenario.Plan) bool {
 		return judged.Verdict == verdict.Reproduced
 	}
 	failure, failed := errors.AsType[uncontrolled](s.controlOf(ctx, plan))
-	if failed && void(failure.control) {
+	if failed && failure.control.Verdict.Void() {
 		s.untested++
 	}
 	return !failed
@@ -112,7 +112,7 @@ func (s *shrinker) holds(ctx context.Context, plan scenario.Plan) bool {
 
 func (s *shrinker) outcome(ctx context.Context, plan scenario.Plan) verdict.Arm {
 	judged, known := s.faults[string(plan.Source)]
-	for i := 0; !known && i < s.attempts && judged.Verdict != verdict.Reproduced && !void(judged); i++ {
+	for i := 0; !known && i < s.attempts && judged.Verdict != verdict.Reproduced && !judged.Verdict.Void(); i++ {
 		judged = s.fault(ctx, plan, s.name(plan))
 	}
 	s.faults[string(plan.Source)] = judged

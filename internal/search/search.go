@@ -86,7 +86,7 @@ func (l *lab) arm(ctx context.Context, plan scenario.Plan, arm, name string) (ju
 				judged.Verdict, judged.Reason = verdict.Environment, check.String()
 			}
 		}
-		if !void(judged) {
+		if !judged.Verdict.Void() {
 			break
 		}
 	}
@@ -112,10 +112,6 @@ type uncontrolled struct {
 
 func (u uncontrolled) Error() string {
 	return fmt.Sprintf("%s reproduced it, but its control %s", u.name, ended(u.control))
-}
-
-func void(arm verdict.Arm) bool {
-	return arm.Verdict == verdict.Environment || arm.Verdict == verdict.FaultDidNotTake || arm.Verdict == verdict.Skipped
 }
 
 func ended(arm verdict.Arm) string {

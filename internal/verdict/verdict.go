@@ -25,6 +25,9 @@ const (
 	Skipped           Verdict = "skipped"
 )
 
+// Void reports whether an arm that ended so put nothing to the test.
+func (v Verdict) Void() bool { return v == Environment || v == FaultDidNotTake || v == Skipped }
+
 // Status is how a check ended.
 type Status string
 

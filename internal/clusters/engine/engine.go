@@ -70,16 +70,6 @@ func (e *Engine) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Host is the value of DOCKER_HOST that reaches this engine, or "" for the default.
-func (e *Engine) Host() string {
-	for _, variable := range slices.Backward(e.Env) {
-		if host, ok := strings.CutPrefix(variable, "DOCKER_HOST="); ok {
-			return host
-		}
-	}
-	return ""
-}
-
 // HasImage reports whether the engine holds an image with this tag.
 func (e *Engine) HasImage(ctx context.Context, tag string) bool {
 	return command.Run(e.Command(ctx, "image", "inspect", tag)) == nil

@@ -74,7 +74,7 @@ func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Imag
 	if err != nil {
 		return nil, nil, err
 	}
-	crictlDigest, err := fileDigest(crictlPath)
+	crictlDigest, err := release.Digest(crictlPath)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,7 +108,7 @@ func nodeEntries(kindFiles string, r *Release) ([]entry, error) {
 	for _, unit := range []string{"containerd", "kubelet", "undo-mount-hacks", "relapse-images"} {
 		entries = append(entries, entry{path: units + "multi-user.target.wants/" + unit + ".service", link: units + unit + ".service"})
 	}
-	for _, program := range NodePrograms {
+	for _, program := range release.NodePrograms() {
 		entries = append(entries, entry{path: "/usr/bin/" + program, from: r.Program(program), executable: true})
 	}
 	files := os.DirFS(kindFiles)

@@ -54,11 +54,11 @@ func (s Source) buildRelease(ctx context.Context, version release.Version) (*Rel
 		inputs = append(inputs, pod.component.Image, pod.component.Digest)
 	}
 	return s.cachedRelease(ctx, version, inputs, func(r *Release) error {
-		for _, program := range NodePrograms {
+		for _, program := range release.NodePrograms() {
 			if err := os.Link(filepath.Join(binaries, program), r.Program(program)); err != nil {
 				return err
 			}
-			digest, err := fileDigest(r.Program(program))
+			digest, err := release.Digest(r.Program(program))
 			if err != nil {
 				return err
 			}
@@ -107,7 +107,7 @@ func (s Source) podImage(ctx context.Context, tag name.Tag, binaries string) (po
 			return pod, err
 		}
 	}
-	pod.component.Digest, err = fileDigest(pod.binary)
+	pod.component.Digest, err = release.Digest(pod.binary)
 	return pod, err
 }
 

@@ -92,9 +92,6 @@ type Release struct {
 	dir        string
 }
 
-// NodePrograms are the binaries of a release that run on the node itself.
-var NodePrograms = release.NodePrograms()
-
 // Release returns the binaries and images of one version.
 func (s Source) Release(ctx context.Context, version release.Version) (*Release, error) {
 	if published, ok := s.choose(ctx, version); ok {

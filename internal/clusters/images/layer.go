@@ -109,15 +109,6 @@ func layerOf(entries ...entry) (v1.Layer, error) {
 	})
 }
 
-func fileDigest(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	digest, _, err := v1.SHA256(file)
-	return digest.String(), errors.Join(err, file.Close())
-}
-
 func newImage(config v1.Config, layers ...v1.Layer) (v1.Image, error) {
 	config.Env = append(config.Env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{

@@ -114,7 +114,7 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 		return nil, err
 	}
 	a.Component.Source = program.origin()
-	if a.Component.Digest, err = fileDigest(binary); err != nil {
+	if a.Component.Digest, err = release.Digest(binary); err != nil {
 		return nil, err
 	}
 	layer, err := layerOf(entry{path: "/manager", from: binary, executable: true})

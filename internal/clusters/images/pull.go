@@ -121,8 +121,8 @@ func (s Source) pullRelease(ctx context.Context, version release.Version, publis
 		if err := extractPrograms(node, r); err != nil {
 			return err
 		}
-		for _, program := range NodePrograms {
-			digest, err := fileDigest(r.Program(program))
+		for _, program := range release.NodePrograms() {
+			digest, err := release.Digest(r.Program(program))
 			if err != nil {
 				return fmt.Errorf("%s has no %s: %w", published, program, err)
 			}
@@ -152,7 +152,7 @@ func (s Source) pullRelease(ctx context.Context, version release.Version, publis
 func extractPrograms(node v1.Image, r *Release) error {
 	return walkImage(node, func(name string, content io.Reader) error {
 		dir, program := path.Split(name)
-		if dir != "/usr/bin/" || !slices.Contains(NodePrograms, program) {
+		if dir != "/usr/bin/" || !slices.Contains(release.NodePrograms(), program) {
 			return nil
 		}
 		file, err := os.OpenFile(r.Program(program), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)

@@ -144,7 +144,7 @@ func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 	r.pushNode(t, nodeContract)
 	r.push(t, "etcd:3.6.5-0", entry{path: "/etcd", text: "etcd"})
 	pulled := must(r.Release(t.Context(), version))
-	for _, program := range NodePrograms {
+	for _, program := range release.NodePrograms() {
 		if must(os.Stat(pulled.Program(program))).Mode()&0o100 == 0 {
 			t.Errorf("%s is not executable", program)
 		}
