@@ -19,7 +19,7 @@ lint: ## Run golangci-lint and go vet on all code
 
 e2e: ## Run SCENARIO on real clusters: a name, NAME@CASE, a path, a comma-separated list, or all
 	go test -c -o bin/e2e.test ./e2e
-	@exec bin/e2e.test -test.run=TestE2E -e2e.scenario="$$SCENARIO"
+	@exec bin/e2e.test -test.run=TestE2E -e2e.scenario="$$SCENARIO" -e2e.fresh="$${FRESH:-false}" -e2e.parallel="$${PARALLEL:-0}"
 
 e2e-library: ## Test the faults, operations and observers on real clusters
 	go test -c -o bin/e2e.test ./e2e

@@ -25,6 +25,8 @@ import (
 var (
 	selection = flag.String("e2e.scenario", "", "names, paths or all, separated by commas")
 	library   = flag.Bool("e2e.library", false, "test the faults, operations and observers on real clusters")
+	fresh     = flag.Bool("e2e.fresh", false, "create every cluster anew, and use no snapshot")
+	parallel  = flag.Int("e2e.parallel", 0, "how many arms run side by side; 0 fits the host")
 	// exitCode replaces go test's 1 where relapse has a more telling code.
 	exitCode int
 )
@@ -49,6 +51,10 @@ func TestE2E(t *testing.T) {
 	}
 	options.Progress = os.Stdout
 	runner := framework.NewRunner(options)
+	runner.SetParallel(*parallel)
+	if *fresh {
+		runner.Fresh()
+	}
 	ctx := interruptible(t)
 	for _, plan := range plans {
 		describe(ctx, runner, plan)

@@ -22,11 +22,14 @@ type Options struct {
 	Progress io.Writer
 }
 
-// OptionsFromEnv reads ARTIFACTS, RELAPSE_CACHE and SKIP_RESOURCE_CLEANUP.
+// OptionsFromEnv reads ARTIFACTS, RELAPSE_CACHE and SKIP_RESOURCE_CLEANUP, and checks RELAPSE_CACHE_LIMIT.
 func OptionsFromEnv() (Options, error) {
 	keep, err := strconv.ParseBool(cmp.Or(os.Getenv("SKIP_RESOURCE_CLEANUP"), "false"))
 	if err != nil {
 		return Options{}, fmt.Errorf("SKIP_RESOURCE_CLEANUP is %q: want true or false", os.Getenv("SKIP_RESOURCE_CLEANUP"))
+	}
+	if _, err := cache.DefaultLimit(); err != nil {
+		return Options{}, err
 	}
 	dir, err := cache.DefaultDir()
 	return Options{Artifacts: cmp.Or(os.Getenv("ARTIFACTS"), "_artifacts"), Cache: dir, KeepClusters: keep}, err

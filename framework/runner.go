@@ -10,16 +10,18 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/runs"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 // Result is how one plan ended. Its fields are those of result.json.
 type Result = artifacts.Result
 
-// Runner runs plans one after another into one run directory. A plan that is run again gets the next seed.
+// Runner runs plans into one run directory. A plan that is run again gets the next seed.
 type Runner struct {
 	// mu makes Close wait for a Run that is still winding up.
 	mu    sync.Mutex
@@ -31,10 +33,12 @@ func NewRunner(options Options) *Runner {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
+	limit, _ := cache.DefaultLimit() // OptionsFromEnv reports one that is wrong, and the cache is then left whole.
 	root := artifacts.Dir(options.Artifacts)
 	run := fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102-150405"), os.Getpid())
 	return &Runner{bench: runner.Bench{
 		Artifacts: root, Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
+		CacheLimit: limit,
 	}}
 }
 
@@ -53,15 +57,46 @@ func (r *Runner) Hold() {
 	r.bench.Hold = true
 }
 
+// Fresh makes every cluster from its image alone, where it would otherwise be restored from a snapshot.
+func (r *Runner) Fresh() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.bench.Fresh = true
+}
+
+// SetParallel lets that many arms run side by side, or with 0 as many as fit the host. Without it they take turns,
+// so a step that is written in Go is never called twice at once. It has to come before the first Run.
+func (r *Runner) SetParallel(arms int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.bench.Parallel = arms; arms <= 0 {
+		r.bench.Parallel = runner.FitHost
+	}
+}
+
 // Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
 //
 // There is always a result: trouble with the host is the verdict environment. The error is for results that
 // could not be saved and clusters that could not be removed.
-func (r *Runner) Run(ctx context.Context, plan Plan) (Result, error) {
+func (r *Runner) Run(ctx context.Context, plan Plan) (result Result, err error) {
+	err = r.RunAll(ctx, []Plan{plan}, func(ended Result) { result = ended })
+	return result, err
+}
+
+// RunAll does the same for several plans, whose arms share the room that SetParallel gives. It calls ended as each
+// plan ends, one call at a time. ended may not use the Runner.
+func (r *Runner) RunAll(ctx context.Context, plans []Plan, ended func(Result)) (trouble error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	result, err := r.bench.Run(ctx, plan.plan)
-	return result, errors.Join(err, r.writePages(context.WithoutCancel(ctx), result))
+	var inner []scenario.Plan
+	for _, plan := range plans {
+		inner = append(inner, plan.plan)
+	}
+	r.bench.RunAll(ctx, inner, func(result Result, err error) {
+		trouble = errors.Join(trouble, err, r.writePages(context.WithoutCancel(ctx), result))
+		ended(result)
+	})
+	return trouble
 }
 
 func (r *Runner) writePages(ctx context.Context, result Result) error {
@@ -70,7 +105,7 @@ func (r *Runner) writePages(ctx context.Context, result Result) error {
 		_, err = report.Write(ctx, run)
 	}
 	if err == nil {
-		_, err = report.WriteIndex(string(r.bench.Dir), r.bench.Results)
+		_, err = report.WriteIndex(string(r.bench.Dir), r.bench.Results())
 	}
 	if err != nil {
 		return fmt.Errorf("writing the report: %w", err)
@@ -90,7 +125,7 @@ func (r *Runner) ExitCode() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	code := 0
-	for _, result := range r.bench.Results {
+	for _, result := range r.bench.Results() {
 		if result.Try != "" {
 			continue
 		}

@@ -16,17 +16,28 @@ type runnerFlags struct {
 	artifacts string
 	seed      uint64
 	binaries  []string
+	fresh     bool
+	// parallel is a flag only where arms can run side by side.
+	parallel int
 }
 
 func (f *runnerFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.artifacts, "artifacts", "", "directory for the evidence (default $ARTIFACTS, or _artifacts)")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of each plan's first run, as its result.json records it")
 	cmd.Flags().StringArrayVar(&f.binaries, "binary", nil, "run your build `NAME=PATH` in place of the last release's, or NAME@RELEASE=PATH in place of that one's")
+	cmd.Flags().BoolVar(&f.fresh, "fresh", false, "create every cluster anew, and use no snapshot")
+}
+
+func (f *runnerFlags) addParallelTo(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "run `N` arms side by side (default as many nodes as the host has cores for)")
 }
 
 func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	if f.seed == 0 {
 		return nil, errors.New("--seed is 0: want 1 or more")
+	}
+	if cmd.Flags().Changed("parallel") && f.parallel < 1 {
+		return nil, fmt.Errorf("--parallel is %d: want 1 or more", f.parallel)
 	}
 	options, err := framework.OptionsFromEnv()
 	if err != nil {
@@ -35,6 +46,10 @@ func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	options.Artifacts, options.Progress = cmp.Or(f.artifacts, options.Artifacts), cmd.ErrOrStderr()
 	runner := framework.NewRunner(options)
 	runner.SetSeed(f.seed)
+	runner.SetParallel(f.parallel)
+	if f.fresh {
+		runner.Fresh()
+	}
 	return runner, nil
 }
 

@@ -35,15 +35,17 @@ func doctorCommand() *cobra.Command {
 }
 
 func cleanCommand() *cobra.Command {
-	return &cobra.Command{
+	var entries bool
+	cmd := &cobra.Command{
 		Use: "clean", Short: "Remove the clusters and the private engine that relapse made", Args: cobra.NoArgs,
-		Long: "Remove the clusters that runs have kept or left behind, the node images and the private engine. Evidence and built binaries stay.",
+		Long:    "Remove the clusters that runs have kept or left behind, the node images and the private engine. Evidence stays, and so does the cache without --cache.",
+		Example: "  relapse clean\n  relapse clean --cache",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := framework.OptionsFromEnv()
 			if err != nil {
 				return err
 			}
-			removed, err := runner.Clean(cmd.Context(), options.Cache)
+			removed, err := runner.Clean(cmd.Context(), options.Cache, entries)
 			for _, thing := range removed {
 				cmd.Println("removed", thing)
 			}
@@ -53,4 +55,6 @@ func cleanCommand() *cobra.Command {
 			return environmentError(cmd, err)
 		},
 	}
+	cmd.Flags().BoolVar(&entries, "cache", false, "also empty the cache of its binaries, images and snapshots")
+	return cmd
 }

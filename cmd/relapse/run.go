@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -45,12 +46,11 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if hold {
-				runner.Hold()
-			}
 			var trouble error
-			for _, plan := range plans {
-				trouble = errors.Join(trouble, runRepeatedly(cmd, runner, plan, repeat, hold))
+			if hold {
+				trouble = runUntilHeld(cmd, runner, plans[0], repeat)
+			} else {
+				trouble = runRepeatedly(cmd, runner, plans, repeat)
 			}
 			trouble = environmentError(cmd, errors.Join(trouble, runner.Close(cmd.Context())))
 			if code := runner.ExitCode(); code != 0 {
@@ -60,25 +60,43 @@ func runCommand() *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
+	flags.addParallelTo(cmd)
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run each plan this often, and give the rate at which it reproduces")
 	cmd.Flags().BoolVar(&hold, "hold", false, "keep the cluster at the failure, for relapse shell, kubectl, etcdctl and logs")
 	cmd.Flags().BoolVar(&bisect, "bisect", false, "exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (3 unless given), 125 cannot tell")
 	cmd.MarkFlagsMutuallyExclusive("hold", "bisect")
+	cmd.MarkFlagsMutuallyExclusive("hold", "parallel")
+	cmd.MarkFlagsMutuallyExclusive("bisect", "parallel")
 	return cmd
 }
 
-func runRepeatedly(cmd *cobra.Command, runner *framework.Runner, plan framework.Plan, repeat int, hold bool) (trouble error) {
-	var results []framework.Result
-	held := false
-	for len(results) == 0 || len(results) < repeat && !held && cmd.Context().Err() == nil {
-		result, err := runner.Run(cmd.Context(), plan)
-		results, trouble, held = append(results, result), errors.Join(trouble, err), result.Held != ""
+func runRepeatedly(cmd *cobra.Command, runner *framework.Runner, plans []framework.Plan, repeat int) error {
+	var all []framework.Plan
+	for _, plan := range plans {
+		all = append(all, slices.Repeat([]framework.Plan{plan}, repeat)...)
+	}
+	results := map[string][]framework.Result{}
+	trouble := runner.RunAll(cmd.Context(), all, func(result framework.Result) {
+		results[result.ID] = append(results[result.ID], result)
 		cmd.Print(result)
+	})
+	for _, plan := range plans {
+		if repeat > 1 {
+			cmd.Printf("%s: %s\n", plan.ID(), rate.Of(results[plan.ID()]))
+		}
 	}
-	if hold && !held {
-		cmd.Println("no cluster is held, as there was none with a failure on it")
-	} else if repeat > 1 && !hold {
-		cmd.Printf("%s: %s\n", plan.ID(), rate.Of(results))
+	return trouble
+}
+
+func runUntilHeld(cmd *cobra.Command, runner *framework.Runner, plan framework.Plan, repeat int) (trouble error) {
+	runner.Hold()
+	for done := 0; done == 0 || done < repeat && cmd.Context().Err() == nil; done++ {
+		result, err := runner.Run(cmd.Context(), plan)
+		trouble = errors.Join(trouble, err)
+		if cmd.Print(result); result.Held != "" {
+			return trouble
+		}
 	}
+	cmd.Println("no cluster is held, as there was none with a failure on it")
 	return trouble
 }

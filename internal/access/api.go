@@ -101,6 +101,26 @@ func (a *API) Do(ctx context.Context, r Request) ([]byte, error) {
 	return body, err
 }
 
+// Watch calls changed for each event of a watch, until that ends.
+func (a *API) Watch(ctx context.Context, path string, changed func()) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://kubernetes"+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := a.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return &StatusError{response.StatusCode, response.Status}
+	}
+	for events := json.NewDecoder(response.Body); events.Decode(&struct{}{}) == nil; {
+		changed()
+	}
+	return ctx.Err()
+}
+
 // complaint is a Status's message, or the failed checks of a health endpoint.
 func complaint(body []byte) string {
 	var status struct{ Message string }

@@ -91,3 +91,6 @@ func encodeJSON(out io.Writer, value any) error {
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
+
+// Base is the directory's own name.
+func (d Dir) Base() string { return filepath.Base(string(d)) }

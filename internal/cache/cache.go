@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"time"
 
 	"github.com/relapse/relapse/internal/progress"
 )
@@ -42,19 +44,28 @@ func Key(inputs ...string) string {
 // Get returns the directory of the entry with this name and these inputs, calling build to fill it if there is none.
 // An entry appears whole or not at all.
 func (c *Cache) Get(ctx context.Context, name string, inputs []string, build func(dir string) error) (string, error) {
+	return c.get(ctx, name, inputs, func() bool { return true }, build)
+}
+
+// get also builds an entry that is there and no longer sound.
+func (c *Cache) get(ctx context.Context, name string, inputs []string, sound func() bool, build func(dir string) error) (string, error) {
 	entry := name + "-" + Key(inputs...)
-	dir := filepath.Join(c.Dir, "entries", entry)
+	dir := filepath.Join(c.entries(), entry)
 	unlock, err := c.Lock(ctx, entry)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if _, err := os.Stat(dir); err == nil {
+	if _, err := os.Stat(dir); err == nil && sound() {
+		Touch(dir)
 		return dir, nil
+	}
+	if err := Remove(dir); err != nil {
+		return "", err
 	}
 
 	partial := dir + partialSuffix
-	if err := errors.Join(os.RemoveAll(partial), os.MkdirAll(partial, 0o755)); err != nil {
+	if err := os.MkdirAll(partial, 0o755); err != nil {
 		return "", err
 	}
 	if err := c.Progress.Do("set-up: "+name, func() error { return build(partial) }); err != nil {
@@ -63,9 +74,42 @@ func (c *Cache) Get(ctx context.Context, name string, inputs []string, build fun
 	return dir, os.Rename(partial, dir)
 }
 
+func (c *Cache) entries() string { return filepath.Join(c.Dir, "entries") }
+
+// entryName leaves out what is unfinished, and whatever else the user keeps in the directory.
+var entryName = regexp.MustCompile(`^(.+)-[0-9a-f]{16}$`)
+
+// Find lists the directories of the entries with this name, whatever their inputs. "" stands for any name.
+func (c *Cache) Find(name string) (dirs []string) {
+	entries, _ := os.ReadDir(c.entries()) // A cache that cannot be read fails at the next Get.
+	for _, entry := range entries {
+		if match := entryName.FindStringSubmatch(entry.Name()); match != nil && (name == "" || match[1] == name) {
+			dirs = append(dirs, filepath.Join(c.entries(), entry.Name()))
+		}
+	}
+	return dirs
+}
+
+// Touch marks an entry as just used, which makes it the last that Trim takes.
+func Touch(dir string) {
+	_ = os.Chtimes(dir, time.Time{}, time.Now()) // An entry of another user serves all the same.
+}
+
+// Remove takes an entry away whole, even if the process dies meanwhile.
+func Remove(dir string) error {
+	partial := dir + partialSuffix
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if err := os.Rename(dir, partial); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(partial)
+}
+
 // Scratch makes a directory for short-lived files, which RemoveUnfinished removes if its user could not.
 func (c *Cache) Scratch() (string, error) {
-	entries := filepath.Join(c.Dir, "entries")
+	entries := c.entries()
 	if err := os.MkdirAll(entries, 0o755); err != nil {
 		return "", err
 	}
@@ -74,7 +118,7 @@ func (c *Cache) Scratch() (string, error) {
 
 // RemoveUnfinished removes what killed processes were in the middle of. No process may be using the cache.
 func (c *Cache) RemoveUnfinished() error {
-	entries := filepath.Join(c.Dir, "entries")
+	entries := c.entries()
 	names, err := fs.Glob(os.DirFS(entries), "*"+partialSuffix)
 	for _, name := range names {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(entries, name)))

@@ -40,6 +40,8 @@ type Record struct {
 	// Environment says why nothing can be concluded, if that is so.
 	Environment string `json:"environment,omitempty"`
 	Steps       []Step `json:"steps"`
+	// Snapshot is when the one that the cluster, or on CAPD its management cluster, was restored from was taken.
+	Snapshot time.Time `json:"snapshot,omitzero"`
 	// Observed is true if the observers wrote to the timeline. Without them an arm is judged on its states alone.
 	Observed bool `json:"observed,omitempty"`
 	// Writes maps each key whose write the API acknowledged to its value.

@@ -79,15 +79,6 @@ func objects(ctx context.Context, cluster *access.Cluster, withWrites bool) (evi
 	return seen, readBack(ctx, cluster, seen.Writes)
 }
 
-// NonePending returns an error while the API has a pod as Pending.
-func NonePending(ctx context.Context, cluster *access.Cluster) error {
-	pods, err := list(ctx, cluster, access.Request{Path: "/api/v1/pods?fieldSelector=status.phase=Pending", MetadataOnly: true})
-	if err == nil && len(pods) > 0 {
-		return fmt.Errorf("the pod %s is still Pending", pods[0].Metadata.Name)
-	}
-	return err
-}
-
 // readBack asks etcd itself. An apiserver answers a list from its cache, which outlives a restore of etcd.
 func readBack(ctx context.Context, cluster *access.Cluster, into map[string]string) error {
 	leader, _, err := cluster.Leader(ctx)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,6 +32,7 @@ type arm struct {
 	site     *site
 	start    time.Time
 	timeline *artifacts.Timeline
+	values   *rand.Rand
 	// stopWatching ends the observers. It does nothing while there are none.
 	stopWatching func()
 
@@ -42,9 +45,9 @@ type arm struct {
 	lost atomic.Pointer[error]
 }
 
-// newCluster is a new arm with a cluster of its own.
+// newCluster is a new arm with a cluster of its own. That is not named for the arm, as its snapshot serves others too.
 func (e *experiment) newCluster(name string) *arm {
-	return e.newArm(name, e.newSite(fmt.Sprintf("relapse-%.6s-%s", cache.Key(string(e.dir)), name)))
+	return e.newArm(name, e.newSite(fmt.Sprintf("relapse-%.8s", cache.Key(string(e.dir), name))))
 }
 
 func (e *experiment) newArm(name string, on *site) *arm {
@@ -53,6 +56,8 @@ func (e *experiment) newArm(name string, on *site) *arm {
 		record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
 	}
 	a.timeline = a.dir.Timeline()
+	// Each arm has a stream of its own, so that the order in which they run changes no value.
+	a.values = rand.New(rand.NewPCG(e.result.Seed, uint64(slices.Index([]string{evidence.Control, evidence.Fault, evidence.Recovery}, name))))
 	on.arm.Store(a)
 	return a
 }
@@ -61,6 +66,7 @@ func (e *experiment) newArm(name string, on *site) *arm {
 func (a *arm) successor(name string) *arm {
 	next := a.newArm(name, a.site)
 	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
+	next.record.Snapshot = a.record.Snapshot
 	copy(next.record.Binaries, a.record.Binaries)
 	return next
 }
@@ -205,7 +211,7 @@ func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
 // do runs work with a progress line and a timeline entry at each end.
 func (a *arm) do(what string, work func() error) error {
 	a.note(what + ": started")
-	err := a.Progress.Do(a.record.Arm+": "+what, func() error { return redacted(work()) })
+	err := a.Progress.Do(a.prefix+a.record.Arm+": "+what, func() error { return redacted(work()) })
 	if err != nil {
 		a.note(what + ": failed: " + err.Error())
 		return err

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
@@ -40,11 +42,30 @@ type Bench struct {
 	Seed uint64
 	// Examine, if it is set, gets each cluster once its arms have been judged. Tests use it.
 	Examine func(context.Context, clusters.Cluster)
-	// Results are those of the plans that have ended.
-	Results []artifacts.Result
+	// Fresh creates every cluster from its image alone, with no snapshot and no stock.
+	Fresh bool
+	// Parallel is how many arms run side by side, or FitHost. Zero stands for 1. It is read before the first arm.
+	Parallel int
+	// CacheLimit is the size in bytes to which Close trims the cache. Zero leaves it as it is.
+	CacheLimit int64
 
-	engine *engine.Engine
-	unlock func()
+	// mu guards results, which has one for each plan that has begun, and the files that are written from them all.
+	mu      sync.Mutex
+	results []artifacts.Result
+	seats   *seats
+	// settingUp guards the rest.
+	settingUp sync.Mutex
+	engine    *engine.Engine
+	unlock    func()
+	since     time.Time
+	supplied  map[string]supplies
+}
+
+// Results has one for each plan that has begun, in that order.
+func (b *Bench) Results() []artifacts.Result {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.results)
 }
 
 func rooms(cacheDir, artifactsDir string) []host.Room {
@@ -64,6 +85,8 @@ func (b *Bench) checkRoom() error {
 
 // setUp gets an engine and every image, so that no arm waits for a build.
 func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err error) {
+	b.settingUp.Lock()
+	defer b.settingUp.Unlock()
 	if err := b.checkRoom(); err != nil {
 		return s, err
 	}
@@ -74,6 +97,8 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	}
 	store := b.store()
 	if b.unlock == nil {
+		// A file's time may be coarser than the clock.
+		b.since, b.supplied = time.Now().Add(-time.Second), map[string]supplies{}
 		if b.unlock, err = store.Share(ctx, runsLock); err != nil {
 			return s, fmt.Errorf("the cache cannot be used, so set RELAPSE_CACHE to another directory: %w", err)
 		}
@@ -84,31 +109,57 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 		}
 	}
 
+	// Gathering reads every image to check its digest, which a repeat need not wait for.
+	key := fmt.Sprint(plan.Cluster.Provider, plan.Cluster.Kubernetes, plan.Cluster.ClusterAPI, plan.Cluster.Versions, plan.Cluster.CanGrow(), plan.Targets(), plan.Binaries, b.Fresh)
+	if s, known := b.supplied[key]; known {
+		return s, nil
+	}
 	if s, err = gather(ctx, images.Source{Cache: store, Repository: images.DefaultRepository()}, plan); err != nil {
 		return s, err
 	}
 	for _, image := range s.forEngine() {
-		if b.engine.HasImage(ctx, image.Tag) {
-			continue
-		}
-		if err := b.Progress.Do("set-up: load "+image.Tag, func() error { return b.engine.Load(ctx, image.WriteArchive) }); err != nil {
+		if err := b.engine.HoldImage(ctx, store, image.Tag, image.WriteArchive); err != nil {
 			return s, err
 		}
 	}
-	return s, nil
+	if !b.Fresh {
+		err = s.makeStocks(ctx, b.engine, store, plan.Cluster)
+	}
+	if err == nil {
+		b.supplied[key] = s
+	}
+	return s, err
 }
 
-// Close stops the engine if the run started it.
+// Close trims the cache, and stops the engine if the run started it.
 func (b *Bench) Close(ctx context.Context) (err error) {
-	if b.engine != nil {
-		ctx, cancel := windUp(ctx)
-		defer cancel()
-		err = b.engine.Close(ctx)
-	}
+	ctx, cancel := windUp(ctx)
+	defer cancel()
 	if b.unlock != nil {
 		b.unlock()
 	}
+	if b.engine != nil {
+		err = errors.Join(b.trim(ctx), b.engine.Close(ctx))
+	}
 	b.engine, b.unlock = nil, nil
+	return err
+}
+
+// trim leaves that to the last of the runs that share the cache.
+func (b *Bench) trim(ctx context.Context) error {
+	store := b.store()
+	unlock, err := store.TryLock(runsLock)
+	if err != nil {
+		return nil
+	}
+	defer unlock()
+	if b.CacheLimit == 0 {
+		return nil
+	}
+	freed, err := store.Trim(b.CacheLimit, b.since, func(held cache.Held) error { return b.engine.Release(ctx, held) })
+	if freed > 0 {
+		b.Progress.Printf("the cache was past its limit, so %d MiB that had been unused for longest are removed", freed>>20)
+	}
 	return err
 }
 

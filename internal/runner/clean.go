@@ -11,8 +11,9 @@ import (
 	"github.com/relapse/relapse/internal/clusters/kept"
 )
 
-// Clean removes the clusters that runs have kept or left, the node images and the private engine. It says what it removed.
-func Clean(ctx context.Context, cacheDir string) (removed []string, err error) {
+// Clean removes the clusters that runs have kept or left, the node images and the private engine, and with
+// entries all else in the cache. It says what it removed.
+func Clean(ctx context.Context, cacheDir string, entries bool) (removed []string, err error) {
 	store := &cache.Cache{Dir: cacheDir}
 	unlock, err := store.TryLock(runsLock)
 	if errors.Is(err, cache.ErrBusy) {
@@ -30,10 +31,20 @@ func Clean(ctx context.Context, cacheDir string) (removed []string, err error) {
 	users, err := engine.Users(ctx, store)
 	if users != nil {
 		objects, objectsErr := users.RemoveAll(ctx)
+		volumes, volumesErr := users.RemoveVolumes(ctx)
+		objects += volumes
 		tags, tagsErr := users.RemoveImages(ctx, images.LocalRepository)
-		if err = errors.Join(objectsErr, tagsErr); err == nil && objects+tags > 0 {
-			removed = append(removed, fmt.Sprintf("%d containers, networks and images from your Docker", objects+tags))
+		if err = errors.Join(objectsErr, volumesErr, tagsErr); err == nil && objects+tags > 0 {
+			removed = append(removed, fmt.Sprintf("%d containers, networks, volumes and images from your Docker", objects+tags))
 		}
 	}
-	return removed, errors.Join(privateErr, err, kept.Forget(store), store.RemoveUnfinished())
+	err = errors.Join(privateErr, err, kept.Forget(store), store.RemoveUnfinished())
+	// The private engine's programs are among the entries, and one that would not stop still needs them.
+	if entries && privateErr == nil {
+		count, emptyErr := store.Empty()
+		if err = errors.Join(err, emptyErr); count > 0 {
+			removed = append(removed, fmt.Sprintf("%d entries of the cache", count))
+		}
+	}
+	return removed, err
 }

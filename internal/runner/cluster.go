@@ -8,12 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/clusters/kept"
+	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/operations"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -45,46 +44,60 @@ func (a *arm) boot(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
-	err := a.do("create a "+a.plan.Cluster.Kubernetes.String()+" cluster", func() error {
-		err := a.dir.Stream("steps/00-create.log", func(log io.Writer) error {
-			if a.site.capd != nil {
+	verb := "restore"
+	if a.Fresh || a.site.capd != nil {
+		verb = "create"
+	}
+	err := a.do(verb+" a "+a.plan.Cluster.Kubernetes.String()+" cluster", func() error {
+		err := a.dir.Stream("steps/00-create.log", func(log io.Writer) (err error) {
+			switch {
+			case a.site.capd != nil:
 				return a.site.capd.Create(ctx, log)
+			case a.Fresh:
+				return a.site.kind.Create(ctx, a.store(), log)
 			}
-			return a.site.kind.Create(ctx, a.store(), log)
+			a.record.Snapshot, err = a.site.kind.Restore(ctx, kind.Restoring{
+				Cache: a.store(), Log: log, Tell: a.tell, Finish: func(ctx context.Context) error { return AwaitReady(ctx, a.site.kind) },
+			})
+			return err
 		})
 		if err == nil {
 			a.site.clients, err = access.Open(ctx, a.site.cluster)
 		}
 		return err
 	})
-	if err == nil && a.site.kind != nil {
-		err = a.stageTargets(ctx)
-	}
 	if err != nil {
 		return err
 	}
-	return a.do("wait for the control plane and DNS", func() error { return a.awaitReady(ctx) })
+	return a.do("wait for the control plane and DNS", func() error { return awaitReady(ctx, a.site.clients) })
 }
 
-func (a *arm) stageTargets(ctx context.Context) error {
-	for _, target := range a.plan.Targets() {
-		err := a.do("stage "+target.String(), func() error {
-			group, ctx := errgroup.WithContext(ctx)
-			for _, node := range a.site.cluster.Nodes() {
-				group.Go(func() error {
-					if err := operations.Stage(ctx, node, a.supplies.releases[target]); err != nil {
-						return err
-					}
-					return a.supplies.putOwn(ctx, node, a.plan.Cluster.Kubernetes)
-				})
-			}
-			return group.Wait()
-		})
-		if err != nil {
-			return err
-		}
+func (a *arm) bootManagement(ctx context.Context) error {
+	management := a.site.management
+	if management == nil {
+		return nil
 	}
-	return nil
+	verb := "restore"
+	if a.Fresh {
+		verb = "create"
+	}
+	return a.do(fmt.Sprintf("%s a management cluster with Cluster API %s", verb, management.ClusterAPI), func() error {
+		ctx, cancel := context.WithTimeout(ctx, bootLimit)
+		defer cancel()
+		return a.dir.Stream("steps/00-management.log", func(log io.Writer) (err error) {
+			if a.Fresh {
+				return management.Create(ctx, a.store(), log)
+			}
+			a.record.Snapshot, err = management.Restore(ctx, a.store(), log, a.tell)
+			return err
+		})
+	})
+}
+
+// tell puts a line into the progress and the timeline.
+func (a *arm) tell(line string) {
+	a.note(line)
+	a.Progress.Printf("%s%s: %.300s", a.prefix, a.record.Arm, artifacts.Redact(line))
 }
 
 // healLeftovers undoes, last first, the faults that an arm which failed or was interrupted has left.
@@ -109,29 +122,25 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 		}
 	}
 	if a.keeping() && a.site.exists(ctx) {
-		err = errors.Join(err, a.register())
-		// A kept cluster goes on filling its management cluster's network.
-		return errors.Join(err, a.site.cluster.Release(), a.dropManagement(ctx))
+		return errors.Join(err, a.register(), a.site.release())
 	}
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	if err := a.do("delete the cluster", func() error { return a.site.cluster.Delete(ctx) }); err != nil {
+	if err := a.do("delete the cluster", func() error { return a.site.delete(ctx) }); err != nil {
 		return fmt.Errorf("a cluster is left, so run relapse clean: %w", err)
-	}
-	if a.management != nil && !a.management.Up() {
-		err = errors.Join(err, a.dropManagement(ctx))
 	}
 	return err
 }
 
 // register lets relapse shell and its like find a cluster that stays.
 func (a *arm) register() error {
-	cluster := kept.Cluster{Name: a.site.name, Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private}
+	cluster := kept.Cluster{Name: a.site.name(), Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private}
 	for _, node := range a.site.cluster.Nodes() {
 		cluster.Add(node)
 	}
-	if a.management != nil {
-		cluster.Add(a.management.Node())
+	if a.site.management != nil {
+		cluster.Add(a.site.management.Node())
+		a.Progress.Printf("the management cluster is kept as the node %s, but CAPD can no longer reach the engine", release.Management)
 	}
 	a.Progress.Printf("%s: the cluster %s is kept until relapse clean; look into it with relapse shell, kubectl, etcdctl and logs", a.record.Arm, cluster.Name)
 	return cluster.Save(a.store())

@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/scenario"
@@ -25,36 +26,20 @@ type experiment struct {
 	plan     scenario.Plan
 	dir      artifacts.Dir
 	supplies supplies
-	values   *rand.Rand
-	result   artifacts.Result
 	// only is the one arm to run, unless it is empty.
 	only string
-	// management is nil unless an arm has needed one.
-	management *capd.Management
-}
+	// seated is called once the last arm has its seat. prefix tells the plan's progress from that of others.
+	seated func()
+	prefix string
 
-// Run runs a plan's arms. The error is for results that could not be saved and clusters that could not be removed.
-func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
-	return b.next(plan).run(ctx)
-}
-
-// RunControl runs the control arm alone. The tests of steps need no more.
-func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
-	e := b.next(plan)
-	e.only = evidence.Control
-	return e.run(ctx)
-}
-
-// Try runs the control arm or the fault arm alone, for a search that calls the plan name.
-func (b *Bench) Try(ctx context.Context, plan scenario.Plan, arm, name string) (artifacts.Result, error) {
-	earlier := len(b.Results)
-	e := b.begin(plan, b.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
-	e.only, e.result.Try = arm, name
-	return e.run(ctx)
+	// saving guards result while arms run side by side. It is the Bench's result with this index.
+	saving sync.Mutex
+	result artifacts.Result
+	index  int
 }
 
 func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
-	err := errors.Join(e.arms(ctx), e.dropManagement(ctx))
+	err := e.arms(ctx)
 	switch {
 	case ctx.Err() != nil:
 		e.skipRest(errInterrupted.Error())
@@ -66,7 +51,6 @@ func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	e.result.Complete = ctx.Err() == nil
 	e.result.AsExpected = !slices.ContainsFunc(e.result.Arms, func(arm artifacts.Arm) bool { return !arm.AsExpected })
 	err = errors.Join(err, e.save())
-	e.Results = append(e.Results, e.result)
 	return e.result, err
 }
 
@@ -77,7 +61,7 @@ func (b *Bench) next(plan scenario.Plan) *experiment {
 		dir = b.Dir.Sub(plan.Scenario)
 	}
 	earlier := 0
-	for _, result := range b.Results {
+	for _, result := range b.Results() {
 		if result.ID == plan.ID() {
 			earlier++
 		}
@@ -90,7 +74,7 @@ func (b *Bench) next(plan scenario.Plan) *experiment {
 
 func (b *Bench) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
 	seed := max(b.Seed, 1) + uint64(earlier)
-	e := &experiment{Bench: b, plan: plan, dir: dir, values: rand.New(rand.NewPCG(seed, 0)), result: artifacts.Result{
+	e := &experiment{Bench: b, plan: plan, dir: dir, seated: func() {}, result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
 		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: []string{plan.Cluster.Kubernetes.String()},
 		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
@@ -107,6 +91,9 @@ func (b *Bench) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *exper
 			Name: name, Verdict: verdict.Skipped, Reason: artifacts.NotReached, Checks: []verdict.Check{},
 		}})
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	e.index, b.results = len(b.results), append(b.results, e.published())
 	return e
 }
 
@@ -131,25 +118,42 @@ func (e *experiment) arms(ctx context.Context) error {
 		return nil
 	}
 
-	var err error
+	var control errgroup.Group
 	if e.only != evidence.Fault {
-		control := e.newCluster(evidence.Control)
-		judged := e.provoke(ctx, control)
-		err = errors.Join(e.save(), control.tearDown(ctx, judged.Verdict))
+		leave := e.seating().take(ctx, e.plan.Cluster)
+		control.Go(func() error {
+			defer leave()
+			a := e.newCluster(evidence.Control)
+			judged := e.provoke(ctx, a)
+			return errors.Join(e.save(), a.tearDown(ctx, judged.Verdict))
+		})
 	}
-	if ctx.Err() != nil || e.only == evidence.Control || e.result.Held != "" {
-		return err
+	if e.only == evidence.Control {
+		return control.Wait()
 	}
+	leave := e.seating().take(ctx, e.plan.Cluster)
+	e.seated()
+	var err error
+	if ctx.Err() == nil && e.result.Held == "" {
+		err = e.faultAndRecovery(ctx)
+	}
+	leave()
+	return errors.Join(control.Wait(), err)
+}
 
+func (e *experiment) faultAndRecovery(ctx context.Context) error {
 	fault := e.newCluster(evidence.Fault)
 	judged := e.provoke(ctx, fault)
-	err = errors.Join(err, e.save())
+	err := e.save()
+	skip := func(reason string) {
+		e.report(verdict.Arm{Name: evidence.Recovery, Verdict: verdict.Skipped, Reason: reason})
+	}
 	switch {
 	case ctx.Err() != nil, e.only != "", e.result.Held != "":
 	case judged.Verdict != verdict.Reproduced:
-		e.skipRest(fmt.Sprintf("the fault arm ended as %s, so the remedy has nothing to cure", judged.Verdict))
+		skip(fmt.Sprintf("the fault arm ended as %s, so the remedy has nothing to cure", judged.Verdict))
 	case len(e.plan.Remedy) == 0:
-		e.skipRest("the scenario has no remedy")
+		skip("the scenario has no remedy")
 	default:
 		judged = fault.successor(evidence.Recovery).remedy(ctx)
 		e.report(judged)
@@ -189,12 +193,14 @@ func (e *experiment) prepare(ctx context.Context, unsaved error) (err error) {
 }
 
 func (e *experiment) report(arm verdict.Arm) {
+	e.saving.Lock()
+	defer e.saving.Unlock()
 	if arm.Checks == nil {
 		arm.Checks = []verdict.Check{}
 	}
 	i := slices.IndexFunc(e.result.Arms, func(a artifacts.Arm) bool { return a.Name == arm.Name })
 	e.result.Arms[i] = artifacts.Arm{Arm: arm, AsExpected: e.result.Expects(e.plan, arm)}
-	e.Progress.Printf("%s: %s", arm.Name, arm.Verdict)
+	e.Progress.Printf("%s%s: %s", e.prefix, arm.Name, arm.Verdict)
 }
 
 func (e *experiment) skipRest(reason string) {
@@ -211,13 +217,25 @@ func (e *experiment) judge(arm string) verdict.Arm {
 }
 
 func (e *experiment) save() error {
+	e.saving.Lock()
+	defer e.saving.Unlock()
 	e.result.Seconds = seconds(e.result.Start)
 	err := e.dir.WriteJSON(artifacts.ResultFile, e.result)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.results[e.index] = e.published()
 	// A try is no test: the search needs some of them to end either way.
 	if e.result.Try != "" {
 		return err
 	}
-	return errors.Join(err, e.Artifacts.WriteJUnit(append(slices.Clip(e.Results), e.result)))
+	return errors.Join(err, e.Artifacts.WriteJUnit(e.results))
+}
+
+// published is a copy of the result that later verdicts leave alone.
+func (e *experiment) published() artifacts.Result {
+	result := e.result
+	result.Arms = slices.Clone(result.Arms)
+	return result
 }
 
 func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -13,7 +14,6 @@ import (
 	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/faults"
-	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -27,11 +27,12 @@ type provided interface {
 
 // site is a cluster and what has been done to it. The fault and recovery arms share one.
 type site struct {
-	name    string
 	cluster provided
 	// One of these is the same cluster, and the other is nil.
 	kind *kind.Cluster
 	capd *capd.Cluster
+	// management is the cluster's own, if it is on CAPD.
+	management *capd.Management
 	// clients is nil until the cluster is up.
 	clients *access.Cluster
 	// injected has the faults that no step has healed, in order.
@@ -63,19 +64,17 @@ func (e *experiment) newSite(name string) *site {
 		balancerImage = e.supplies.balancer.Tag
 	}
 
-	s := &site{name: name}
+	s := &site{}
 	if layout.Provider == scenario.CAPD {
-		s.capd = e.managementFor(name).NewCluster(capd.Spec{
+		s.management = capd.NewManagement(e.engine, capd.ManagementSpec{
+			Name: "capi-" + name, Image: e.supplies.nodes[layout.Kubernetes].Tag, Kubernetes: layout.Kubernetes, ClusterAPI: layout.ClusterAPI,
+			Managers: e.supplies.managers, Stock: e.supplies.managementStock, Prepare: e.supplies.prepareManagement,
+		})
+		s.capd = s.management.NewCluster(capd.Spec{
 			Name: name, Kubernetes: layout.Kubernetes, Images: e.supplies.nodeTags(), BalancerImage: balancerImage,
 			ControlPlanes: layout.ControlPlanes, Machines: layout.ControlPlanes + layout.Later,
 			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
-			Patches: patches, Disks: disks,
-			Prepare: func(ctx context.Context, node clusters.Node, version release.Version) error {
-				if err := e.supplies.putEarlierAddons(ctx, node, version); err != nil {
-					return err
-				}
-				return e.supplies.putOwn(ctx, node, version)
-			},
+			Patches: patches, Disks: disks, Stocks: e.supplies.stocks, Prepare: e.supplies.prepare,
 			Leaving: func(ctx context.Context, node clusters.Node) { s.arm.Load().collectNode(ctx, node) },
 		})
 		s.cluster = s.capd
@@ -87,11 +86,9 @@ func (e *experiment) newSite(name string) *site {
 		FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency,
 		RequestTimeout: timeouts.APIRequest, NoLeaderElection: layout.NoLeaderElection,
 		Patches: patches, Disks: disks, Images: e.supplies.startImages(),
+		Stock: e.supplies.stocks[layout.Kubernetes], Content: e.supplies.startContent(layout.Kubernetes),
 		Prepare: func(ctx context.Context, node clusters.Node) error {
-			if err := e.supplies.putStartVersions(ctx, node); err != nil {
-				return err
-			}
-			return e.supplies.putOwn(ctx, node, layout.Kubernetes)
+			return e.supplies.prepare(ctx, node, layout.Kubernetes)
 		},
 	})
 	s.cluster = s.kind
@@ -106,4 +103,28 @@ func (s *site) exists(ctx context.Context) bool {
 		_, _, err := node.Status(ctx)
 		return err == nil
 	})
+}
+
+func (s *site) name() string {
+	if s.capd != nil {
+		return s.capd.Name
+	}
+	return s.kind.Name
+}
+
+// release leaves it running.
+func (s *site) release() error {
+	err := s.cluster.Release()
+	if s.management != nil {
+		err = errors.Join(err, s.management.Release())
+	}
+	return err
+}
+
+func (s *site) delete(ctx context.Context) error {
+	err := s.cluster.Delete(ctx)
+	if s.management != nil {
+		err = errors.Join(err, s.management.Delete(ctx))
+	}
+	return err
 }

@@ -5,9 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/images"
-	"github.com/relapse/relapse/internal/operations"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -27,6 +26,9 @@ type supplies struct {
 	// These hold the user's builds, but for those that are among the managers.
 	ownPrograms []release.Binary
 	ownImages   []*images.Addition
+	// stocks has one for each of nodes, unless clusters are to be fresh.
+	stocks          map[release.Version]nodes.Stock
+	managementStock nodes.Stock
 }
 
 func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s supplies, err error) {
@@ -107,29 +109,6 @@ func imagesOf(components []release.Component) map[string]string {
 	return byName
 }
 
-func (s supplies) putStartVersions(ctx context.Context, node clusters.Node) error {
-	staged := map[release.Version]bool{}
-	for name, r := range s.borrowed {
-		if !staged[r.Version] {
-			if err := operations.Stage(ctx, node, r); err != nil {
-				return err
-			}
-			staged[r.Version] = true
-		}
-		if slices.Contains(release.NodePrograms(), name) {
-			if err := clusters.Run(ctx, node, nil, operations.Install(r.Version, name)); err != nil {
-				return err
-			}
-		}
-	}
-	for _, addition := range s.additions {
-		if err := operations.StageImage(ctx, node, addition); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // forEngine lists the images that containers start from.
 func (s supplies) forEngine() []*images.Image {
 	all := slices.Collect(maps.Values(s.nodes))
@@ -145,35 +124,6 @@ func (s supplies) nodeTags() map[release.Version]string {
 		tags[version] = image.Tag
 	}
 	return tags
-}
-
-func (s supplies) putManagers(ctx context.Context, node clusters.Node) error {
-	for _, manager := range s.managers {
-		if err := operations.StageImage(ctx, node, manager.Image); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// putEarlierAddons is needed because a rollout's new nodes run the cluster's old kube-proxy and CoreDNS.
-func (s supplies) putEarlierAddons(ctx context.Context, node clusters.Node, version release.Version) error {
-	own := imagesOf(s.releases[version].Components)
-	for earlier, r := range s.releases {
-		if earlier.Compare(version) >= 0 {
-			continue
-		}
-		addons, err := r.Addons()
-		for _, addon := range addons {
-			if err == nil && addon.Component.Image != own[addon.Component.Name] {
-				err = operations.StageImage(ctx, node, addon)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // components lists all that a result records.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
@@ -17,36 +18,53 @@ import (
 	"github.com/relapse/relapse/internal/wait"
 )
 
+// lookInterval is for what the API's watches do not show, such as a container or DNS.
 const lookInterval = 2 * time.Second
 
-func (a *arm) awaitReady(ctx context.Context) error {
-	return wait.Until(ctx, "the new cluster", lookInterval, func(ctx context.Context) error {
-		state := observe.State(ctx, a.site.clients)
+// awaitChange looks whenever a Node or a pod changes, and at each interval.
+func awaitChange(ctx context.Context, clients *access.Cluster, what string, interval time.Duration, check func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return wait.Woken(ctx, what, interval, observe.Changes(ctx, clients), check)
+}
+
+// AwaitReady returns once a new or restored cluster is fit for an arm.
+func AwaitReady(ctx context.Context, cluster clusters.Cluster) error {
+	clients, err := access.Open(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	return errors.Join(awaitReady(ctx, clients), clients.Close())
+}
+
+func awaitReady(ctx context.Context, clients *access.Cluster) error {
+	return awaitChange(ctx, clients, "the new cluster", time.Second, func(ctx context.Context) error {
+		state := observe.Glance(ctx, clients)
 		if _, err := verdict.Settled(state); err != nil {
 			return err
 		}
-		for _, node := range state.Nodes {
-			if node.DNS.Error != "" {
-				return fmt.Errorf("on %s, %s", node.Name, node.DNS.Error)
-			}
+		// A fault that cuts a kubelet off would leave a pod as the API has it, and kubectl forwards no port to a Pending one.
+		if err := observe.PodsCurrent(ctx, clients, state); err != nil {
+			return err
 		}
-		// A fault that cuts a kubelet off would leave a new mirror pod Pending, and kubectl forwards no port to one.
-		return observe.NonePending(ctx, a.site.clients)
+		return observe.DNSWorks(ctx, clients)
 	})
 }
 
 // awaitSettled waits until every look for the length of quiet has shown the same settled control plane,
 // and returns its fingerprint.
 func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) (last string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	var since time.Time
-	err = wait.For(ctx, "the control plane to settle", lookInterval, limit, func(ctx context.Context) error {
+	err = awaitChange(ctx, a.site.clients, "the control plane to settle", lookInterval, func(ctx context.Context) error {
 		state := observe.Glance(ctx, a.site.clients)
 		fingerprint, err := verdict.Settled(state)
 		if err != nil || fingerprint != last {
 			last, since = fingerprint, state.Time
 		}
 		if calm := state.Time.Sub(since); err == nil && calm < quiet {
-			return fmt.Errorf("it has been unchanged for only %s of %s", calm.Round(time.Second), quiet)
+			return wait.NotBefore(since.Add(quiet), fmt.Errorf("it has been unchanged for only %s of %s", calm.Round(time.Second), quiet))
 		}
 		return err
 	})
@@ -82,7 +100,7 @@ func (a *arm) awaitKubelet(ctx context.Context, node clusters.Node, to release.V
 		}
 		want = strings.TrimPrefix(strings.TrimSpace(string(says)), "Kubernetes ")
 	}
-	return wait.Until(ctx, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
+	return awaitChange(ctx, a.site.clients, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
 		if got := observe.Glance(ctx, a.site.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, want) {
 			return fmt.Errorf("its kubelet is %q", got)
 		}

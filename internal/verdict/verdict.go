@@ -63,6 +63,8 @@ type Arm struct {
 	Reason  string  `json:"reason"`
 	Seconds float64 `json:"seconds"`
 	Checks  []Check `json:"checks"`
+	// Restored is true if the cluster, or on CAPD its management cluster, came from a snapshot.
+	Restored bool `json:"restored,omitempty"`
 	// Uncollected lists the logs and objects that could not be had.
 	Uncollected []string `json:"uncollected,omitempty"`
 }
@@ -74,7 +76,7 @@ func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 	if err == nil && s.record.Environment == "" {
 		err = s.loadTimelines()
 	}
-	arm.Uncollected = s.record.Uncollected
+	arm.Uncollected, arm.Restored = s.record.Uncollected, !s.record.Snapshot.IsZero()
 	switch {
 	case err != nil:
 		arm.Verdict, arm.Reason = Environment, "the evidence cannot be read: "+err.Error()

@@ -1,8 +1,9 @@
-// Package wait polls for conditions. A wait that fails says what it last saw.
+// Package wait waits for conditions. A wait that fails says what it last saw.
 package wait
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -16,6 +17,19 @@ func For(ctx context.Context, what string, interval, limit time.Duration, check 
 
 // Until is For with no limit but ctx's.
 func Until(ctx context.Context, what string, interval time.Duration, check func(context.Context) error) error {
+	return Woken(ctx, what, interval, nil, check)
+}
+
+type notBefore struct {
+	error
+	due time.Time
+}
+
+// NotBefore is the error of a check that may pass at a known time, at which it is then made again.
+func NotBefore(due time.Time, err error) error { return notBefore{err, due} }
+
+// Woken is Until that also checks whenever wake delivers.
+func Woken(ctx context.Context, what string, interval time.Duration, wake <-chan struct{}, check func(context.Context) error) error {
 	start := time.Now()
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
@@ -29,10 +43,16 @@ func Until(ctx context.Context, what string, interval time.Duration, check func(
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
+		var due <-chan time.Time
+		if early, ok := errors.AsType[notBefore](err); ok {
+			due = time.After(time.Until(early.due))
+		}
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s: %w after %s", what, last, time.Since(start).Round(time.Second))
 		case <-ticker.C:
+		case <-wake:
+		case <-due:
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,10 +19,14 @@ import (
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/disk"
 	"github.com/relapse/relapse/internal/agent/elector"
+	"github.com/relapse/relapse/internal/release"
 )
 
 // Self is the executable to copy to agent.Path.
 const Self = "/proc/self/exe"
+
+// Digest is that of Self.
+var Digest = sync.OnceValues(func() (string, error) { return release.Digest(Self) })
 
 // Dispatching here makes it work in any program that imports relapse, test binaries included.
 func init() {

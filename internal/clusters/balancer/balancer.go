@@ -26,6 +26,8 @@ type Spec struct {
 	Address              netip.Addr
 	Labels               map[string]string
 	Backends             []Backend
+	// AgentBind mounts the agent. Without it the balancer gets a copy.
+	AgentBind string
 }
 
 // Backend is a node that is a control plane, or may become one.
@@ -75,16 +77,20 @@ func Start(ctx context.Context, host string, s Spec) error {
 	if err != nil {
 		return err
 	}
+	files := []testcontainers.ContainerFile{{Reader: strings.NewReader(s.config()), ContainerFilePath: configPath, FileMode: 0o644}}
+	var binds []string
+	if s.AgentBind == "" {
+		files = append(files, testcontainers.ContainerFile{HostFilePath: program.Self, ContainerFilePath: agent.Path, FileMode: 0o755})
+	} else {
+		binds = []string{s.AgentBind}
+	}
 	_, err = provider.RunContainer(ctx, testcontainers.ContainerRequest{
 		Name: s.Name, Image: s.Image, Labels: s.Labels, Networks: []string{s.Network},
 		Entrypoint: []string{"haproxy", "-W", "-db", "-f", configPath},
-		Files: []testcontainers.ContainerFile{
-			{Reader: strings.NewReader(s.config()), ContainerFilePath: configPath, FileMode: 0o644},
-			{HostFilePath: program.Self, ContainerFilePath: agent.Path, FileMode: 0o755},
-		},
+		Files:      files,
 		HostConfigModifier: func(config *container.HostConfig) {
 			config.NetworkMode, config.CapDrop = container.NetworkMode(s.Network), []string{"ALL"}
-			config.Memory, config.PidsLimit = 512<<20, new(int64(256))
+			config.Memory, config.PidsLimit, config.Binds = 512<<20, new(int64(256)), binds
 		},
 		EndpointSettingsModifier: func(endpoints map[string]*network.EndpointSettings) {
 			endpoints[s.Network] = &network.EndpointSettings{IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: s.Address}}

@@ -23,6 +23,8 @@ type Spec struct {
 	// Images has the node image of each version that it will run.
 	Images        map[release.Version]string
 	BalancerImage string
+	// Stocks has the stock of each of those, unless nodes are to do without.
+	Stocks map[release.Version]nodes.Stock
 	// Machines is how many it will have had in the end. Each becomes the next of cp-0, cp-1 and so on.
 	ControlPlanes, Machines int
 	// FileCheckFrequency and SyncFrequency are the kubelet's, and RequestTimeout the apiserver's. Zero keeps a default.
@@ -107,9 +109,6 @@ func (c *Cluster) noteTrouble(err error) error {
 // Create applies the cluster's objects, and waits until KCP has made its Machines.
 // What it made stays until Delete, also when it fails.
 func (c *Cluster) Create(ctx context.Context, log io.Writer) error {
-	if err := c.management.admit(ctx, c.Name); err != nil {
-		return err
-	}
 	manifests, err := c.manifests()
 	if err != nil {
 		return err
@@ -125,7 +124,7 @@ func (c *Cluster) Create(ctx context.Context, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	err = wait.Until(ctx, "the Machines", 2*time.Second, func(ctx context.Context) error {
+	err = wait.Until(ctx, "the Machines", time.Second, func(ctx context.Context) error {
 		seen, err := c.ControlPlane(ctx)
 		if c.Trouble() != nil {
 			return nil
@@ -149,7 +148,7 @@ func (c *Cluster) Release() error {
 }
 
 // Delete removes the containers itself, since an incident may have left Cluster API unable to.
-// The objects go when the next Cluster comes, or with the management cluster.
+// The objects go with the management cluster.
 func (c *Cluster) Delete(ctx context.Context) error {
 	return errors.Join(c.Release(), c.management.engine.RemoveCluster(ctx, c.Name))
 }

@@ -61,7 +61,7 @@ func (c *Cluster) create(ctx context.Context, name string, asked request) (strin
 		return "", c.noteTrouble(err)
 	}
 	e := c.management.engine
-	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + c.management.Name}
+	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + c.management.kind.Name}
 	for label, value := range asked.Labels {
 		args = append(args, "--label="+label+"="+value)
 	}
@@ -99,9 +99,7 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 		return nil, fmt.Errorf("CAPD wants %s, and the scenario's steps account for only %d Machines", name, len(c.nodes))
 	}
 	made.machine = made.node.Machine
-	return slices.Concat(nodes.Hardening(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
-		"--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined", "--cgroupns=private", "--init=false",
-		"--tmpfs=/tmp", "--tmpfs=/run", "--volume=/var", "--env=KUBECONFIG=/etc/kubernetes/admin.conf",
+	return slices.Concat(nodes.Unaided(), c.Stocks[made.version].Flags(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
 		// kubeadm's preflight wants it, and a node would have it only from an engine that forwards.
 		"--sysctl=net.ipv4.ip_forward=1", asked.Image,
 	}), nil
@@ -126,7 +124,7 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	if err := nodes.AwaitBoot(ctx, node.Hostname(), e.Command); err != nil {
 		return err
 	}
-	if err := nodes.Prepare(ctx, node, c.patches(), c.Disks); err != nil {
+	if err := nodes.Prepare(ctx, node, c.Stocks[made.version], c.patches(), c.Disks); err != nil {
 		return err
 	}
 	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.

@@ -19,9 +19,8 @@ type Driver interface {
 	Objects(ctx context.Context, namespace string) ([]*unstructured.Unstructured, error)
 	// List returns the JSON list of a kind's objects in a namespace.
 	List(ctx context.Context, of Ref) ([]byte, error)
-	// MergePatch and Delete do nothing to an object that is gone.
+	// MergePatch does nothing to an object that is gone.
 	MergePatch(ctx context.Context, object Ref, patch string) error
-	Delete(ctx context.Context, object Ref) error
 	Close() error
 }
 

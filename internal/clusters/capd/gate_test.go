@@ -49,7 +49,7 @@ func newBench(t *testing.T, clusterAPI int) *bench {
 	}
 	m := NewManagement(&engine.Engine{Client: b.docker}, ManagementSpec{Name: "capi", ClusterAPI: release.Version{Major: 1, Minor: clusterAPI}})
 	var err error
-	if m.kind.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.30.0.0/16"), netip.MustParseAddr("172.30.0.1"), false); err != nil {
+	if m.kind.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.30.0.0/16"), false); err != nil {
 		t.Fatal(err)
 	}
 	version := release.Version{Major: 1, Minor: 33}

@@ -22,8 +22,7 @@ import (
 // installation is a release's own manifests, with what clusterctl and cert-manager would have done to them.
 type installation struct {
 	// objects has all but the Deployments.
-	objects     []byte
-	deployments []appsv1.Deployment
+	objects, deployments []byte
 }
 
 const (
@@ -73,8 +72,9 @@ func (i *installation) addManager(manager images.Manager) error {
 		case "Certificate", "Issuer":
 		case "Deployment":
 			var deployment appsv1.Deployment
-			err = yaml.Unmarshal(document, &deployment)
-			i.deployments = append(i.deployments, adapt(deployment, manager))
+			if err = yaml.Unmarshal(document, &deployment); err == nil {
+				i.deployments, err = appendObject(i.deployments, adapt(deployment, manager))
+			}
 		case "CustomResourceDefinition":
 			err = addEdited(i, document, func(crd *apiextensionsv1.CustomResourceDefinition) {
 				if conversion := crd.Spec.Conversion; conversion != nil && conversion.Webhook != nil {
@@ -167,16 +167,4 @@ func useGate(pod *corev1.PodSpec, c *corev1.Container) {
 			}
 		}
 	}
-}
-
-// deploymentsFor marks the pods with a turn, so that applying the manifests of another replaces them.
-func (i *installation) deploymentsFor(turn string) (manifests []byte, err error) {
-	for _, deployment := range i.deployments {
-		deployment := deployment.DeepCopy()
-		metav1.SetMetaDataAnnotation(&deployment.Spec.Template.ObjectMeta, "relapse/turn", turn)
-		if manifests, err = appendObject(manifests, deployment); err != nil {
-			return nil, err
-		}
-	}
-	return manifests, nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
@@ -41,7 +42,11 @@ func TestInstallationStandsInForClusterctlAndCertManager(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pod := i.deployments[0].Spec.Template.Spec
+	var deployment appsv1.Deployment
+	if err := yaml.Unmarshal(bytes.TrimPrefix(i.deployments, []byte(separator)), &deployment); err != nil {
+		t.Fatal(err)
+	}
+	pod := deployment.Spec.Template.Spec
 	c := pod.Containers[0]
 	if want := []string{"--a=:8443", "--b=B=true,C=false", "--profiler-address=:6060"}; !slices.Equal(c.Args, want) {
 		t.Errorf("got %q, want %q", c.Args, want)

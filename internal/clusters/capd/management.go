@@ -17,6 +17,7 @@ import (
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/clusters/images"
 	"github.com/relapse/relapse/internal/clusters/kind"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -26,36 +27,35 @@ type ManagementSpec struct {
 	Name, Image            string
 	Kubernetes, ClusterAPI release.Version
 	Managers               []images.Manager
+	Stock                  nodes.Stock
 	// Prepare puts the managers' images on the node.
 	Prepare func(context.Context, clusters.Node) error
 }
 
-// Management is a management cluster. It runs one Cluster at a time, on its own network.
+// Management is a management cluster. It runs one Cluster, on its own network.
 type Management struct {
 	ManagementSpec
 	engine *engine.Engine
 	kind   *kind.Cluster
 	gate   *gate
-	// driver is nil until the cluster is up, and install until the managers are too.
-	driver  Driver
-	install *installation
-	// used names the namespace of the Cluster before this one, if there was one.
-	used string
+	// driver is nil until the cluster is up.
+	driver Driver
 }
 
 // NewManagement starts nothing.
 func NewManagement(e *engine.Engine, spec ManagementSpec) *Management {
+	var content []string
+	for _, manager := range spec.Managers {
+		content = append(content, cache.Key(string(manager.Manifests)))
+	}
 	return &Management{ManagementSpec: spec, engine: e, gate: newGate(e), kind: kind.New(e, kind.Spec{
 		Name: spec.Name, NodeName: release.Management, Image: spec.Image, Kubernetes: spec.Kubernetes,
-		ControlPlanes: 1, NoLeaderElection: true, Prepare: spec.Prepare,
+		ControlPlanes: 1, NoLeaderElection: true, Stock: spec.Stock, Prepare: spec.Prepare, Content: content,
 	})}
 }
 
 // Node is the cluster's one node.
 func (m *Management) Node() clusters.Node { return m.kind.Nodes()[0] }
-
-// Up reports whether Create has succeeded.
-func (m *Management) Up() bool { return m.install != nil }
 
 // Create boots the node and installs the managers. What it made stays until Delete, also when it fails.
 func (m *Management) Create(ctx context.Context, store *cache.Cache, log io.Writer) error {
@@ -66,56 +66,76 @@ func (m *Management) Create(ctx context.Context, store *cache.Cache, log io.Writ
 	if err := m.kind.Create(ctx, store, log); err != nil {
 		return err
 	}
-	pods, _ := m.kind.Network.Subnets()
-	err = clusters.Run(ctx, m.Node(), log,
-		// The balancer has no route to pods.
-		[]string{"iptables", "-t", "nat", "-A", "POSTROUTING", "-s", pods, "!", "-d", pods, "-j", "MASQUERADE"},
-		// Nothing here looks a name up.
-		clusters.Kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=0"))
+	if err := m.define(ctx, store, install, log); err != nil {
+		return err
+	}
+	return m.startManagers(ctx, store, install, log)
+}
+
+// Restore does the same from a snapshot, as a kind cluster's does. That has all but the managers, which so never
+// have a past.
+func (m *Management) Restore(ctx context.Context, store *cache.Cache, log io.Writer, tell func(string)) (time.Time, error) {
+	install, err := newInstallation(m.Managers)
+	if err != nil {
+		return time.Time{}, err
+	}
+	taken, err := m.kind.Restore(ctx, kind.Restoring{
+		Cache: store, Log: log, Tell: tell, Finish: func(ctx context.Context) error { return m.define(ctx, store, install, log) },
+	})
+	if err != nil {
+		return taken, err
+	}
+	return taken, m.startManagers(ctx, store, install, log)
+}
+
+// define gives the cluster all of an installation but the managers themselves.
+func (m *Management) define(ctx context.Context, store *cache.Cache, install *installation, log io.Writer) error {
+	// Nothing here looks a name up.
+	if err := clusters.Run(ctx, m.Node(), log, clusters.Kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=0")); err != nil {
+		return err
+	}
+	driver, err := m.connect(ctx, store)
 	if err != nil {
 		return err
 	}
-	if err := m.connect(ctx, store); err != nil {
-		return err
-	}
-	m.gate.serve(m.Node())
-	if err := m.driver.Apply(ctx, install.objects); err != nil {
+	if err := errors.Join(driver.Apply(ctx, install.objects), driver.Close()); err != nil {
 		return fmt.Errorf("installing Cluster API %s: %w", m.ClusterAPI, err)
 	}
-	if err := m.startManagers(ctx, install, "first"); err != nil {
-		return err
-	}
-	m.install = install
 	return nil
 }
 
-func (m *Management) connect(ctx context.Context, store *cache.Cache) error {
+func (m *Management) connect(ctx context.Context, store *cache.Cache) (Driver, error) {
 	clients, err := access.Open(ctx, m.kind)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	transport := clients.NewAPI(m.Node(), true).Transport()
 	if err := clients.Close(); err != nil {
-		return err
+		return nil, err
 	}
 	scratch, err := store.Scratch()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	m.driver, err = NewDriver(transport, scratch)
-	return err
+	return NewDriver(transport, scratch)
 }
 
-// startManagers gives each manager a new pod, as the release has it.
-func (m *Management) startManagers(ctx context.Context, install *installation, turn string) error {
-	manifests, err := install.deploymentsFor(turn)
+func (m *Management) startManagers(ctx context.Context, store *cache.Cache, install *installation, log io.Writer) (err error) {
+	// The balancer has no route to pods.
+	pods, _ := m.kind.Network.Subnets()
+	if err := clusters.Run(ctx, m.Node(), log, []string{"iptables", "--wait", "-t", "nat", "-A", "POSTROUTING", "-s", pods, "!", "-d", pods, "-j", "MASQUERADE"}); err != nil {
+		return err
+	}
+	driver, err := m.connect(ctx, store)
 	if err != nil {
 		return err
 	}
-	if err := m.driver.Apply(ctx, manifests); err != nil {
+	m.driver = driver
+	m.gate.serve(m.Node())
+	if err := m.driver.Apply(ctx, install.deployments); err != nil {
 		return err
 	}
-	return wait.Until(ctx, "the managers", time.Second, func(ctx context.Context) error {
+	return wait.Until(ctx, "the managers", 500*time.Millisecond, func(ctx context.Context) error {
 		for _, name := range release.Managers() {
 			if _, err := m.readyManager(ctx, name); err != nil {
 				return err
@@ -123,35 +143,6 @@ func (m *Management) startManagers(ctx context.Context, install *installation, t
 		}
 		return nil
 	})
-}
-
-// admit makes the management cluster as good as new for the Cluster in a namespace. A manager may have been left
-// stuck, or with another flag, and would go on about a cluster that is gone.
-func (m *Management) admit(ctx context.Context, namespace string) error {
-	earlier := m.used
-	if m.used = namespace; earlier == "" {
-		return nil
-	}
-	if err := m.driver.Delete(ctx, Ref{APIVersion: "v1", Kind: "Namespace", Name: earlier}); err != nil {
-		return err
-	}
-	// The containers are gone already, so no finalizer has anything left to do.
-	err := wait.Until(ctx, "the objects of "+earlier+" to go", time.Second, func(ctx context.Context) error {
-		objects, err := m.driver.Objects(ctx, earlier)
-		for _, o := range objects {
-			if o.GetDeletionTimestamp() != nil {
-				err = errors.Join(err, m.driver.MergePatch(ctx, Ref{o.GetAPIVersion(), o.GetKind(), earlier, o.GetName()}, `{"metadata": {"finalizers": null}}`))
-			}
-		}
-		if err == nil && len(objects) > 0 {
-			return fmt.Errorf("%d are left", len(objects))
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return m.startManagers(ctx, m.install, namespace)
 }
 
 // Release leaves the cluster running. CAPD can no longer reach the engine.

@@ -3,13 +3,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/relapse/relapse/internal/cache"
@@ -28,6 +27,8 @@ type Engine struct {
 	// owner marks objects as made from this cache, so that users who share an engine leave each other alone.
 	owner string
 	close func(context.Context) error
+	// networks keeps clusters that start together from taking each other's subnets.
+	networks sync.Mutex
 }
 
 // Users returns the user's own engine, or nil if none answers.
@@ -68,20 +69,6 @@ func (e *Engine) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := command.New(ctx, e.Client, args...)
 	cmd.Env = slices.Clone(e.Env)
 	return cmd
-}
-
-// HasImage reports whether the engine holds an image with this tag.
-func (e *Engine) HasImage(ctx context.Context, tag string) bool {
-	return command.Run(e.Command(ctx, "image", "inspect", tag)) == nil
-}
-
-// Load streams an image archive into the engine.
-func (e *Engine) Load(ctx context.Context, write func(io.Writer) error) error {
-	reader, writer := io.Pipe()
-	go func() { writer.CloseWithError(write(writer)) }()
-	cmd := e.Command(ctx, "load", "--quiet")
-	cmd.Stdin = reader
-	return errors.Join(command.Run(cmd), reader.Close())
 }
 
 func (e *Engine) ping(ctx context.Context) error {

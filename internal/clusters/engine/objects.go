@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"net/netip"
 	"os/exec"
 	"slices"
 	"strings"
@@ -30,29 +28,6 @@ func (e *Engine) LabelFlags(cluster string) (flags []string) {
 	return flags
 }
 
-// CreateNetwork makes a cluster's own network, which has no way out.
-//
-// Docker gives fixed addresses only in a subnet that it was told, yet knows best which ones the host is not using.
-// So it chooses one, and is then told that one. Another program may take it in between, hence the second try.
-func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (subnet netip.Prefix, gateway netip.Addr, err error) {
-	create := append([]string{"network", "create", cluster, "--internal"}, e.LabelFlags(cluster)...)
-	for range 2 {
-		if err := command.Run(e.Command(ctx, create...)); err != nil {
-			return subnet, gateway, err
-		}
-		out, inspectErr := command.Output(e.Command(ctx, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", cluster))
-		subnet, err = netip.ParsePrefix(strings.TrimSpace(string(out)))
-		if err := cmp.Or(inspectErr, err, command.Run(e.Command(ctx, "network", "rm", cluster))); err != nil {
-			return subnet, gateway, err
-		}
-		gateway = subnet.Addr().Next()
-		if err = command.Run(e.Command(ctx, append(create, "--subnet="+subnet.String(), "--gateway="+gateway.String())...)); err == nil {
-			break
-		}
-	}
-	return subnet, gateway, err
-}
-
 // Beside prepares to run a program from a container's image, on its volumes and with nothing else. The container that
 // this takes belongs to the same cluster, so it goes with that if it is cut short.
 func (e *Engine) Beside(ctx context.Context, container string, args []string) (*exec.Cmd, error) {
@@ -76,26 +51,47 @@ func (e *Engine) Containers(ctx context.Context) (map[string]string, error) {
 	return states, err
 }
 
-// RemoveCluster removes one cluster's containers, with their volumes, and its network.
+// objectKind is how docker lists and removes one kind of object.
+type objectKind struct{ list, remove []string }
+
+var (
+	containers = objectKind{[]string{"ps", "--all"}, []string{"rm", "--force", "--volumes"}}
+	networks   = objectKind{[]string{"network", "ls"}, []string{"network", "rm"}}
+	volumes    = objectKind{[]string{"volume", "ls"}, []string{"volume", "rm"}}
+)
+
+// RemoveCluster removes one cluster's containers, with their own volumes, and its network.
 func (e *Engine) RemoveCluster(ctx context.Context, cluster string) error {
-	_, err := e.remove(ctx, clusterLabel+"="+cluster)
+	_, err := e.remove(ctx, e.Labels(cluster), containers, networks)
 	return err
 }
 
-// RemoveAll does the same for every cluster made from this cache, and counts the objects it removed.
-func (e *Engine) RemoveAll(ctx context.Context) (int, error) {
-	return e.remove(ctx, ownerLabel+"="+e.owner)
+// RemoveMachines does the same, but leaves the network.
+func (e *Engine) RemoveMachines(ctx context.Context, cluster string) error {
+	_, err := e.remove(ctx, e.Labels(cluster), containers)
+	return err
 }
 
-func (e *Engine) remove(ctx context.Context, label string) (removed int, err error) {
-	for _, kind := range []struct{ list, remove []string }{
-		{[]string{"ps", "--all"}, []string{"rm", "--force", "--volumes"}},
-		{[]string{"network", "ls"}, []string{"network", "rm"}},
-	} {
-		out, listErr := command.Output(e.Command(ctx, append(kind.list, "--quiet", "--filter", "label="+label)...))
+// RemoveAll removes every cluster made from this cache, and counts the objects it removed.
+func (e *Engine) RemoveAll(ctx context.Context) (int, error) {
+	return e.remove(ctx, map[string]string{ownerLabel: e.owner}, containers, networks)
+}
+
+// RemoveVolumes does the same for the volumes that clusters share.
+func (e *Engine) RemoveVolumes(ctx context.Context) (int, error) {
+	return e.remove(ctx, map[string]string{ownerLabel: e.owner}, volumes)
+}
+
+func (e *Engine) remove(ctx context.Context, labels map[string]string, kinds ...objectKind) (removed int, err error) {
+	filters := []string{"--quiet"}
+	for name, value := range labels {
+		filters = append(filters, "--filter=label="+name+"="+value)
+	}
+	for _, kind := range kinds {
+		out, listErr := command.Output(e.Command(ctx, slices.Concat(kind.list, filters)...))
 		err = errors.Join(err, listErr)
 		if ids := strings.Fields(string(out)); len(ids) > 0 {
-			err = errors.Join(err, command.Run(e.Command(ctx, append(kind.remove, ids...)...)))
+			err = errors.Join(err, command.Run(e.Command(ctx, slices.Concat(kind.remove, ids)...)))
 			removed += len(ids)
 		}
 	}

@@ -40,7 +40,7 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 		fmt.Sprintf("kind: ClusterConfiguration\nnetworking: {podSubnet: %q, serviceSubnet: %q}\n", pods, services))
 
 	// With a port given, kind does not open one on the host to find a free number. The shim publishes none.
-	config := &v1alpha4.Cluster{Networking: v1alpha4.Networking{APIServerPort: 6443}, KubeadmConfigPatches: patches}
+	config := &v1alpha4.Cluster{Networking: v1alpha4.Networking{APIServerPort: 6443, DisableDefaultCNI: true}, KubeadmConfigPatches: patches}
 	for _, node := range c.nodes {
 		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.NodeRole(node.declared), KubeadmConfigPatches: c.nodePatches(node)})
 	}

@@ -15,7 +15,7 @@ func TestOnlyDeclaredSettingsChange(t *testing.T) {
 	patches := func(spec Spec) string {
 		c := New(nil, spec)
 		var err error
-		if c.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.18.0.0/16"), netip.Addr{}, spec.DualStack); err != nil {
+		if c.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.18.0.0/16"), spec.DualStack); err != nil {
 			t.Fatal(err)
 		}
 		return strings.Join(c.config().KubeadmConfigPatches, "")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,10 +16,11 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	"sigs.k8s.io/kind/pkg/cluster"
 	kindcmd "sigs.k8s.io/kind/pkg/cmd"
-	"sigs.k8s.io/kind/pkg/exec"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/clusters/nodes"
 	"github.com/relapse/relapse/internal/command"
 )
 
@@ -39,7 +41,7 @@ func init() {
 		err = runShim(settings, os.Args[1:])
 	}
 	if err != nil {
-		if failed := exec.RunErrorForError(err); failed != nil {
+		if failed := kindexec.RunErrorForError(err); failed != nil {
 			fmt.Fprintf(os.Stderr, "%s\n", failed.Output)
 		}
 		fmt.Fprintln(os.Stderr, err)
@@ -51,6 +53,8 @@ func init() {
 type request struct {
 	Name, Image string
 	Config      *v1alpha4.Cluster
+	// Kubeconfig is set if kind is to take all of its steps, the last of which writes that file.
+	Kubeconfig string
 }
 
 func create() error {
@@ -61,30 +65,45 @@ func create() error {
 	provider := cluster.NewProvider(cluster.ProviderWithDocker(), cluster.ProviderWithLogger(kindcmd.NewLogger()))
 	return provider.Create(r.Name,
 		cluster.CreateWithV1Alpha4Config(r.Config), cluster.CreateWithNodeImage(r.Image),
-		cluster.CreateWithStopBeforeSettingUpKubernetes(true),
+		cluster.CreateWithStopBeforeSettingUpKubernetes(r.Kubeconfig == ""), cluster.CreateWithKubeconfigPath(r.Kubeconfig),
 		// A node that failed to come up still has logs to give.
 		cluster.CreateWithRetain(true))
 }
 
-// provision has kind boot the machines and write kubeadm's configuration.
-func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writer) (err error) {
+// provision makes the network, and has kind boot the machines and write kubeadm's configuration, or do the whole job.
+func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writer, whole bool) (err error) {
+	subnet, err := c.engine.CreateNetwork(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	if c.Network, err = nodes.NewNetwork(subnet, c.DualStack); err != nil {
+		return err
+	}
 	dir, err := store.Scratch()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := os.Symlink(program.Self, filepath.Join(dir, "docker")); err != nil {
+	r := request{Name: c.Name, Image: c.Image, Config: c.config()}
+	if whole {
+		r.Kubeconfig = filepath.Join(dir, "kubeconfig")
+	}
+	input, inputErr := json.Marshal(r)
+	cmd, cmdErr := c.child(ctx, creatorName)
+	if err := errors.Join(inputErr, cmdErr, os.Symlink(program.Self, filepath.Join(dir, "docker"))); err != nil {
 		return err
 	}
-	input, inputErr := json.Marshal(request{Name: c.Name, Image: c.Image, Config: c.config()})
-	settings, settingsErr := json.Marshal(c.shim())
-	if err := errors.Join(inputErr, settingsErr); err != nil {
-		return err
-	}
-	cmd := command.New(ctx, program.Self)
-	cmd.Args[0] = creatorName
-	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
-		"PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name, shimVariable+"="+string(settings))
+	cmd.Env = append(cmd.Env, "PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
 	return command.Run(cmd)
+}
+
+// child prepares to run this executable as the creator or, under any other name, as the shim.
+func (c *Cluster) child(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	settings, err := json.Marshal(c.shim())
+	cmd := command.New(ctx, program.Self)
+	cmd.Args = args
+	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
+		shimVariable+"="+string(settings))
+	return cmd, err
 }

@@ -21,9 +21,10 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-// Spec describes a cluster.
+// Spec describes a cluster. Its JSON is the key of its snapshots.
 type Spec struct {
-	Name string
+	// Name is replaced by that of the snapshot from which the cluster is restored.
+	Name string `json:"-"`
 	// NodeName, if it is set, is for a cluster of one node, in place of cp-0.
 	NodeName string
 	// Image is the nodes', and BalancerImage has haproxy.
@@ -42,8 +43,11 @@ type Spec struct {
 	// Images maps a component that runs in a pod to the image that it starts with, where that is not the release's.
 	Images map[string]string
 	Disks  []nodes.Disk
-	// Prepare, if it is set, runs on each node before kubeadm does.
-	Prepare func(context.Context, clusters.Node) error
+	Stock  nodes.Stock `json:"-"`
+	// Prepare, if it is set, runs on each node before its kubelet does.
+	Prepare func(context.Context, clusters.Node) error `json:"-"`
+	// Content tells snapshots apart by whatever else shapes the cluster, such as the programs that Prepare installs.
+	Content []string
 }
 
 // Cluster is a kind cluster on a network of its own.
@@ -65,6 +69,14 @@ type node struct {
 // New names a cluster's machines, and starts nothing.
 func New(e *engine.Engine, spec Spec) *Cluster {
 	c := &Cluster{Spec: spec, engine: e}
+	c.call(spec.Name)
+	return c
+}
+
+// call gives a cluster that has no containers a name, and machines to go with it.
+func (c *Cluster) call(name string) {
+	c.Name, c.nodes = name, nil
+	e, spec := c.engine, c.Spec
 	counts := map[clusters.Role]int{}
 	add := func(prefix string, count int, as clusters.Role) {
 		for i := range count {
@@ -84,7 +96,6 @@ func New(e *engine.Engine, spec Spec) *Cluster {
 	if counts[clusters.ControlPlane] > 1 {
 		c.balancer = nodes.NewMachine(e, &c.Network, 0, "balancer", spec.Name+"-external-load-balancer")
 	}
-	return c
 }
 
 // Nodes lists the nodes, whether or not they have been created.
@@ -100,38 +111,44 @@ func (c *Cluster) Balancer() clusters.Machine {
 
 // Create boots the nodes, runs kubeadm and gives pods a network. What it made stays until Delete, also when it fails.
 func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer) error {
-	subnet, gateway, err := c.engine.CreateNetwork(ctx, c.Name)
-	if err != nil {
+	if err := c.provision(ctx, store, log, false); err != nil {
 		return err
 	}
-	if c.Network, err = nodes.NewNetwork(subnet, gateway, c.DualStack); err != nil {
-		return err
-	}
-	if err := c.provision(ctx, store, log); err != nil {
-		return err
-	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	for _, node := range c.nodes {
-		group.Go(func() error { return c.prepare(groupCtx, node) })
-	}
-	if err := group.Wait(); err != nil {
+	if err := each(ctx, c.nodes, c.prepare); err != nil {
 		return err
 	}
 	if err := c.init(ctx, log); err != nil {
 		return err
 	}
-	joining := c.nodes[:c.ControlPlanes+c.Workers]
-	for _, node := range joining[1:] {
+	for _, node := range c.joining()[1:] {
 		if err := c.join(ctx, node, node.declared, log); err != nil {
 			return err
 		}
 	}
-	for _, node := range joining {
-		if err := c.addPodNetwork(ctx, node); err != nil {
-			return err
-		}
+	return each(ctx, c.joining(), c.addPodNetwork)
+}
+
+// CreateByKind has kind take all of its own steps, and prepares no node. It is the baseline of the benchmarks.
+func (c *Cluster) CreateByKind(ctx context.Context, store *cache.Cache, log io.Writer) error {
+	if err := c.provision(ctx, store, log, true); err != nil {
+		return err
 	}
-	return nil
+	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
+		node.SetRole(node.declared)
+		return node.AddPodNetwork(ctx)
+	})
+}
+
+// joining leaves out the spares.
+func (c *Cluster) joining() []*node { return c.nodes[:c.ControlPlanes+c.Workers] }
+
+// each works on all of some nodes at once.
+func each(ctx context.Context, some []*node, work func(context.Context, *node) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, node := range some {
+		group.Go(func() error { return work(ctx, node) })
+	}
+	return group.Wait()
 }
 
 // Release ends the agents, and leaves the cluster running.

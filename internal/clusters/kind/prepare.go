@@ -13,7 +13,7 @@ import (
 
 // prepare readies a node that has booted for kubeadm.
 func (c *Cluster) prepare(ctx context.Context, node *node) error {
-	if err := nodes.Prepare(ctx, node.Node, c.patches(), c.Disks); err != nil || c.Prepare == nil {
+	if err := nodes.Prepare(ctx, node.Node, c.Stock, c.patches(), c.Disks); err != nil || c.Prepare == nil {
 		return err
 	}
 	return c.Prepare(ctx, node)
@@ -36,8 +36,15 @@ func (c *Cluster) patches() map[string]string {
 // addPodNetwork holds pods back until Services work. A CoreDNS that starts sooner dials the API into the void of
 // the sealed network, and waits 30 s before it tries again.
 func (c *Cluster) addPodNetwork(ctx context.Context, node *node) error {
-	err := wait.For(ctx, "kube-proxy on "+node.Name(), 300*time.Millisecond, 3*time.Minute, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
+	if err := awaitServices(ctx, node); err != nil {
+		return err
+	}
+	return node.AddPodNetwork(ctx)
+}
+
+func awaitServices(ctx context.Context, node *node) error {
+	return wait.For(ctx, "kube-proxy on "+node.Name(), 100*time.Millisecond, 3*time.Minute, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 		defer cancel()
 		conn, err := node.Agent().Dial(ctx, "tcp", "10.96.0.1:443")
 		if err != nil {
@@ -45,8 +52,4 @@ func (c *Cluster) addPodNetwork(ctx context.Context, node *node) error {
 		}
 		return conn.Close()
 	})
-	if err != nil {
-		return err
-	}
-	return node.AddPodNetwork(ctx)
 }

@@ -27,17 +27,22 @@ type shim struct {
 	Balancer balancer.Spec
 }
 
+// flags are those of docker run that are a node's own.
+func (c *Cluster) flags(node *node) []string {
+	return slices.Concat(c.engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Stock.Flags())
+}
+
 func (c *Cluster) shim() shim {
 	s := shim{Docker: c.engine.Client, Path: os.Getenv("PATH"), Flags: map[string][]string{}}
 	for _, node := range c.nodes {
-		s.Flags[node.Hostname()] = append(c.engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes))...)
+		s.Flags[node.Hostname()] = c.flags(node)
 		s.Balancer.Backends = append(s.Balancer.Backends, balancer.Backend{Name: node.Name(), Address: node.Addresses()[0]})
 	}
 	if c.balancer != nil {
 		b := &s.Balancer
 		b.Name, b.Image, b.Network, b.Address = c.balancer.Hostname(), c.BalancerImage, c.Name, c.balancer.Addresses()[0]
 		// By these kind knows it for the cluster's endpoint.
-		b.Labels = c.engine.Labels(c.Name)
+		b.Labels, b.AgentBind = c.engine.Labels(c.Name), c.Stock.AgentBind()
 		b.Labels["io.x-k8s.kind.cluster"], b.Labels["io.x-k8s.kind.role"] = c.Name, "external-load-balancer"
 	}
 	return s
@@ -61,6 +66,10 @@ func runShim(settings string, args []string) error {
 	case args[0] == "exec" && forBalancer:
 		// kind is configuring the Envoy that it believes it has started.
 		_, err := io.Copy(io.Discard, os.Stdin)
+		return err
+	case args[0] == "inspect" && strings.Contains(strings.Join(args, " "), ".NetworkSettings.Ports"):
+		// kind is writing a kubeconfig, for a port that it believes it has published.
+		_, err := fmt.Println("127.0.0.1\t6443")
 		return err
 	case args[0] == "exec" && args[1] == "--privileged":
 		args = slices.Delete(args, 1, 2)

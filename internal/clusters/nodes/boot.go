@@ -29,6 +29,12 @@ func Hardening() (hardened []string) {
 	return hardened
 }
 
+// Unaided is all the flags but those of its network, labels and stock for a node that kind does not start.
+func Unaided() []string {
+	return append(Hardening(), "--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined", "--cgroupns=private",
+		"--userns=host", "--init=false", "--tty", "--tmpfs=/tmp", "--tmpfs=/run", "--volume=/var", "--env=KUBECONFIG=/etc/kubernetes/admin.conf")
+}
+
 // AwaitBoot returns once systemd has started everything in a container.
 func AwaitBoot(ctx context.Context, name string, docker func(context.Context, ...string) *exec.Cmd) error {
 	ask := func(ctx context.Context, args ...string) string {
@@ -36,7 +42,7 @@ func AwaitBoot(ctx context.Context, name string, docker func(context.Context, ..
 		return strings.TrimSpace(string(out))
 	}
 	var running string
-	err := wait.For(ctx, name+" to boot", 300*time.Millisecond, 5*time.Minute, func(ctx context.Context) error {
+	err := wait.For(ctx, name+" to boot", 150*time.Millisecond, 5*time.Minute, func(ctx context.Context) error {
 		// It exits with 1 for "degraded", which a unit that the hardening stops from working brings about.
 		state := ask(ctx, "exec", name, "systemctl", "is-system-running", "--wait")
 		if state == "running" || state == "degraded" {

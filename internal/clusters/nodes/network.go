@@ -16,9 +16,11 @@ import (
 // internal one. IPv6 is set up inside the nodes, because Docker would turn on forwarding for the whole host.
 type Network struct {
 	subnet    netip.Prefix
-	gateway   netip.Addr
 	dualStack bool
 }
+
+// Services is the IPv4 range of Services.
+const Services = "10.96.0.0/16"
 
 const (
 	firstHost = 10
@@ -28,12 +30,15 @@ const (
 )
 
 // NewNetwork divides the subnet of a Docker network.
-func NewNetwork(subnet netip.Prefix, gateway netip.Addr, dualStack bool) (Network, error) {
+func NewNetwork(subnet netip.Prefix, dualStack bool) (Network, error) {
 	if !subnet.Addr().Is4() || subnet.Bits() > 23 {
 		return Network{}, fmt.Errorf("the engine gave the network %s, and a cluster needs an IPv4 /23 or more: raise the size in its default-address-pools", subnet)
 	}
-	return Network{subnet, gateway, dualStack}, nil
+	return Network{subnet, dualStack}, nil
 }
+
+// Subnet is the Docker network's.
+func (n Network) Subnet() netip.Prefix { return n.subnet }
 
 func (n Network) at(offset int) netip.Addr {
 	base := binary.BigEndian.Uint32(n.subnet.Addr().AsSlice())
@@ -62,7 +67,7 @@ func (n Network) pods(slot int) []netip.Prefix {
 
 // Subnets are the cluster's ranges, as kubeadm takes them.
 func (n Network) Subnets() (pods, services string) {
-	pods, services = netip.PrefixFrom(n.at(n.half()), n.subnet.Bits()+1).String(), "10.96.0.0/16"
+	pods, services = netip.PrefixFrom(n.at(n.half()), n.subnet.Bits()+1).String(), Services
 	if n.dualStack {
 		return pods + ",fd00:10:244::/56", services + ",fd00:10:96::/112"
 	}
@@ -80,7 +85,7 @@ func (n Network) Flags(slot, last int) []string {
 		}
 	}
 	addresses := n.Addresses(slot)
-	flags := []string{"--ip=" + addresses[0].String(), "--env=RELAPSE_GATEWAY=" + n.gateway.String(), "--env=RELAPSE_ROUTES=" + strings.Join(routes, " ")}
+	flags := []string{"--ip=" + addresses[0].String(), "--env=RELAPSE_GATEWAY=" + n.at(1).String(), "--env=RELAPSE_ROUTES=" + strings.Join(routes, " ")}
 	if n.dualStack {
 		flags = append(flags, "--env=RELAPSE_IPV6="+addresses[1].String())
 	}

@@ -9,7 +9,7 @@ import (
 func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
 	for _, text := range []string{"172.18.0.0/16", "192.168.16.0/20", "10.1.2.0/23"} {
 		subnet := netip.MustParsePrefix(text)
-		n, err := NewNetwork(subnet, subnet.Addr().Next(), true)
+		n, err := NewNetwork(subnet, true)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -35,7 +35,7 @@ func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
 }
 
 func TestASmallNetworkIsRefused(t *testing.T) {
-	if _, err := NewNetwork(netip.MustParsePrefix("10.0.0.0/24"), netip.Addr{}, false); err == nil || !strings.Contains(err.Error(), "default-address-pools") {
+	if _, err := NewNetwork(netip.MustParsePrefix("10.0.0.0/24"), false); err == nil || !strings.Contains(err.Error(), "default-address-pools") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -23,20 +23,14 @@ type Disk struct {
 
 // Prepare readies a node that has booted for kubeadm. patches maps the name of each patch file to its content.
 // Of the disks it mounts the node's own.
-func Prepare(ctx context.Context, node *Node, patches map[string]string, disks []Disk) error {
-	self, err := os.Open(program.Self)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = self.Close() }()
-	if err := clusters.WriteFile(ctx, node, agent.Path, "0755", self); err != nil {
-		return err
+func Prepare(ctx context.Context, node *Node, stock Stock, patches map[string]string, disks []Disk) error {
+	if stock.Agent == "" {
+		if err := putAgent(ctx, node, agent.Path); err != nil {
+			return err
+		}
 	}
 	if _, err := node.agent.Files(ctx, clusters.Manifests); err != nil {
 		return fmt.Errorf("this program does not run on %s, so build it for Linux with CGO_ENABLED=0: %w", node.name, err)
-	}
-	if _, err := clusters.Output(ctx, node, "mkdir", "-p", clusters.Patches); err != nil {
-		return err
 	}
 	for name, patch := range patches {
 		if err := clusters.WriteText(ctx, node, path.Join(clusters.Patches, name), patch); err != nil {
@@ -52,6 +46,15 @@ func Prepare(ctx context.Context, node *Node, patches map[string]string, disks [
 		}
 	}
 	return nil
+}
+
+func putAgent(ctx context.Context, node *Node, to string) error {
+	self, err := os.Open(program.Self)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = self.Close() }()
+	return clusters.WriteFile(ctx, node, to, "0755", self)
 }
 
 const diskUnit = `[Unit]

@@ -150,7 +150,3 @@ func (d *driver) MergePatch(ctx context.Context, ref capd.Ref, patch string) err
 		return d.client.Patch(ctx, objectOf(ref), client.RawPatch(types.MergePatchType, []byte(patch)))
 	})
 }
-
-func (d *driver) Delete(ctx context.Context, ref capd.Ref) error {
-	return write(ctx, func() error { return d.client.Delete(ctx, objectOf(ref)) })
-}

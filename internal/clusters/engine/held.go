@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/command"
+)
+
+func (e *Engine) has(ctx context.Context, held cache.Held) bool {
+	return command.Run(e.Command(ctx, held.Kind, "inspect", held.Name)) == nil
+}
+
+// Release removes an image or a volume, if the engine has it. It refuses one that a container uses.
+func (e *Engine) Release(ctx context.Context, held cache.Held) error {
+	if !e.has(ctx, held) {
+		return ctx.Err()
+	}
+	return command.Run(e.Command(ctx, held.Kind, "rm", held.Name))
+}
+
+// HoldImage streams an image's archive into the engine, unless it is there.
+func (e *Engine) HoldImage(ctx context.Context, store *cache.Cache, tag string, write func(io.Writer) error) error {
+	held := cache.Held{Kind: "image", Name: tag}
+	_, version, _ := strings.Cut(tag, ":")
+	return store.Hold(ctx, "loaded-"+version, held, func() bool { return e.has(ctx, held) }, func() (int64, error) {
+		if !e.has(ctx, held) {
+			if err := e.load(ctx, write); err != nil {
+				return 0, err
+			}
+		}
+		size, err := command.Output(e.Command(ctx, "image", "inspect", "--format={{.Size}}", tag))
+		if err != nil {
+			return 0, err
+		}
+		return strconv.ParseInt(strings.TrimSpace(string(size)), 10, 64)
+	})
+}
+
+func (e *Engine) load(ctx context.Context, write func(io.Writer) error) error {
+	reader, writer := io.Pipe()
+	go func() { writer.CloseWithError(write(writer)) }()
+	cmd := e.Command(ctx, "load", "--quiet")
+	cmd.Stdin = reader
+	return errors.Join(command.Run(cmd), reader.Close())
+}
+
+// HoldVolume returns the volume with this name and these inputs, calling fill if there is none. The containers that
+// fill makes have to belong to the cluster of the volume's name. It returns the size of what it wrote.
+func (e *Engine) HoldVolume(ctx context.Context, store *cache.Cache, name string, inputs []string, fill func(volume string) (int64, error)) (string, error) {
+	held := cache.Held{Kind: "volume", Name: "relapse-" + name + "-" + cache.Key(append([]string{e.owner}, inputs...)...)}
+	// One cache may serve both engines, and what was finished in one may be half done in the other.
+	entry := name + "-shared"
+	if e.Private {
+		entry = name + "-private"
+	}
+	return held.Name, store.Hold(ctx, entry, held, func() bool { return e.has(ctx, held) }, func() (int64, error) {
+		// A run that was killed may have left it half filled.
+		if err := errors.Join(e.RemoveMachines(ctx, held.Name), e.Release(ctx, held)); err != nil {
+			return 0, err
+		}
+		if err := command.Run(e.Command(ctx, append([]string{"volume", "create", held.Name}, e.LabelFlags(held.Name)...)...)); err != nil {
+			return 0, err
+		}
+		size, err := fill(held.Name)
+		return size, errors.Join(err, e.RemoveMachines(context.WithoutCancel(ctx), held.Name))
+	})
+}

@@ -1,0 +1,134 @@
+package kind
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/clusters/nodes"
+	"github.com/relapse/relapse/internal/clusters/snapshot"
+	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// thawLimit bounds the time that a snapshot which is no good can cost.
+const thawLimit = 4 * time.Minute
+
+const (
+	// Until kube-proxy has its rules, a pod that dials a Service is refused. It would otherwise wait 30 s for an answer.
+	refusal = " FORWARD --destination " + nodes.Services + " --jump REJECT"
+
+	// etcd allocates its log in full, and a disk with a bound has to show that.
+	unpack = `tar -C / -x
+find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate --posix --length="$(stat -c %s "$wal")" "$wal"; done`
+
+	// Whatever asks for an apiserver that is not there yet backs off, for longer than that takes to start. So the
+	// kubelet first runs etcd and the apiserver alone, and starts again once they answer.
+	startServers = `
+mkdir /run/held
+mv /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml /run/held
+systemctl start --no-block kubelet`
+	startRest = "iptables --wait --append" + refusal + `
+[ ! -d /run/held ] || mv /run/held/* /etc/kubernetes/manifests
+systemctl restart kubelet`
+)
+
+// thaw starts a snapshot's cluster on its network, which has to be there.
+func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(string)) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, thawLimit)
+	defer cancel()
+	c.call(from.Cluster)
+	if c.Network, err = nodes.NewNetwork(from.Subnet, c.DualStack); err != nil {
+		return err
+	}
+	for _, phase := range []struct {
+		done string
+		work func(context.Context) error
+	}{
+		{"the machines have booted", c.boot},
+		{"their state is unpacked", func(ctx context.Context) error { return c.unpack(ctx, from) }},
+		{"etcd and the apiservers answer", c.awaitServers},
+		{"kubelets and Services work", c.startRest},
+	} {
+		if err := phase.work(ctx); err != nil {
+			return err
+		}
+		tell(phase.done)
+	}
+	return nil
+}
+
+func (c *Cluster) boot(ctx context.Context) error {
+	var machines errgroup.Group
+	if c.balancer != nil {
+		machines.Go(func() error {
+			cmd, err := c.child(ctx, "docker", "run", c.balancer.Hostname())
+			if err != nil {
+				return err
+			}
+			return command.Run(cmd)
+		})
+	}
+	for _, node := range c.nodes {
+		// None is cut short for another's sake, as the engine would go on to make a container that nobody removes.
+		machines.Go(func() error {
+			run := []string{"run", "--detach", "--name=" + node.Hostname(), "--hostname=" + node.Hostname(), "--network=" + c.Name}
+			if err := command.Run(c.engine.Command(ctx, slices.Concat(run, nodes.Unaided(), c.flags(node), []string{c.Image})...)); err != nil {
+				return err
+			}
+			return nodes.AwaitBoot(ctx, node.Hostname(), c.engine.Command)
+		})
+	}
+	return machines.Wait()
+}
+
+func (c *Cluster) unpack(ctx context.Context, from snapshot.Snapshot) error {
+	for _, node := range c.joining() {
+		node.SetRole(node.declared)
+	}
+	return each(ctx, c.nodes, func(ctx context.Context, node *node) error {
+		if err := c.prepare(ctx, node); err != nil {
+			return err
+		}
+		archive, err := from.Open(node.Name())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = archive.Close() }()
+		script := unpack
+		if node.Role() == clusters.ControlPlane {
+			script += startServers
+		}
+		return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-ec", script}, Stdin: archive})
+	})
+}
+
+func (c *Cluster) awaitServers(ctx context.Context) error {
+	clients, err := access.Open(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = clients.Close() }()
+	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
+		return wait.Until(ctx, "the apiserver on "+node.Name(), 150*time.Millisecond, func(ctx context.Context) error {
+			_, err := clients.API(node).Do(ctx, access.Request{Path: "/readyz"})
+			return err
+		})
+	})
+}
+
+func (c *Cluster) startRest(ctx context.Context) error {
+	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
+		if err := clusters.Run(ctx, node, nil, []string{"sh", "-ec", startRest}); err != nil {
+			return err
+		}
+		if err := awaitServices(ctx, node); err != nil {
+			return err
+		}
+		return clusters.Run(ctx, node, nil, []string{"sh", "-c", "iptables --wait --delete" + refusal})
+	})
+}

@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/clusters/kind"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// RunAll runs the arms of each plan, as many side by side as there is room for, and calls ended as each plan ends.
+// Its error is for results that could not be saved and clusters that could not be removed.
+func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
+	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
+	for _, plan := range plans[min(1, len(plans)):] {
+		if b.seating().size > 1 && ctx.Err() == nil {
+			_, _ = b.setUp(ctx, plan)
+		}
+	}
+	var running sync.WaitGroup
+	var reporting sync.Mutex
+	for i, plan := range plans {
+		// A plan's time starts once there is room for it.
+		b.seating().take(ctx, plan.Cluster)()
+		// After an interrupt each plan still gets a result, which says that it did not run. Its repeats need none.
+		if ctx.Err() != nil && i > 0 && plans[i-1].ID() == plan.ID() {
+			continue
+		}
+		e, seated := b.next(plan), make(chan struct{})
+		e.seated = sync.OnceFunc(func() { close(seated) })
+		if len(plans) > 1 && b.seating().size > 1 {
+			e.prefix = e.dir.Base() + " "
+		}
+		running.Go(func() {
+			defer e.seated()
+			result, err := e.run(ctx)
+			reporting.Lock()
+			defer reporting.Unlock()
+			ended(result, err)
+		})
+		<-seated
+	}
+	running.Wait()
+}
+
+// RunControl runs the control arm alone. The tests of steps need no more.
+func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
+	e := b.next(plan)
+	e.only = evidence.Control
+	return e.run(ctx)
+}
+
+// Try runs the control arm or the fault arm alone, for a search that calls the plan name.
+func (b *Bench) Try(ctx context.Context, plan scenario.Plan, arm, name string) (artifacts.Result, error) {
+	earlier := len(b.Results())
+	e := b.begin(plan, b.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
+	e.only, e.result.Try = arm, name
+	return e.run(ctx)
+}
+
+// Kind returns the cluster that an arm of a plan would start, for a benchmark to start.
+func (b *Bench) Kind(ctx context.Context, plan scenario.Plan, name string) (*kind.Cluster, error) {
+	supplies, err := b.setUp(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	return (&experiment{Bench: b, plan: plan, supplies: supplies}).newSite(name).kind, nil
+}
