@@ -5,7 +5,7 @@ override SCENARIO := $(value SCENARIO)
 export SCENARIO
 
 .DEFAULT_GOAL := help
-.PHONY: build test lint e2e e2e-library clean help
+.PHONY: build test lint e2e e2e-library bench clean help
 
 build: ## Build bin/relapse
 	go build -o bin/relapse ./cmd/relapse
@@ -24,6 +24,10 @@ e2e: ## Run SCENARIO on real clusters: a name, NAME@CASE, a path, a comma-separa
 e2e-library: ## Test the faults, operations and observers on real clusters
 	go test -c -o bin/e2e.test ./e2e
 	@exec bin/e2e.test -test.run=TestLibrary -e2e.library
+
+bench: ## Time relapse beside kind and a plain script, into $ARTIFACTS/bench.json; takes most of an hour
+	go build -o bin/bench ./bench
+	@exec bin/bench -only="$$BENCH"
 
 clean: build ## Remove leftover clusters, the private engine and bin/; evidence stays
 	bin/relapse clean

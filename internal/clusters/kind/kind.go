@@ -128,14 +128,17 @@ func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer)
 	return each(ctx, c.joining(), c.addPodNetwork)
 }
 
-// CreateByKind has kind take all of its own steps, and prepares no node. It is the baseline of the benchmarks.
+// CreateByKind has kind take all of its own steps, as the baseline of the benchmarks. Only the first node gets an agent.
 func (c *Cluster) CreateByKind(ctx context.Context, store *cache.Cache, log io.Writer) error {
 	if err := c.provision(ctx, store, log, true); err != nil {
 		return err
 	}
 	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
 		node.SetRole(node.declared)
-		return node.AddPodNetwork(ctx)
+		if err := node.AddPodNetwork(ctx); err != nil || node != c.nodes[0] {
+			return err
+		}
+		return nodes.Prepare(ctx, node.Node, c.Stock, nil, nil)
 	})
 }
 

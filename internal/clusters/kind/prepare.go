@@ -42,11 +42,13 @@ func (c *Cluster) addPodNetwork(ctx context.Context, node *node) error {
 	return node.AddPodNetwork(ctx)
 }
 
+const apiService = "10.96.0.1"
+
 func awaitServices(ctx context.Context, node *node) error {
 	return wait.For(ctx, "kube-proxy on "+node.Name(), 100*time.Millisecond, 3*time.Minute, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 		defer cancel()
-		conn, err := node.Agent().Dial(ctx, "tcp", "10.96.0.1:443")
+		conn, err := node.Agent().Dial(ctx, "tcp", apiService+":443")
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,9 +20,6 @@ import (
 const thawLimit = 4 * time.Minute
 
 const (
-	// Until kube-proxy has its rules, a pod that dials a Service is refused. It would otherwise wait 30 s for an answer.
-	refusal = " FORWARD --destination " + nodes.Services + " --jump REJECT"
-
 	// etcd allocates its log in full, and a disk with a bound has to show that.
 	unpack = `tar -C / -x
 find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate --posix --length="$(stat -c %s "$wal")" "$wal"; done`
@@ -32,8 +30,7 @@ find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate -
 mkdir /run/held
 mv /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml /run/held
 systemctl start --no-block kubelet`
-	startRest = "iptables --wait --append" + refusal + `
-[ ! -d /run/held ] || mv /run/held/* /etc/kubernetes/manifests
+	startRest = `[ ! -d /run/held ] || mv /run/held/* /etc/kubernetes/manifests
 systemctl restart kubelet`
 )
 
@@ -100,11 +97,24 @@ func (c *Cluster) unpack(ctx context.Context, from snapshot.Snapshot) error {
 		}
 		defer func() { _ = archive.Close() }()
 		script := unpack
+		if node.Role() != clusters.Spare {
+			script += "\n" + c.shortcut(node, "--append")
+		}
 		if node.Role() == clusters.ControlPlane {
 			script += startServers
 		}
 		return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-ec", script}, Stdin: archive})
 	})
+}
+
+// shortcut leads pods to an apiserver until kube-proxy does. CoreDNS starts beside that, and would wait 30 s for an
+// answer to its first dial.
+func (c *Cluster) shortcut(node *node, verb string) string {
+	if node.declared != clusters.ControlPlane {
+		node = c.nodes[0]
+	}
+	return fmt.Sprintf("iptables --wait --table nat %s PREROUTING --destination %s --protocol tcp --dport 443 --jump DNAT --to-destination %s:6443",
+		verb, apiService, node.Addresses()[0])
 }
 
 func (c *Cluster) awaitServers(ctx context.Context) error {
@@ -129,6 +139,6 @@ func (c *Cluster) startRest(ctx context.Context) error {
 		if err := awaitServices(ctx, node); err != nil {
 			return err
 		}
-		return clusters.Run(ctx, node, nil, []string{"sh", "-c", "iptables --wait --delete" + refusal})
+		return clusters.Run(ctx, node, nil, []string{"sh", "-c", c.shortcut(node, "--delete")})
 	})
 }

@@ -22,6 +22,8 @@ func Hardening() (hardened []string) {
 	// /dev holds only Docker's few devices and kmsg. The rule is for privileged pods, whose cgroup asks for all.
 	hardened = append(hardened, "--device=/dev/kmsg", "--device-cgroup-rule=a *:* rwm",
 		"--memory=4g", "--pids-limit=8192", "--restart=no")
+	// kind's entrypoint would wait 5 s for DNS to know this name. It takes a loopback address for no answer.
+	hardened = append(hardened, "--add-host=host.docker.internal:127.0.0.2")
 	// A sealed node has no use for a proxy. The docker client adds those of its own configuration unless they are set.
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"} {
 		hardened = append(hardened, "--env="+name+"=", "--env="+strings.ToLower(name)+"=")

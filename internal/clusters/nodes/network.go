@@ -19,9 +19,6 @@ type Network struct {
 	dualStack bool
 }
 
-// Services is the IPv4 range of Services.
-const Services = "10.96.0.0/16"
-
 const (
 	firstHost = 10
 	slotBits  = 4
@@ -67,7 +64,7 @@ func (n Network) pods(slot int) []netip.Prefix {
 
 // Subnets are the cluster's ranges, as kubeadm takes them.
 func (n Network) Subnets() (pods, services string) {
-	pods, services = netip.PrefixFrom(n.at(n.half()), n.subnet.Bits()+1).String(), Services
+	pods, services = netip.PrefixFrom(n.at(n.half()), n.subnet.Bits()+1).String(), "10.96.0.0/16"
 	if n.dualStack {
 		return pods + ",fd00:10:244::/56", services + ",fd00:10:96::/112"
 	}
