@@ -10,7 +10,8 @@ import (
 	"github.com/relapse/relapse/internal/clusters/nodes"
 )
 
-func (c *Cluster) config() *v1alpha4.Cluster {
+// config is for kind to take all of its steps if whole is set.
+func (c *Cluster) config(whole bool) *v1alpha4.Cluster {
 	// The kubelet exits if it cannot lower its own OOM score, which takes a capability that nodes lack.
 	kubelet := "kind: KubeletConfiguration\noomScoreAdj: 0\n"
 	// From 1.35 the default is true. Setting it as soon as it exists carries it through upgrades.
@@ -30,8 +31,8 @@ func (c *Cluster) config() *v1alpha4.Cluster {
 		patches = append(patches, fmt.Sprintf("kind: ClusterConfiguration\netcd: {local: {imageTag: %q}}\n", tag))
 	}
 	registration := "patches: {directory: " + clusters.Patches + "}\n"
-	// Without workers, pods have to run on the control planes.
-	if c.Workers == 0 {
+	// Without workers, pods have to run on the control planes. kind insists on taking a lone node's taint off itself.
+	if c.Workers == 0 && (!whole || len(c.nodes) > 1) {
 		registration += "nodeRegistration: {taints: []}\n"
 	}
 	pods, services := c.Network.Subnets()

@@ -18,7 +18,7 @@ func TestOnlyDeclaredSettingsChange(t *testing.T) {
 		if c.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.18.0.0/16"), spec.DualStack); err != nil {
 			t.Fatal(err)
 		}
-		return strings.Join(c.config().KubeadmConfigPatches, "")
+		return strings.Join(c.config(false).KubeadmConfigPatches, "")
 	}
 	const want = `kind: KubeletConfiguration
 oomScoreAdj: 0

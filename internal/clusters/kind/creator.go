@@ -84,7 +84,7 @@ func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writ
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	r := request{Name: c.Name, Image: c.Image, Config: c.config()}
+	r := request{Name: c.Name, Image: c.Image, Config: c.config(whole)}
 	if whole {
 		r.Kubeconfig = filepath.Join(dir, "kubeconfig")
 	}

@@ -1,7 +1,9 @@
 package kind
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,19 +21,19 @@ import (
 // thawLimit bounds the time that a snapshot which is no good can cost.
 const thawLimit = 4 * time.Minute
 
+const thawInterval = 100 * time.Millisecond
+
 const (
 	// etcd allocates its log in full, and a disk with a bound has to show that.
 	unpack = `tar -C / -x
 find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate --posix --length="$(stat -c %s "$wal")" "$wal"; done`
 
 	// Whatever asks for an apiserver that is not there yet backs off, for longer than that takes to start. So the
-	// kubelet first runs etcd and the apiserver alone, and starts again once they answer.
+	// kubelet first runs etcd and the apiserver alone, gets the controllers once those answer, and then starts again.
 	startServers = `
 mkdir /run/held
 mv /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml /run/held
 systemctl start --no-block kubelet`
-	startRest = `[ ! -d /run/held ] || mv /run/held/* /etc/kubernetes/manifests
-systemctl restart kubelet`
 )
 
 // thaw starts a snapshot's cluster on its network, which has to be there.
@@ -48,7 +50,7 @@ func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(st
 	}{
 		{"the machines have booted", c.boot},
 		{"their state is unpacked", func(ctx context.Context) error { return c.unpack(ctx, from) }},
-		{"etcd and the apiservers answer", c.awaitServers},
+		{"the control planes run", c.startControlPlanes},
 		{"kubelets and Services work", c.startRest},
 	} {
 		if err := phase.work(ctx); err != nil {
@@ -117,23 +119,53 @@ func (c *Cluster) shortcut(node *node, verb string) string {
 		verb, apiService, node.Addresses()[0])
 }
 
-func (c *Cluster) awaitServers(ctx context.Context) error {
+// serving leaves out the two checks that take a second to find that a new cluster's objects are there already.
+const serving = "/readyz?exclude=poststarthook/rbac/bootstrap-roles&exclude=poststarthook/scheduling/bootstrap-system-priority-classes"
+
+func (c *Cluster) startControlPlanes(ctx context.Context) error {
 	clients, err := access.Open(ctx, c)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = clients.Close() }()
-	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
-		return wait.Until(ctx, "the apiserver on "+node.Name(), 150*time.Millisecond, func(ctx context.Context) error {
-			_, err := clients.API(node).Do(ctx, access.Request{Path: "/readyz"})
+	answers := func(ctx context.Context, machine clusters.Machine, path string) error {
+		api := clients.NewAPI(machine, true)
+		defer api.Close()
+		return wait.Until(ctx, "the API on "+machine.Name(), thawInterval, func(ctx context.Context) error {
+			_, err := api.Do(ctx, access.Request{Path: path})
 			return err
 		})
+	}
+	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
+		if err := answers(ctx, node, serving); err != nil {
+			return err
+		}
+		if err := clusters.Run(ctx, node, nil, []string{"sh", "-c", "mv /run/held/* " + clusters.Manifests}); err != nil {
+			return err
+		}
+		// A kubelet that is stopped as it starts a container leaves that half made.
+		for _, pod := range []string{"kube-scheduler", "kube-controller-manager"} {
+			err := wait.Until(ctx, pod+" on "+node.Name(), thawInterval, func(ctx context.Context) error {
+				process, err := clients.StaticPod(ctx, node, pod)
+				if process == nil {
+					return cmp.Or(err, errors.New("it does not run"))
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if err := answers(ctx, node, "/readyz"); err != nil || c.balancer == nil {
+			return err
+		}
+		return answers(ctx, c.balancer, "/readyz")
 	})
 }
 
 func (c *Cluster) startRest(ctx context.Context) error {
 	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
-		if err := clusters.Run(ctx, node, nil, []string{"sh", "-ec", startRest}); err != nil {
+		if err := clusters.Run(ctx, node, nil, []string{"systemctl", "restart", "kubelet"}); err != nil {
 			return err
 		}
 		if err := awaitServices(ctx, node); err != nil {
