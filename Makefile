@@ -5,7 +5,7 @@ override SCENARIO := $(value SCENARIO)
 export SCENARIO
 
 .DEFAULT_GOAL := help
-.PHONY: build test lint e2e e2e-library bench clean help
+.PHONY: build test lint e2e e2e-library nightly nightly-report dist bench clean help
 
 build: ## Build bin/relapse
 	go build -o bin/relapse ./cmd/relapse
@@ -25,13 +25,29 @@ e2e-library: ## Test the faults, operations and observers on real clusters
 	go test -c -o bin/e2e.test ./e2e
 	@exec bin/e2e.test -test.run=TestLibrary -e2e.library
 
+nightly: build ## Run SCENARIO (all) over MATRIX, or its shard SHARD=I/N; see docs/ci.md for NIGHT, HISTORY and OPTIONAL
+	@exec bin/relapse nightly --matrix="$${MATRIX:-own}" --shard="$${SHARD:-1/1}" --night="$$NIGHT" --history="$$HISTORY" \
+		--optional="$$OPTIONAL" --fresh="$${FRESH:-false}" $${PARALLEL:+--parallel="$$PARALLEL"} -- "$${SCENARIO:-all}"
+
+nightly-report: build ## Merge the shards below $ARTIFACTS into one page, JUnit file and summary there
+	@exec bin/relapse report --output="$${ARTIFACTS:-_artifacts}" -- "$${ARTIFACTS:-_artifacts}"
+
+dist: ## Build dist/: archives for Linux on amd64 and arm64, and their checksums
+	rm -rf dist
+	for arch in amd64 arm64; do \
+		mkdir -p dist/$$arch && cp LICENSE README.md dist/$$arch && \
+		GOOS=linux GOARCH=$$arch go build -trimpath -gcflags=all=-dwarf=false -ldflags='-s -w' -o dist/$$arch/relapse ./cmd/relapse && \
+		tar -C dist/$$arch --owner=0 --group=0 -czf dist/relapse-linux-$$arch.tar.gz relapse LICENSE README.md && rm -r dist/$$arch || exit; \
+	done
+	cd dist && sha256sum *.tar.gz >SHA256SUMS
+
 bench: ## Time relapse beside kind and a plain script, into $ARTIFACTS/bench.json; takes most of an hour
 	go build -o bin/bench ./bench
 	@exec bin/bench -only="$$BENCH"
 
 clean: build ## Remove leftover clusters, the private engine and bin/; evidence stays
 	bin/relapse clean
-	rm -rf bin
+	rm -rf bin dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile

@@ -85,14 +85,21 @@ func (r *Runner) Run(ctx context.Context, plan Plan) (result Result, err error) 
 
 // RunAll does the same for several plans, whose arms share the room that SetParallel gives. It calls ended as each
 // plan ends, one call at a time. ended may not use the Runner.
-func (r *Runner) RunAll(ctx context.Context, plans []Plan, ended func(Result)) (trouble error) {
+func (r *Runner) RunAll(ctx context.Context, plans []Plan, ended func(Result)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var inner []scenario.Plan
+	return r.runAll(ctx, unwrap(plans), ended)
+}
+
+func unwrap(plans []Plan) (inner []scenario.Plan) {
 	for _, plan := range plans {
 		inner = append(inner, plan.plan)
 	}
-	r.bench.RunAll(ctx, inner, func(result Result, err error) {
+	return inner
+}
+
+func (r *Runner) runAll(ctx context.Context, plans []scenario.Plan, ended func(Result)) (trouble error) {
+	r.bench.RunAll(ctx, plans, func(result Result, err error) {
 		trouble = errors.Join(trouble, err, r.writePages(context.WithoutCancel(ctx), result))
 		ended(result)
 	})

@@ -79,6 +79,7 @@ func schemaCommand() *cobra.Command {
 func stepsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "steps", Short: "List every step, condition and check, with its fields", Args: cobra.NoArgs,
+		Example: "  relapse steps | grep -i etcd",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			reference := scenario.NewReference()
 			text := "STEP\tDEADLINE\tFAULT\tFIELDS\n"

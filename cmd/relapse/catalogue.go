@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -29,6 +30,7 @@ func listCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the built-in scenarios and their cases", Args: cobra.NoArgs,
+		Example: "  relapse list\n  relapse list --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			catalogue, err := scenario.Catalogue(scenarios.Files)
 			if err != nil {
@@ -68,7 +70,8 @@ func listing(catalogue []*scenario.Scenario) []listedScenario {
 func explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "explain NAME[@CASE]|FILE", Short: "Tell one incident and show its plan", Args: cobra.ExactArgs(1),
-		Example: "  relapse explain manifest-backup@as-reported",
+		ValidArgsFunction: completeScenarios,
+		Example:           "  relapse explain manifest-backup@as-reported",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			catalogue, err := scenario.Catalogue(scenarios.Files)
 			if err != nil {
@@ -108,4 +111,23 @@ func validateCommand() *cobra.Command {
 			return failed
 		},
 	}
+}
+
+// completeScenarios offers the built-in names, and their cases after an @. The shell offers files if none fits.
+func completeScenarios(_ *cobra.Command, _ []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	catalogue, _ := scenario.Catalogue(scenarios.Files) // The command itself reports that.
+	offer := func(name, summary string) {
+		if strings.HasPrefix(name, typed) {
+			names = append(names, cobra.CompletionWithDesc(name, summary))
+		}
+	}
+	for _, s := range catalogue {
+		offer(s.Name, s.Summary)
+		for _, plan := range s.Plans {
+			if strings.Contains(typed, "@") {
+				offer(s.Name+"@"+plan.Case, plan.Summary)
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveDefault
 }

@@ -30,3 +30,11 @@ func environmentError(cmd *cobra.Command, err error) error {
 	cmd.PrintErrln("relapse:", err)
 	return exitEnvironment
 }
+
+// exitWith is nil for 0.
+func exitWith(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitCode(code)
+}

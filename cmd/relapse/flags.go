@@ -53,6 +53,14 @@ func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	return runner, nil
 }
 
+func (f *runnerFlags) selectWithBinaries(selectors []string) ([]framework.Plan, error) {
+	plans, err := framework.Select(selectors...)
+	for i := 0; i < len(plans) && err == nil; i++ {
+		plans[i], err = plans[i].WithBinaries(f.binaries...)
+	}
+	return plans, err
+}
+
 // selectOne is for what takes one case of one scenario.
 func selectOne(what string, selectors ...string) (framework.Plan, error) {
 	plans, err := framework.Select(selectors...)

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
@@ -11,7 +12,8 @@ import (
 
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Say whether this host can run clusters", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Say whether this host can run clusters, and which scenarios", Args: cobra.NoArgs,
+		Example: "  relapse doctor",
 		RunE: func(cmd *cobra.Command, _ []string) (failed error) {
 			options, err := framework.OptionsFromEnv()
 			if err != nil {
@@ -28,6 +30,16 @@ func doctorCommand() *cobra.Command {
 					continue
 				}
 				cmd.Printf("ok    %-8s %s\n", finding.Name, finding.Detail)
+			}
+			cmd.Println()
+			for _, s := range catalogue {
+				for _, plan := range s.Plans {
+					if err := host.Lacks(plan.Needs.Needs); err != nil {
+						cmd.Printf("skip  %s: %v\n", plan.ID(), err)
+					} else if failed == nil {
+						cmd.Printf("can   %s\n", plan.ID())
+					}
+				}
 			}
 			return failed
 		},

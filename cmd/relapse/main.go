@@ -31,12 +31,14 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 that bug appeared, applies the remedy, checks recovery and saves the evidence.
 
 Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environment.`,
+		Example:      "  relapse doctor\n  relapse run manifest-backup\n  source <(relapse completion bash)",
+		Version:      version(),
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(listCommand(), explainCommand(), newCommand(), stepsCommand(), schemaCommand(),
-		validateCommand(), runCommand(), checkCommand(), reportCommand(), bundleCommand(),
+		validateCommand(), runCommand(), nightlyCommand(), checkCommand(), reportCommand(), bundleCommand(),
 		compareCommand(), bisectCommand(), minimizeCommand(), shellCommand(), kubectlCommand(), etcdctlCommand(), logsCommand(),
-		preflightCommand(), doctorCommand(), cleanCommand())
+		preflightCommand(), doctorCommand(), cleanCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -17,11 +17,13 @@ func runCommand() *cobra.Command {
 	var flags runnerFlags
 	var repeat int
 	var hold, bisect bool
+	var shard string
 	cmd := &cobra.Command{
 		Use: "run NAME[@CASE]|FILE...", Short: "Run scenarios on real clusters",
 		Example: `  relapse run manifest-backup
   relapse run manifest-backup@all my-incident.yaml --artifacts /tmp/evidence
   relapse run manifest-backup --binary kubeadm=_output/bin/kubeadm --hold`,
+		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if repeat < 1 || repeat > maxRepeat {
 				return fmt.Errorf("--repeat is %d: want 1 to %d", repeat, maxRepeat)
@@ -32,12 +34,12 @@ func runCommand() *cobra.Command {
 			if bisect {
 				return probe(cmd, &flags, args, repeat)
 			}
-			plans, err := framework.Select(args...)
-			for i := 0; i < len(plans) && err == nil; i++ {
-				plans[i], err = plans[i].WithBinaries(flags.binaries...)
-			}
+			plans, err := flags.selectWithBinaries(args)
 			if err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("shard") {
+				return runShard(cmd, &flags, plans, framework.NightOptions{Shard: shard}, false)
 			}
 			if hold && len(plans) > 1 {
 				return fmt.Errorf("--hold takes one case of one scenario, not %d", len(plans))
@@ -67,6 +69,10 @@ func runCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("hold", "bisect")
 	cmd.MarkFlagsMutuallyExclusive("hold", "parallel")
 	cmd.MarkFlagsMutuallyExclusive("bisect", "parallel")
+	cmd.Flags().StringVar(&shard, "shard", "", shardUsage)
+	for _, other := range []string{"hold", "bisect", "repeat"} {
+		cmd.MarkFlagsMutuallyExclusive("shard", other)
+	}
 	return cmd
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/bundle"
-	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
@@ -100,40 +99,6 @@ the run was cut short or ended as environment.`,
 	}
 	cmd.Flags().StringVar(&file, "scenario", "", "judge by this file's signature, waivers and expectation")
 	return cmd
-}
-
-func reportCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "report DIR...", Short: "Write the pages of saved runs again", Args: cobra.MinimumNArgs(1),
-		Long:    "Write report.html for each result, and index.html into each DIR that holds results. " + anyDir,
-		Example: "  relapse report _artifacts",
-		RunE: func(cmd *cobra.Command, args []string) (failed error) {
-			for _, dir := range args {
-				var results []artifacts.Result
-				err := eachRun(cmd, []string{dir}, nil, func(run *runs.Run) error {
-					path, err := report.Write(cmd.Context(), run)
-					if err == nil {
-						cmd.Printf("%s: %s\n", path, run.Result.Outcome())
-						results = append(results, run.Result)
-					}
-					return err
-				})
-				if len(results) > 0 && results[0].Dir != dir {
-					path, err := report.WriteIndex(dir, results)
-					if err != nil {
-						return err
-					}
-					cmd.Println(path)
-				}
-				if _, reported := errors.AsType[exitCode](err); reported {
-					failed = err
-				} else if err != nil {
-					return err
-				}
-			}
-			return failed
-		},
-	}
 }
 
 func bundleCommand() *cobra.Command {

@@ -83,6 +83,7 @@ func compareCommand() *cobra.Command {
 of yours, or NAME=VERSION, where NAME is kubernetes, upgradeTo, clusterAPI or a component.
 
 Exit codes: 0 fixed, 1 not fixed, 3 cannot tell.`,
+		ValidArgsFunction: completeScenarios,
 		Example: `  relapse compare manifest-backup --candidate kubeadm=_output/bin/kubeadm
   relapse compare slow-disk-etcd --baseline clusterAPI=v1.7.4 --candidate clusterAPI=v1.14.2`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -127,6 +128,7 @@ func bisectCommand() *cobra.Command {
 For commits, give relapse run --bisect to git bisect run.
 
 Exit codes: 0 found, 1 no boundary, 3 cannot tell.`,
+		ValidArgsFunction: completeScenarios,
 		Example: `  relapse bisect my-incident.yaml v1.31.4 v1.32.3 v1.33.4 v1.34.3
   relapse bisect my-upgrade.yaml v1.31.4:v1.32.3 v1.32.3:v1.33.4 v1.33.4:v1.34.3
   relapse bisect machine-stuck-deleting --vary clusterAPI v1.7.4 v1.8.1 v1.8.2 v1.8.4`,
@@ -156,7 +158,8 @@ func minimizeCommand() *cobra.Command {
 		Long: `Drop steps and nodes for as long as the signature appears, and write the smaller scenario. No file is replaced.
 
 Exit codes: 0 minimal, 1 the scenario does not reproduce, 3 cannot tell.`,
-		Example: "  relapse minimize my-incident.yaml --output small.yaml",
+		ValidArgsFunction: completeScenarios,
+		Example:           "  relapse minimize my-incident.yaml --output small.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			plan, err := flags.onePlan("minimize", args...)
 			if err != nil {

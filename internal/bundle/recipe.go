@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/shell"
 )
@@ -195,7 +196,7 @@ func (r recipe) script() (text string, ok bool) {
 		if len(step.blocks) == 0 || step.blocks[0].place == host {
 			return "", false
 		}
-		text += "\n# " + oneLine(step.title) + "\n"
+		text += "\n# " + markdown.OneLine(step.title) + "\n"
 		for _, b := range step.blocks {
 			text += b.text + "\n"
 		}

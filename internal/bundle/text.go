@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/shell"
 	"github.com/relapse/relapse/internal/verdict"
@@ -17,16 +18,16 @@ import (
 
 // text has the sections of Kubernetes' form for a bug.
 func (b bundle) text(recipe recipe) string {
-	m := &markdown{}
-	m.say("### What happened?")
+	m := &markdown.Text{}
+	m.Say("### What happened?")
 	b.happened(m)
-	m.say("### What did you expect to happen?")
+	m.Say("### What did you expect to happen?")
 	b.expected(m)
-	m.say("### How can we reproduce it?")
+	m.Say("### How can we reproduce it?")
 	b.reproduce(m, recipe)
-	m.say("### Anything else we need to know?")
+	m.Say("### Anything else we need to know?")
 	b.more(m, recipe)
-	m.say("### Versions")
+	m.Say("### Versions")
 	b.versions(m)
 	return artifacts.Redact(strings.TrimSuffix(m.String(), "\n"))
 }
@@ -47,7 +48,7 @@ func (b bundle) tally(arm int, want verdict.Verdict) string {
 	var others []string
 	for other, count := range counts {
 		if other != want {
-			others = append(others, fmt.Sprintf("%d %s", count, code(string(other))))
+			others = append(others, fmt.Sprintf("%d %s", count, markdown.Code(string(other))))
 		}
 	}
 	if slices.Sort(others); len(others) > 0 {
@@ -56,47 +57,47 @@ func (b bundle) tally(arm int, want verdict.Verdict) string {
 	return text
 }
 
-func (b bundle) happened(m *markdown) {
+func (b bundle) happened(m *markdown.Text) {
 	result, arm := b.shown.Result, b.shown.Result.Arms[fault]
 	if !result.Complete {
-		m.say("**The run that is shown here is incomplete.**")
+		m.Say("**The run that is shown here is incomplete.**")
 	}
 	if arm.Verdict == verdict.Reproduced {
-		m.say("%s", prose(b.shown.Plan.Summary))
+		m.Say("%s", markdown.Prose(b.shown.Plan.Summary))
 	} else {
-		m.say("**The bug was not reproduced.** The scenario says: %s", prose(b.shown.Plan.Summary))
-		m.say("The run ended as %s: %s", code(string(arm.Verdict)), code(arm.Reason))
+		m.Say("**The bug was not reproduced.** The scenario says: %s", markdown.Prose(b.shown.Plan.Summary))
+		m.Say("The run ended as %s: %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
 	}
-	m.say("The signature appeared in %s.", b.tally(fault, verdict.Reproduced))
+	m.Say("The signature appeared in %s.", b.tally(fault, verdict.Reproduced))
 	for _, check := range arm.Findings() {
 		label := map[string]string{"fault": "The fault, ", "invariant": "The invariant ", verdict.BinaryKind: "The reporter's "}[check.Kind]
-		m.say("%s%s: **%s**, in %s", label, code(b.shown.Title(check)), prose(string(check.Status)), code(check.Evidence))
-		lines := []string{brief(check.Detail)}
+		m.Say("%s%s: **%s**, in %s", label, markdown.Code(b.shown.Title(check)), markdown.Prose(string(check.Status)), markdown.Code(check.Evidence))
+		lines := []string{markdown.Brief(check.Detail)}
 		for _, nearest := range check.Nearest {
 			lines = append(lines, "nearest, line "+nearest)
 		}
-		m.fenced("text", strings.Join(lines, "\n"))
+		m.Fenced("text", strings.Join(lines, "\n"))
 	}
 }
 
-func (b bundle) expected(m *markdown) {
+func (b bundle) expected(m *markdown.Text) {
 	arm := b.shown.Result.Arms[control]
 	switch arm.Verdict {
 	case verdict.Held:
-		m.say("That the steps succeed and leave a healthy cluster, as they do without the fault.")
+		m.Say("That the steps succeed and leave a healthy cluster, as they do without the fault.")
 	case verdict.Violated:
-		m.say("That the steps succeed and leave a healthy cluster. **They did not without the fault either, so it may not be the cause:** %s", code(arm.Reason))
+		m.Say("That the steps succeed and leave a healthy cluster. **They did not without the fault either, so it may not be the cause:** %s", markdown.Code(arm.Reason))
 	default:
-		m.say("That the steps succeed and leave a healthy cluster. **This run does not show that they do without the fault:** %s", code(arm.Reason))
+		m.Say("That the steps succeed and leave a healthy cluster. **This run does not show that they do without the fault:** %s", markdown.Code(arm.Reason))
 	}
-	m.say("The control, a new cluster with the same steps but no fault, held in %s.%s", b.tally(control, verdict.Held), passed(arm))
+	m.Say("The control, a new cluster with the same steps but no fault, held in %s.%s", b.tally(control, verdict.Held), passed(arm))
 }
 
 func passed(arm artifacts.Arm) string {
 	var names []string
 	for _, check := range arm.Checks {
 		if check.Kind == "invariant" && check.Status == verdict.Passed {
-			names = append(names, code(check.Name))
+			names = append(names, markdown.Code(check.Name))
 		}
 	}
 	if len(names) == 0 {
@@ -105,16 +106,16 @@ func passed(arm artifacts.Arm) string {
 	return " These passed: " + strings.Join(names, ", ") + "."
 }
 
-func (b bundle) reproduce(m *markdown, recipe recipe) {
+func (b bundle) reproduce(m *markdown.Text, recipe recipe) {
 	steps := recipe.provoke()
-	m.say("The cluster was this:")
-	m.fenced("text", strings.Join(recipe.plan.DescribeCluster(), "\n"))
+	m.Say("The cluster was this:")
+	m.Fenced("text", strings.Join(recipe.plan.DescribeCluster(), "\n"))
 	for i, patch := range recipe.plan.Cluster.Patches {
-		m.say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", patchDir, patch.Target, i, patch.Type)
-		m.fenced("yaml", patch.YAML)
+		m.Say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", patchDir, patch.Target, i, patch.Type)
+		m.Fenced("yaml", patch.YAML)
 	}
 	if bytes.Contains(recipe.plan.Source, []byte(runs.Masked)) {
-		m.say("The scenario had a key or a token where it now has %s.", code(runs.Masked))
+		m.Say("The scenario had a key or a token where it now has %s.", markdown.Code(runs.Masked))
 	}
 	all := slices.Concat(steps, recipe.remedy())
 	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and where a step has a variable such as `CP_0`, set it to the name of that Node."
@@ -122,17 +123,17 @@ func (b bundle) reproduce(m *markdown, recipe recipe) {
 		needs += " `RELEASES` is a directory that has kubeadm, the kubelet and kubectl of each release, as in `$RELEASES/" + recipe.plan.Targets()[0].String() +
 			"/kubeadm`. The nodes have to have its images, or be able to pull them."
 	}
-	m.say("%s On each node, begin with this:", needs)
-	m.fenced("bash", preamble(all))
+	m.Say("%s On each node, begin with this:", needs)
+	m.Fenced("bash", preamble(all))
 	instruct(m, steps)
 	if _, ok := recipe.script(); ok {
-		m.say("`%s` in the archive has these steps as one script.", scriptFile)
+		m.Say("`%s` in the archive has these steps as one script.", scriptFile)
 	}
-	m.say("Or let [relapse](https://github.com/relapse/relapse) do all of it, in the archive's directory:")
-	m.fenced("sh", b.command())
+	m.Say("Or let [relapse](https://github.com/relapse/relapse) do all of it, in the archive's directory:")
+	m.Fenced("sh", b.command())
 	for _, c := range b.shown.Saved.Components {
 		if c.Replaces != "" {
-			m.say("**%s was a build of the reporter's**, in place of that of %s. It has the digest %s, and is not in the archive.", code(c.Name), code(c.Replaces), code(c.Digest))
+			m.Say("**%s was a build of the reporter's**, in place of that of %s. It has the digest %s, and is not in the archive.", markdown.Code(c.Name), markdown.Code(c.Replaces), markdown.Code(c.Digest))
 		}
 	}
 }
@@ -153,7 +154,7 @@ func (b bundle) command() string {
 	return command
 }
 
-func instruct(m *markdown, steps []instruction) {
+func instruct(m *markdown.Text, steps []instruction) {
 	for _, step := range steps {
 		label, note := "First", ""
 		if step.number > 0 {
@@ -162,13 +163,13 @@ func instruct(m *markdown, steps []instruction) {
 		if len(step.blocks) == 0 {
 			note = " This has no short command, so take it by hand, or use relapse."
 		}
-		m.say("**%s.** %s.%s", label, prose(strings.ToUpper(step.title[:1])+step.title[1:]), note)
+		m.Say("**%s.** %s.%s", label, markdown.Prose(strings.ToUpper(step.title[:1])+step.title[1:]), note)
 		for j := 0; j < len(step.blocks); {
 			place, text := step.blocks[j].place, ""
 			for ; j < len(step.blocks) && step.blocks[j].place == place; j++ {
 				text += step.blocks[j].text + "\n"
 			}
-			m.fenced("bash", "# on "+place+"\n"+text)
+			m.Fenced("bash", "# on "+place+"\n"+text)
 		}
 	}
 }
@@ -179,41 +180,41 @@ var fidelities = map[string]string{
 	"aftermath":  "The fault only brings about the state that the incident left, and says nothing of its cause.",
 }
 
-func (b bundle) more(m *markdown, recipe recipe) {
+func (b bundle) more(m *markdown.Text, recipe recipe) {
 	run := b.shown
-	m.say("**Fidelity:** %s. %s", code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
+	m.Say("**Fidelity:** %s. %s", markdown.Code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
 	if steps := recipe.remedy(); len(steps) > 0 {
-		m.say("**Remedy:** after these steps the broken cluster was healthy again in %s.%s", b.tally(recovery, verdict.Held), passed(run.Result.Arms[recovery]))
+		m.Say("**Remedy:** after these steps the broken cluster was healthy again in %s.%s", b.tally(recovery, verdict.Held), passed(run.Result.Arms[recovery]))
 		instruct(m, steps)
 	}
 	for _, arm := range run.Result.Arms {
 		for _, check := range arm.Checks {
 			if check.Status == verdict.Waived {
-				m.say("The %s arm waives %s: %s", arm.Name, code(check.Name), prose(check.Detail))
+				m.Say("The %s arm waives %s: %s", arm.Name, markdown.Code(check.Name), markdown.Prose(check.Detail))
 			}
 		}
 	}
 	for _, change := range run.Changes() {
-		m.say("**Judged again:** %s.", prose(change))
+		m.Say("**Judged again:** %s.", markdown.Prose(change))
 	}
 	for _, reference := range run.Plan.References {
-		m.say("See also %s", link(reference))
+		m.Say("See also %s", markdown.Link(reference))
 	}
-	m.say("%s has the evidence of the run from %s. Its `report.html` has the timeline and the logs, and `relapse check` judges it again with no cluster.",
-		code(b.name+archiveSuffix), run.Result.Start.UTC().Format(time.DateTime+" UTC"))
+	m.Say("%s has the evidence of the run from %s. Its `report.html` has the timeline and the logs, and `relapse check` judges it again with no cluster.",
+		markdown.Code(b.name+archiveSuffix), run.Result.Start.UTC().Format(time.DateTime+" UTC"))
 }
 
-func (b bundle) versions(m *markdown) {
+func (b bundle) versions(m *markdown.Text) {
 	result := b.shown.Result
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, c := range result.Components {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", c.Name, c.Version, brief(strings.TrimSuffix(c.Source+"; stand-in: "+c.StandIn, "; stand-in: "))) // A Builder cannot fail.
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", c.Name, c.Version, markdown.Brief(strings.TrimSuffix(c.Source+"; stand-in: "+c.StandIn, "; stand-in: "))) // A Builder cannot fail.
 	}
 	_ = table.Flush()
-	m.say("Kubernetes %s, on %s.", prose(strings.Join(result.Kubernetes, " to ")), cmp.Or(prose(clusterAPIOf(b.shown)), "kind"))
+	m.Say("Kubernetes %s, on %s.", markdown.Prose(strings.Join(result.Kubernetes, " to ")), cmp.Or(markdown.Prose(clusterAPIOf(b.shown)), "kind"))
 	host := result.Host
-	m.fenced("text", fmt.Sprintf("%sLinux %s, %s, cgroup %s, %d CPUs, %d MiB, %s", &text, host.Kernel, host.Architecture, host.Cgroups, host.CPUs, host.MemoryMiB, host.Engine))
+	m.Fenced("text", fmt.Sprintf("%sLinux %s, %s, cgroup %s, %d CPUs, %d MiB, %s", &text, host.Kernel, host.Architecture, host.Cgroups, host.CPUs, host.MemoryMiB, host.Engine))
 }
 
 func clusterAPIOf(run *runs.Run) string {

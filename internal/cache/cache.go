@@ -41,6 +41,9 @@ func Key(inputs ...string) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
+// IsKey reports whether Key could have returned a text.
+var IsKey = regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString
+
 // Get returns the directory of the entry with this name and these inputs, calling build to fill it if there is none.
 // An entry appears whole or not at all.
 func (c *Cache) Get(ctx context.Context, name string, inputs []string, build func(dir string) error) (string, error) {

@@ -30,6 +30,18 @@ func (c *Cache) TryLock(name string) (unlock func(), err error) {
 	return c.try(name, syscall.LOCK_EX)
 }
 
+// Mark is TryLock for a name that is used once, whose file goes when the lock does.
+func (c *Cache) Mark(name string) (end func(), err error) {
+	unlock, err := c.TryLock(name)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = os.Remove(filepath.Join(c.Dir, "locks", name)) // An empty file does no harm.
+		unlock()
+	}, nil
+}
+
 func (c *Cache) await(ctx context.Context, name string, mode int) (unlock func(), err error) {
 	if unlock, err = c.try(name, mode); !errors.Is(err, ErrBusy) {
 		return unlock, err

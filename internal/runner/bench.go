@@ -16,6 +16,7 @@ import (
 	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/clusters/images"
+	"github.com/relapse/relapse/internal/clusters/kept"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/scenario"
@@ -107,6 +108,7 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 		if b.engine, err = engine.Open(ctx, store, b.Keep || b.Hold); err != nil {
 			return s, err
 		}
+		b.removeOrphans(ctx)
 	}
 
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
@@ -131,6 +133,20 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	return s, err
 }
 
+// removeOrphans only reports trouble, as a run can do without.
+func (b *Bench) removeOrphans(ctx context.Context) {
+	removed := 0
+	spared, err := kept.Runs(b.store())
+	if err == nil {
+		removed, err = b.engine.RemoveOrphans(ctx, b.store(), spared)
+	}
+	if err != nil {
+		b.Progress.Printf("set-up: what a killed run has left could not be removed: %v", err)
+	} else if removed > 0 {
+		b.Progress.Printf("set-up: removed %d containers and networks that a killed run had left", removed)
+	}
+}
+
 // Close trims the cache, and stops the engine if the run started it.
 func (b *Bench) Close(ctx context.Context) (err error) {
 	ctx, cancel := windUp(ctx)
@@ -153,8 +169,8 @@ func (b *Bench) trim(ctx context.Context) error {
 		return nil
 	}
 	defer unlock()
-	if b.CacheLimit == 0 {
-		return nil
+	if err := store.RemoveUnfinished(); err != nil || b.CacheLimit == 0 {
+		return err
 	}
 	freed, err := store.Trim(b.CacheLimit, b.since, func(held cache.Held) error { return b.engine.Release(ctx, held) })
 	if freed > 0 {

@@ -134,7 +134,7 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 
 // register lets relapse shell and its like find a cluster that stays.
 func (a *arm) register() error {
-	cluster := kept.Cluster{Name: a.site.name(), Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private}
+	cluster := kept.Cluster{Name: a.site.name(), Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private, Run: a.engine.Run}
 	for _, node := range a.site.cluster.Nodes() {
 		cluster.Add(node)
 	}

@@ -105,6 +105,10 @@ func (e *experiment) arms(ctx context.Context) error {
 	for line := range strings.Lines(e.plan.Describe()) {
 		e.Progress.Printf("%s", strings.TrimRight(line, "\n"))
 	}
+	if err := host.Lacks(e.plan.Needs.Needs); err != nil {
+		e.skipRest(err.Error())
+		return nil
+	}
 	if err := e.prepare(ctx, unsaved); err != nil {
 		if ctx.Err() != nil {
 			err = errInterrupted

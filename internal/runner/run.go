@@ -8,6 +8,7 @@ import (
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -16,7 +17,7 @@ import (
 func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
 	for _, plan := range plans[min(1, len(plans)):] {
-		if b.seating().size > 1 && ctx.Err() == nil {
+		if b.seating().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
 			_, _ = b.setUp(ctx, plan)
 		}
 	}

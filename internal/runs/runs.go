@@ -31,22 +31,37 @@ const maxDepth = 3
 
 // Find lists the result directories at or below dir, in the order of their names.
 func Find(dir string) ([]string, error) {
-	found, err := find(dir, maxDepth)
+	found, err := find(dir, artifacts.ResultFile, maxDepth)
 	if err == nil && len(found) == 0 {
 		return nil, fmt.Errorf("%s has no %s: give the directory of a scenario, of a run, or $ARTIFACTS", dir, artifacts.ResultFile)
 	}
 	return found, err
 }
 
-func find(dir string, depth int) (found []string, err error) {
+// HasResults reports whether Find would find any.
+func HasResults(dir string) bool {
+	found, _ := find(dir, artifacts.ResultFile, maxDepth)
+	return len(found) > 0
+}
+
+// FindFiles lists the files of one name that lie beside results, or above them.
+func FindFiles(dir, name string) ([]string, error) {
+	found, err := find(dir, name, maxDepth-1)
+	for i := range found {
+		found[i] = filepath.Join(found[i], name)
+	}
+	return found, err
+}
+
+func find(dir, name string, depth int) (found []string, err error) {
 	entries, err := os.ReadDir(dir)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == artifacts.ResultFile }) {
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && !e.IsDir() }) {
 		return []string{dir}, nil
 	}
 	for _, entry := range entries {
 		if entry.IsDir() && depth > 0 && err == nil {
 			var below []string
-			below, err = find(filepath.Join(dir, entry.Name()), depth-1)
+			below, err = find(filepath.Join(dir, entry.Name()), name, depth-1)
 			found = append(found, below...)
 		}
 	}

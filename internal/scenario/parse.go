@@ -13,7 +13,7 @@ const (
 
 // caseFields may be given at the top level and again in a case.
 var caseFields = []string{
-	"name", "summary", "fidelity", "expect", "cluster", "timeouts",
+	"name", "summary", "fidelity", "expect", "needs", "cluster", "timeouts",
 	"arrange", "fault", "trigger", "signature", "remedy", "waive",
 }
 
@@ -89,6 +89,7 @@ func (d draft) with(m mapping) draft {
 	d.plan.Fidelity = cmp.Or(m.optional("fidelity").fidelity(), d.plan.Fidelity)
 	d.plan.Expect = cmp.Or(m.optional("expect").oneOf("reproduced", "not-reproduced"), d.plan.Expect)
 
+	d.plan.Needs = m.optional("needs").needs(d.plan.Needs)
 	d.cluster = m.optional("cluster").cluster(d.cluster)
 	d.timeouts = m.optional("timeouts").timeouts(d.timeouts)
 	d.arrange = m.optional("arrange").section(d.arrange)

@@ -36,6 +36,7 @@ type Plan struct {
 
 	Cluster  Cluster
 	Timeouts Timeouts
+	Needs    Needs
 	// Binaries come from the command line, not from the file.
 	Binaries []release.Binary
 

@@ -3,6 +3,8 @@ package scenario
 import (
 	"maps"
 	"strings"
+
+	"github.com/relapse/relapse/internal/host"
 )
 
 // Schema is a JSON Schema. It lets an editor complete and check names, and leaves the rest to Parse.
@@ -39,12 +41,13 @@ func fieldSchemas() map[string]Schema {
 		"fidelity": enum("real-cause", "stand-in", "aftermath"), "expect": enum("reproduced", "not-reproduced"),
 		"apiVersion": enum(apiVersion), "kind": enum("Scenario"),
 		"references": listOf(textSchema), "nodes": listOf(textSchema), "objects": listOf(typed("object")),
+		"features": listOf(enum(host.Features()...)), "releaseLines": listOf(textSchema),
 		"to": typed("string", "array"), "patch": typed("string", "object", "array"),
 	}
 	for schema, names := range map[*Schema]string{
 		&durationSchema:       "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest",
 		new(typed("boolean")): "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
-		new(typed("integer")): "repeat port replicas times members count code exitCode controlPlanes workers spares",
+		new(typed("integer")): "repeat port replicas times members count code exitCode controlPlanes workers spares cpus",
 	} {
 		for _, name := range strings.Fields(names) {
 			schemas[name] = *schema
@@ -81,7 +84,7 @@ func NewSchema() Schema {
 	steps := kinds(reference.Steps)
 	steps["when"], steps["waitFor"] = ref("condition"), ref("condition")
 	sections := map[string]Schema{
-		"cluster": ref("cluster"), "timeouts": object(timerNames, nil), "signature": listOf(ref("check")), "waive": object(Invariants(), nil),
+		"cluster": ref("cluster"), "needs": object(needsFields, nil), "timeouts": object(timerNames, nil), "signature": listOf(ref("check")), "waive": object(Invariants(), nil),
 		"arrange": listOf(ref("step")), "fault": listOf(ref("step")), "trigger": listOf(ref("step")), "remedy": listOf(ref("step")),
 	}
 

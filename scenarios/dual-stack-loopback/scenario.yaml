@@ -5,6 +5,7 @@ summary: A port-forward to etcd fails, or does not, when one of a dual-stack nod
 references:
   - https://github.com/kubernetes-sigs/cluster-api/issues/4253
 fidelity: stand-in
+needs: {features: [ipv6]}
 cluster: {kubernetes: v1.33.4, ipFamily: dual}
 
 trigger:

@@ -5,6 +5,7 @@ summary: A slow disk on the target leaves etcd's MoveLeader blocked long after t
 references:
   - https://github.com/kubernetes-sigs/cluster-api/issues/8106
 fidelity: stand-in
+needs: {features: [fuse]}
 cluster:
   kubernetes: v1.33.4
   controlPlanes: 3

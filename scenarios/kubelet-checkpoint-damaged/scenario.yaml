@@ -5,6 +5,7 @@ summary: Stray bytes at the end of a checkpoint file keep the kubelet from start
 references:
   - https://github.com/kubernetes/kubernetes/issues/135711
 fidelity: aftermath
+needs: {releaseLines: [v1.33, v1.34]}
 cluster: {kubernetes: v1.33.4}
 
 fault:

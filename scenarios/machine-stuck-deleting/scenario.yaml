@@ -6,6 +6,7 @@ references:
   - https://github.com/kubernetes-sigs/cluster-api/issues/4253
   - https://github.com/kubernetes/kubernetes/issues/99850
 fidelity: real-cause
+needs: {memory: 8Gi}
 cluster:
   provider: capd
   kubernetes: v1.29.4

@@ -27,10 +27,12 @@ cases:
   - name: recent
   - name: as-reported
     summary: The same on the release line of the report, whose kubeadm waits a fixed five minutes.
+    needs: {releaseLines: [v1.23]}
     cluster: {kubernetes: v1.23.6, upgradeTo: v1.24.3}
     timeouts: {fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}
   - name: silent-rollback
     summary: kubeadm reports success, and the old etcd comes back at the kubelet's next listing.
+    needs: {releaseLines: [v1.23]}
     cluster: {kubernetes: v1.23.6, upgradeTo: v1.24.3}
     # kubeadm has to win its race with the listing. Here the next one comes when the upgrade restarts the kubelet.
     timeouts: {fileCheckFrequency: 1h, syncFrequency: 5s, apiRequest: 5s}

@@ -50,6 +50,7 @@ cases:
 
   - name: capd
     summary: In a real rollout KCP removes the etcd member before the drain, and a controller loses its lease for good.
+    needs: {memory: 8Gi}
     cluster:
       provider: capd
       clusterAPI: v1.7.4

@@ -6,6 +6,7 @@ references:
   - https://github.com/kubernetes/kubernetes/issues/110177
 fidelity: stand-in
 # Recent kubelets take the driver from a runtime that reports it, so this stays on the report's release line.
+needs: {releaseLines: [v1.24]}
 cluster: {kubernetes: v1.24.3, leaderElection: false}
 timeouts: {syncFrequency: 5s, apiRequest: 5s}
 

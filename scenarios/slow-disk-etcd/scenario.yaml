@@ -5,6 +5,7 @@ summary: A slow disk on the newest Machine leaves KCP blocked in MoveLeader, and
 references:
   - https://github.com/kubernetes-sigs/cluster-api/issues/8106
 fidelity: stand-in
+needs: {memory: 8Gi, features: [fuse]}
 cluster:
   provider: capd
   controlPlanes: 3

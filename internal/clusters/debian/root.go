@@ -44,7 +44,8 @@ func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
 			// As root it mounts /proc, /sys and /dev in its chroot. In a namespace those mounts die with it,
 			// so removing what an interrupted build left cannot reach the host's.
 			cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
-			cmd.Env = append(cmd.Env, "TMPDIR="+dir)
+			// mount would also make /run/mount on the host.
+			cmd.Env = append(cmd.Env, "TMPDIR="+dir, "LIBMOUNT_UTAB=/dev/null")
 		} else {
 			// Its files belong to subordinate user ids, so only it can remove them.
 			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }

@@ -3,6 +3,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,10 +24,14 @@ type Engine struct {
 	// Client is the path of the docker program, and Env the whole environment that points it at this engine.
 	Client string
 	Env    []string
+	// Run marks the objects that this process makes.
+	Run string
 
 	// owner marks objects as made from this cache, so that users who share an engine leave each other alone.
 	owner string
 	close func(context.Context) error
+	// end gives up the mark that shows the run to be alive.
+	end func()
 	// networks keeps clusters that start together from taking each other's subnets.
 	networks sync.Mutex
 }
@@ -50,14 +55,24 @@ func Users(ctx context.Context, store *cache.Cache) (*Engine, error) {
 // Open returns the user's engine if one answers, and otherwise starts the private one.
 // With keep, a private engine outlives this process.
 func Open(ctx context.Context, store *cache.Cache, keep bool) (*Engine, error) {
-	if e, err := Users(ctx, store); e != nil || err != nil {
-		return e, err
+	e, err := Users(ctx, store)
+	if e == nil && err == nil {
+		e, err = openPrivate(ctx, store, keep)
 	}
-	return openPrivate(ctx, store, keep)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.begin(store); err != nil {
+		return nil, errors.Join(err, e.Close(ctx))
+	}
+	return e, nil
 }
 
 // Close stops the engine if this process started it and was not asked to keep it.
 func (e *Engine) Close(ctx context.Context) error {
+	if e.end != nil {
+		defer e.end()
+	}
 	if e.close == nil {
 		return nil
 	}

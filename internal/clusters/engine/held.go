@@ -60,7 +60,8 @@ func (e *Engine) HoldVolume(ctx context.Context, store *cache.Cache, name string
 	}
 	return held.Name, store.Hold(ctx, entry, held, func() bool { return e.has(ctx, held) }, func() (int64, error) {
 		// A run that was killed may have left it half filled.
-		if err := errors.Join(e.RemoveMachines(ctx, held.Name), e.Release(ctx, held)); err != nil {
+		_, err := e.remove(ctx, map[string]string{ownerLabel: e.owner, clusterLabel: held.Name}, containers)
+		if err := errors.Join(err, e.Release(ctx, held)); err != nil {
 			return 0, err
 		}
 		if err := command.Run(e.Command(ctx, append([]string{"volume", "create", held.Name}, e.LabelFlags(held.Name)...)...)); err != nil {

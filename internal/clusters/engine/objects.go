@@ -13,11 +13,12 @@ import (
 const (
 	ownerLabel   = "relapse.owner"
 	clusterLabel = "relapse.cluster"
+	runLabel     = "relapse.run"
 )
 
-// Labels mark a container or network as part of one of relapse's clusters.
+// Labels mark a container or network as part of one cluster of this run.
 func (e *Engine) Labels(cluster string) map[string]string {
-	return map[string]string{ownerLabel: e.owner, clusterLabel: cluster}
+	return map[string]string{ownerLabel: e.owner, runLabel: e.Run, clusterLabel: cluster}
 }
 
 // LabelFlags are the same as flags for docker.

@@ -25,7 +25,9 @@ type Cluster struct {
 	Since           time.Time
 	// Private is true if it is on the private engine.
 	Private bool
-	Nodes   []Node
+	// Run is the engine's name for the one that made it.
+	Run   string
+	Nodes []Node
 }
 
 // Node is one of its nodes.
@@ -54,6 +56,15 @@ func (c *Cluster) Save(store *cache.Cache) error {
 		return err
 	}
 	return errors.Join(os.MkdirAll(dir(store), 0o755), os.WriteFile(filepath.Join(dir(store), c.Name), data, 0o644))
+}
+
+// Runs lists those that have kept a cluster.
+func Runs(store *cache.Cache) (runs []string, err error) {
+	all, err := list(store)
+	for _, c := range all {
+		runs = append(runs, c.Run)
+	}
+	return runs, err
 }
 
 // Forget removes all notes.
