@@ -89,6 +89,10 @@ const (
 // PodLabel is on each pod that a step starts, with the pod's name for a value.
 const PodLabel = "relapse/pod"
 
+// ControllersMark is the API's path of an object that the controller manager makes once all its controllers have
+// started. Until then it exits if the API goes away. A snapshot lacks the object.
+const ControllersMark = "/api/v1/namespaces/kube-node-lease/configmaps/kube-root-ca.crt"
+
 // DiskControl is the socket that switches the faults of the disk at a path.
 func DiskControl(mountpoint string) string {
 	return path.Join("/run", fmt.Sprintf("relapse-disk-%.6x.sock", sha256.Sum256([]byte(mountpoint))))

@@ -37,6 +37,14 @@ func PodsCurrent(ctx context.Context, cluster *access.Cluster, state evidence.St
 	return err
 }
 
+// ControllersWork returns an error until the controller manager has started all of its controllers.
+func ControllersWork(ctx context.Context, cluster *access.Cluster) error {
+	if _, err := access.Get[struct{}](ctx, cluster, access.Request{Path: clusters.ControllersMark}); err != nil {
+		return fmt.Errorf("the controllers are not at work: %w", err)
+	}
+	return nil
+}
+
 // DNSWorks asks from each node that has joined.
 func DNSWorks(ctx context.Context, cluster *access.Cluster) error {
 	var asking errgroup.Group

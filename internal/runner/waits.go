@@ -47,6 +47,9 @@ func awaitReady(ctx context.Context, clients *access.Cluster) error {
 		if err := observe.PodsCurrent(ctx, clients, state); err != nil {
 			return err
 		}
+		if err := observe.ControllersWork(ctx, clients); err != nil {
+			return err
+		}
 		return observe.DNSWorks(ctx, clients)
 	})
 }

@@ -22,6 +22,7 @@ func (c *Cluster) freeze(ctx context.Context) error {
 	}
 	err = clusters.Run(ctx, c.nodes[0], nil,
 		clusters.Kubectl("--namespace=kube-system", "delete", "--ignore-not-found", "--wait=false", "lease", "kube-controller-manager", "kube-scheduler"),
+		clusters.Kubectl("delete", "--raw="+clusters.ControllersMark),
 		clusters.Kubectl("delete", "--raw=/api/v1/namespaces/kube-system/events"), clusters.Kubectl("delete", "--raw=/api/v1/namespaces/default/events"))
 	if err != nil {
 		return err

@@ -125,5 +125,5 @@ func (s shim) boot(ctx context.Context, args []string) error {
 	if out, err := s.docker(ctx, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("starting %s: %w: %s", name, err, out)
 	}
-	return nodes.AwaitBoot(ctx, name, s.docker)
+	return nodes.AwaitFirstBoot(ctx, name, s.docker)
 }
