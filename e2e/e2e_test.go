@@ -83,6 +83,8 @@ func TestLibrary(t *testing.T) {
 	}
 	describeLibrary(ctx, bench)
 	describeEvidence(ctx, bench)
+	describeSnapshots(ctx, bench)
+	describeHost(ctx, bench)
 	runSpecs(t)
 	if err := bench.Close(ctx); err != nil {
 		t.Error(err)

@@ -66,6 +66,19 @@ func TestExitCodes(t *testing.T) {
 		{"kubectl --node cp-0 -n kube-system get pods", 2, "none is kept"},
 		{"etcdctl --help", 0, "member list"},
 		{"logs etcd", 2, "none is kept"},
+		{"run manifest-backup --parallel 0", 2, "want 1 or more"},
+		{"run manifest-backup --shard 3/2", 2, "want I/N"},
+		{"nightly manifest-backup --shard 1/2", 2, "2 shards are too many for 1 jobs"},
+		{"nightly ,", 2, "no scenario selected"},
+		{"nightly --optional nope", 2, "not among the selected"},
+		{"nightly --matrix 1.32", 2, "the matrix entry"},
+		{"nightly sandbox-changed --matrix v1.33.4", 2, "applies to none"},
+		{"nightly --matrix own,1.32.3:1.33.4 --list", 0, "manifest-backup@recent v1.32.3 → v1.33.4"},
+		{"nightly --matrix v1.32.3:v1.33.4 --list", 0, "kubelet-checkpoint-damaged is not run at v1.32.3:v1.33.4, as it is about v1.33, v1.34"},
+		{"clean --cache", 0, "nothing to remove"},
+		{"version", 0, "format version 1"},
+		{"__complete run manifest-backup@s", 0, "manifest-backup@silent-rollback"},
+		{"completion bash", 0, "complete -o default"},
 		{"nope", 2, "unknown command"},
 		{"doctor", 3, "micromamba is not on PATH"},
 	} {
@@ -76,7 +89,7 @@ func TestExitCodes(t *testing.T) {
 }
 
 func TestBadVariablesAreNamed(t *testing.T) {
-	for _, name := range []string{"SKIP_RESOURCE_CLEANUP", "KUBERNETES_VERSION_UPGRADE_FROM"} {
+	for _, name := range []string{"SKIP_RESOURCE_CLEANUP", "KUBERNETES_VERSION_UPGRADE_FROM", "RELAPSE_CACHE_LIMIT"} {
 		bareHost(t)
 		t.Setenv(name, "maybe")
 		if code, out := relapse(t.Context(), "run", "manifest-backup"); code != 2 || !strings.Contains(out, name) {

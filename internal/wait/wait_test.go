@@ -3,6 +3,7 @@ package wait
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,6 +21,23 @@ func TestAFailedWaitSaysWhatItLastSaw(t *testing.T) {
 		})
 		if want := "waiting for etcd: no leader after 1m0s"; err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	})
+}
+
+func TestAWaitLooksWhenWokenAndWhenDue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, wake := time.Now(), make(chan struct{})
+		time.AfterFunc(time.Second, func() { wake <- struct{}{} })
+		var looks []time.Duration
+		err := Woken(t.Context(), "it", time.Hour, wake, func(context.Context) error {
+			if looks = append(looks, time.Since(start)); len(looks) == 3 {
+				return nil
+			}
+			return NotBefore(start.Add(time.Minute), errors.New("not yet"))
+		})
+		if err != nil || !slices.Equal(looks, []time.Duration{0, time.Second, time.Minute}) {
+			t.Errorf("got %v, %v", looks, err)
 		}
 	})
 }

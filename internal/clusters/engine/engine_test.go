@@ -1,6 +1,11 @@
 package engine
 
 import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -61,5 +66,47 @@ func TestOnlyTheEnginesCgroupsAreRemoved(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(root, dir)); (err == nil) != want {
 			t.Errorf("%s: got %v, want it to stay: %t", dir, err, want)
 		}
+	}
+}
+
+func TestASubnetThatTheHostRoutesIsNotClaimed(t *testing.T) {
+	table := "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\n"
+	for _, route := range []string{"0.0.0.0/0", "128.0.0.0/1", "172.18.5.0/24", "10.0.0.0/8"} {
+		prefix := netip.MustParsePrefix(route)
+		table += fmt.Sprintf("tun0\t%08X\t00000000\t0001\t0\t0\t600\t%08X\t0\t0\t0\n",
+			binary.NativeEndian.Uint32(prefix.Addr().AsSlice()), binary.NativeEndian.Uint32(net.CIDRMask(prefix.Bits(), 32)))
+	}
+	for subnet, want := range map[string]bool{"172.18.0.0/16": true, "10.4.0.0/16": true, "172.19.0.0/16": false} {
+		if got := routed(table, netip.MustParsePrefix(subnet)); got != want {
+			t.Errorf("%s: got %t", subnet, got)
+		}
+	}
+}
+
+func TestOnlyTheObjectsOfDeadRunsAreOrphans(t *testing.T) {
+	store, log := &cache.Cache{Dir: t.TempDir()}, filepath.Join(t.TempDir(), "removed")
+	dead, keeper := cache.Key("dead"), cache.Key("keeper")
+	// Each object's id is the run that a listing asks for.
+	fakeDocker(t, `case "$*" in
+*--format=*Label*) printf '%s\n' $RUNS "" ;;
+*--quiet*) for arg; do case $arg in *relapse.run=*) echo "${arg##*=}" ;; esac; done ;;
+*rm*) echo "$*" >>`+log+` ;;
+esac`)
+	other, err := Open(t.Context(), store, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := Open(t.Context(), store, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e.Env = append(e.Env, "RUNS="+strings.Join([]string{dead, keeper, other.Run, e.Run, "../escape"}, " "))
+	count, err := e.RemoveOrphans(t.Context(), store, []string{keeper})
+	removed, _ := os.ReadFile(log)
+	if want := "rm --force --volumes " + dead + "\nnetwork rm " + dead + "\n"; count != 2 || err != nil || string(removed) != want {
+		t.Errorf("got %d, %v and %q", count, err, removed)
+	}
+	if err := errors.Join(other.Close(t.Context()), e.Close(t.Context())); err != nil {
+		t.Error(err)
 	}
 }

@@ -14,7 +14,7 @@ func TestNoTwoMachinesShareAnAddressOrAPodRange(t *testing.T) {
 			t.Fatal(err)
 		}
 		pods, _ := n.Subnets()
-		taken := []netip.Prefix{netip.PrefixFrom(n.gateway, 32)}
+		taken := []netip.Prefix{netip.PrefixFrom(subnet.Addr().Next(), 32)}
 		for slot := range Slots {
 			for family, address := range n.Addresses(slot) {
 				own, all := n.pods(slot)[family], netip.MustParsePrefix(strings.Split(pods, ",")[family])

@@ -1,0 +1,75 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  NIGHT: run-${{ github.run_id }}
+  MATRIX: own
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 200
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      # For the releases of which no node image is published.
+      - uses: mamba-org/setup-micromamba@v2
+      # Its own limit leaves time to upload the evidence.
+      - run: make nightly
+        timeout-minutes: 180
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: _artifacts
+          include-hidden-files: true
+          overwrite: true
+
+  merge:
+    needs: shard
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: _artifacts
+      - uses: actions/cache/restore@v4
+        with:
+          path: _artifacts/history.json
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: history-
+      - run: make nightly-report
+      - run: cat _artifacts/summary.md >>"$GITHUB_STEP_SUMMARY"
+        if: always()
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: _artifacts/history.json
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: nightly
+          path: _artifacts
+          include-hidden-files: true
+          overwrite: true

@@ -1,0 +1,29 @@
+# Prow's jobs cannot wait for each other, so this is one shard, which merges itself. Prow uploads $ARTIFACTS whatever
+# the outcome, and Spyglass shows the JUnit file.
+periodics:
+  - name: periodic-relapse-nightly
+    cron: "17 2 * * *"
+    decorate: true
+    decoration_config:
+      timeout: 4h
+      # After SIGTERM, relapse collects the evidence and deletes its clusters.
+      grace_period: 5m
+    extra_refs:
+      - {org: relapse, repo: relapse, base_ref: main}
+    spec:
+      containers:
+        # It runs as root and has apt, so relapse starts an engine of its own.
+        - image: golang:1.26-bookworm
+          command: [make, --keep-going, nightly, nightly-report]
+          env:
+            - {name: MATRIX, value: own}
+            - {name: RELAPSE_CACHE, value: /cache}
+          securityContext: {privileged: true}
+          resources:
+            requests: {cpu: "8", memory: 20Gi}
+            limits: {cpu: "8", memory: 20Gi}
+          # The engine's data cannot lie on the container's own overlay.
+          volumeMounts:
+            - {name: cache, mountPath: /cache}
+      volumes:
+        - {name: cache, emptyDir: {}}

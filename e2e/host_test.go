@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/clusters/engine"
+	"github.com/relapse/relapse/internal/runner"
+)
+
+// killPoint is a moment within span of a line of progress.
+type killPoint struct {
+	scenario, line string
+	span           time.Duration
+}
+
+const quick = "e2e/testdata/quick.yaml"
+
+var killPoints = []killPoint{
+	{quick, `set-up: pod-root \.\.\.`, 8 * time.Second},
+	{quick, `set-up: loaded-\S+ \.\.\.`, 3 * time.Second},
+	{quick, `set-up: stock-\S+ \.\.\.`, 8 * time.Second},
+	{quick, `no snapshot of this cluster`, 15 * time.Second},
+	{quick, `the machines have booted`, 5 * time.Second},
+	{quick, `fault: step 1, .* \.\.\.`, 200 * time.Millisecond},
+	{quick, `fault: collect the evidence \.\.\.`, time.Second},
+	{"manifest-backup", `fault: step 1, .*: done`, 5 * time.Second},
+	{"manifest-backup", `step 3, upgrade .* \.\.\.`, 15 * time.Second},
+	{quick, `collect the evidence \.\.\.`, time.Second},
+}
+
+// describeHost runs the command itself on an engine that has a bystander. Without a Docker of the user's, the private
+// engine stands in for one.
+func describeHost(ctx context.Context, bench *runner.Bench) {
+	Describe("host", Ordered, Label("host"), func() {
+		var program, bystander, before string
+		var env []string
+		start := func(args ...string) *gexec.Session {
+			GinkgoHelper()
+			cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+			cmd.Env = env
+			session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
+			Expect(err).NotTo(HaveOccurred())
+			DeferCleanup(func() { session.Kill().Wait(time.Minute) })
+			return session
+		}
+		run := func(args ...string) string {
+			GinkgoHelper()
+			session := start(args...).Wait(20 * time.Minute)
+			Expect(session).To(gexec.Exit(0), "%s%s", session.Out.Contents(), session.Err.Contents())
+			return string(session.Out.Contents())
+		}
+		state := func() string {
+			return run("sh", "-c", `.ci/host-state; docker images --quiet; docker inspect --format='{{.State.Status}} {{.State.StartedAt}}' "$0"`, bystander)
+		}
+		random := rand.New(rand.NewPCG(1, 0))
+		kill := func(point killPoint) {
+			GinkgoHelper()
+			session := start(program, "run", point.scenario)
+			Eventually(session.Err, 20*time.Minute, 20*time.Millisecond).Should(gbytes.Say(point.line))
+			Consistently(session, time.Duration(random.Int64N(int64(point.span)))).ShouldNot(gexec.Exit())
+			session.Kill().Wait(time.Minute)
+		}
+
+		BeforeAll(func(SpecContext) {
+			Expect(bench.Close(ctx)).To(Succeed())
+			e, err := engine.Open(ctx, &cache.Cache{Dir: bench.CacheDir, Progress: bench.Progress}, false)
+			Expect(err).NotTo(HaveOccurred())
+			DeferCleanup(func() error { return e.Close(context.WithoutCancel(ctx)) })
+			// relapse clean must not reach the user's cache, so this is another, with links to what is slow to build.
+			own, err := os.MkdirTemp(bench.CacheDir, "test-")
+			Expect(err).NotTo(HaveOccurred())
+			DeferCleanup(os.RemoveAll, own)
+			program = filepath.Join(own, "relapse-agent")
+			env = append(e.Env, "PATH="+filepath.Dir(e.Client)+":"+os.Getenv("PATH"), "RELAPSE_CACHE="+own, "ARTIFACTS="+string(bench.Dir.Sub("host")))
+			run("go", "build", "-o", program, "./cmd/relapse")
+			run("sh", "-ec", `mkdir -p "$0/entries"; cp -al "$0/entries" "$1"; rm -rf "$1"/entries/pod-root-* "$1"/entries/snapshot-*`, bench.CacheDir, own)
+
+			// Under that name the program is the agent, which can linger.
+			bystander = "bystander-" + filepath.Base(own)
+			run("sh", "-ec", `tar -C "$1" -c relapse-agent | docker import - "$0"; docker run --detach --name="$0" --network=none "$0" /relapse-agent linger`, bystander, own)
+			DeferCleanup(func() { run("sh", "-c", `docker rm --force "$0"; docker rmi "$0"`, bystander) })
+			Expect(os.Rename(program, filepath.Join(own, "relapse"))).To(Succeed())
+			program = filepath.Join(own, "relapse")
+			run(program, "clean")
+			DeferCleanup(func() { run(program, "clean") })
+			before = state()
+		})
+
+		for i, point := range killPoints {
+			It(fmt.Sprintf("is as before after kill -9 at point %d, %s, and relapse clean", i+1, point.line), func(SpecContext) {
+				kill(point)
+				run(program, "clean")
+				Eventually(func() []string { return strings.Split(state(), "\n") }, 10*time.Second).Should(ConsistOf(strings.Split(before, "\n")))
+			})
+		}
+		It("has the next run remove a killed one's cluster with its fault, while two runs leave each other alone", func(SpecContext) {
+			kill(killPoint{quick, `fault: step 1, .*: done`, time.Millisecond})
+			left := strings.Fields(run("docker", "ps", "--quiet", "--filter=label=relapse.run"))
+			Expect(left).NotTo(BeEmpty())
+
+			first := start(program, "run", quick, "--parallel=1")
+			Eventually(first.Err, 5*time.Minute).Should(gbytes.Say("the machines have booted"))
+			Expect(first.Err.Contents()).To(ContainSubstring("that a killed run had left"))
+			Expect(strings.Fields(run("docker", "ps", "--all", "--quiet"))).NotTo(ContainElement(BeElementOf(left)))
+			second := start(program, "run", quick, "--parallel=1")
+			Expect(start(program, "clean").Wait(time.Minute)).To(gexec.Exit(3))
+			for _, session := range []*gexec.Session{first, second} {
+				Expect(session.Wait(10*time.Minute)).To(gexec.Exit(0), "%s", session.Out.Contents())
+			}
+			Expect(bytes.Contains(second.Err.Contents(), []byte("killed run"))).To(BeFalse())
+			run(program, "clean")
+			Expect(strings.Split(state(), "\n")).To(ConsistOf(strings.Split(before, "\n")))
+		})
+	})
+}
