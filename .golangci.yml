@@ -13,7 +13,7 @@ linters:
           deny:
             - {pkg: github.com/relapse/relapse/internal/clusters, desc: plans and verdicts know no cluster}
         offline:
-          files: ["**/internal/runs/**", "**/internal/report/**", "**/internal/bundle/**", "**/internal/search/**"]
+          files: ["**/internal/runs/**", "**/internal/report/**", "**/internal/bundle/**", "**/internal/search/**", "**/internal/nightly/**", "**/internal/artifacts/**"]
           deny:
             - {pkg: github.com/relapse/relapse/internal/clusters, desc: reports are made from saved evidence alone}
             - {pkg: github.com/relapse/relapse/internal/runner, desc: reports are made from saved evidence alone}

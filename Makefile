@@ -1,8 +1,9 @@
 # relapse is static, so that the binary runs on any Linux node, as preflight has to.
 export CGO_ENABLED := 0
-# The selection reaches the suite through the environment, so neither make nor the shell reads it as code.
-override SCENARIO := $(value SCENARIO)
-export SCENARIO
+# These reach relapse through the environment, so neither make nor the shell reads them as code.
+TEXTS := SCENARIO MATRIX SHARD NIGHT HISTORY OPTIONAL FRESH PARALLEL BENCH
+$(foreach name,$(TEXTS),$(eval override $(name) := $$(value $(name))))
+export $(TEXTS)
 
 .DEFAULT_GOAL := help
 .PHONY: build test lint e2e e2e-library nightly nightly-report dist bench clean help

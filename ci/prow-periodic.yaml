@@ -6,15 +6,14 @@ periodics:
     decorate: true
     decoration_config:
       timeout: 4h
-      # After SIGTERM, relapse collects the evidence and deletes its clusters.
-      grace_period: 5m
     extra_refs:
       - {org: relapse, repo: relapse, base_ref: main}
     spec:
       containers:
         # It runs as root and has apt, so relapse starts an engine of its own.
         - image: golang:1.26-bookworm
-          command: [make, --keep-going, nightly, nightly-report]
+          # Prow's own signal would stop at make. After this one, relapse collects the evidence and deletes its clusters.
+          command: [sh, -c, 'timeout 220m make nightly; ran=$?; make nightly-report && exit $ran']
           env:
             - {name: MATRIX, value: own}
             - {name: RELAPSE_CACHE, value: /cache}

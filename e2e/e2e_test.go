@@ -26,7 +26,7 @@ var (
 	selection = flag.String("e2e.scenario", "", "names, paths or all, separated by commas")
 	library   = flag.Bool("e2e.library", false, "test the faults, operations and observers on real clusters")
 	fresh     = flag.Bool("e2e.fresh", false, "create every cluster anew, and use no snapshot")
-	parallel  = flag.Int("e2e.parallel", 0, "how many arms run side by side; 0 fits the host")
+	parallel  = flag.Int("e2e.parallel", 0, "how many arms run side by side (default what fits the host)")
 	// exitCode replaces go test's 1 where relapse has a more telling code.
 	exitCode int
 )

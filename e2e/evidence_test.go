@@ -22,6 +22,7 @@ import (
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/bundle"
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/runs"
@@ -55,7 +56,7 @@ func describeEvidence(ctx context.Context, bench *runner.Bench) {
 				trouble = []error{listErr, journalErr}
 				for _, power := range []clusters.Power{clusters.Paused, clusters.Stopped} {
 					trouble = append(trouble, node.SetPower(ctx, power))
-					missed[power] = aside.Sub(string(power)).Collect(ctx, cluster, nil)
+					missed[power] = collect.Cluster(ctx, aside.Sub(string(power)), cluster, nil)
 				}
 			})
 			Expect(trouble).To(HaveEach(Succeed()))

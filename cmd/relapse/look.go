@@ -141,6 +141,11 @@ func etcdctlCommand() *cobra.Command {
 		Use: "etcdctl [--node NODE] ARGUMENT...", Short: "Run etcdctl against a member of a held cluster, with or without its API",
 		Example: "  relapse etcdctl member list -w table\n  relapse etcdctl --node cp-1 endpoint status",
 	}, func(cmd *cobra.Command, node kept.Node, args []string) ([]string, error) {
+		unlock, err := l.store.Share(cmd.Context(), cache.InUse)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
 		program, err := images.Source{Cache: l.store}.Etcdctl(cmd.Context())
 		if err != nil {
 			return nil, err

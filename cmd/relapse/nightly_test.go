@@ -61,6 +61,9 @@ func TestAHistoryCarriesTheRateToTheNextMerge(t *testing.T) {
 	if code, out := relapse(t.Context(), "report", later.root, history); code != 0 || !strings.Contains(out, "| 2 of 2 |") {
 		t.Errorf("got %d:\n%s", code, out)
 	}
+	if code, out := relapse(t.Context(), "report", later.root, "--output", history); code != 0 || !strings.Contains(out, "| 2 of 2 |") {
+		t.Errorf("onto the history: got %d:\n%s", code, out)
+	}
 	if code, out := relapse(t.Context(), "report", history); code != 2 || !strings.Contains(out, "no shard and no result") {
 		t.Errorf("a history alone: got %d:\n%s", code, out)
 	}

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -72,6 +74,10 @@ func writePages(cmd *cobra.Command, dir string) (results []artifacts.Result, err
 }
 
 func merge(cmd *cobra.Command, sources nightly.Sources, output string) error {
+	// The history that is about to be replaced is part of the new one.
+	if err := sources.AddHistory(filepath.Join(output, nightly.HistoryFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	merged, err := sources.Merge()
 	if err != nil {
 		return err

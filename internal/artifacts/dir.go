@@ -79,13 +79,14 @@ func (d Dir) Write(name string, data []byte) error {
 // WriteJSON does the same for a value.
 func (d Dir) WriteJSON(name string, value any) error {
 	var data bytes.Buffer
-	if err := encodeJSON(&data, value); err != nil {
+	if err := EncodeJSON(&data, value); err != nil {
 		return err
 	}
 	return d.Write(name, data.Bytes())
 }
 
-func encodeJSON(out io.Writer, value any) error {
+// EncodeJSON writes a value as the files of a run have it.
+func EncodeJSON(out io.Writer, value any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

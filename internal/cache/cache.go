@@ -3,6 +3,7 @@ package cache
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -91,6 +92,16 @@ func (c *Cache) Find(name string) (dirs []string) {
 		}
 	}
 	return dirs
+}
+
+// ID tells this cache from one of the same path in another container.
+func (c *Cache) ID(ctx context.Context) (string, error) {
+	dir, err := c.Get(ctx, "cache-id", nil, func(dir string) error { return os.WriteFile(filepath.Join(dir, "id"), []byte(rand.Text()), 0o644) })
+	if err != nil {
+		return "", err
+	}
+	id, err := os.ReadFile(filepath.Join(dir, "id"))
+	return string(id), err
 }
 
 // Touch marks an entry as just used, which makes it the last that Trim takes.

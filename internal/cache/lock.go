@@ -15,6 +15,9 @@ import (
 // ErrBusy means that someone else holds a lock.
 var ErrBusy = errors.New("it is in use")
 
+// InUse is the lock that all who read or build entries share, and that whoever removes some holds alone.
+const InUse = "runs"
+
 // Lock waits for the named lock. The kernel frees it if the process dies.
 func (c *Cache) Lock(ctx context.Context, name string) (unlock func(), err error) {
 	return c.await(ctx, name, syscall.LOCK_EX)
@@ -40,6 +43,12 @@ func (c *Cache) Mark(name string) (end func(), err error) {
 		_ = os.Remove(filepath.Join(c.Dir, "locks", name)) // An empty file does no harm.
 		unlock()
 	}, nil
+}
+
+// Marked reports whether a mark is held, or was by a process that has died.
+func (c *Cache) Marked(name string) bool {
+	_, err := os.Stat(filepath.Join(c.Dir, "locks", name))
+	return err == nil
 }
 
 func (c *Cache) await(ctx context.Context, name string, mode int) (unlock func(), err error) {

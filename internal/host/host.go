@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,6 +35,13 @@ func Describe() Facts {
 	var info unix.Sysinfo_t
 	if unix.Sysinfo(&info) == nil {
 		facts.MemoryMiB = info.Totalram * uint64(info.Unit) >> 20
+	}
+	// In a container, its own limit is what counts.
+	for _, file := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		text, _ := os.ReadFile(file)
+		if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
+			facts.MemoryMiB = min(facts.MemoryMiB, limit>>20)
+		}
 	}
 	var cgroups unix.Statfs_t
 	if unix.Statfs("/sys/fs/cgroup", &cgroups) == nil {

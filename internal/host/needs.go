@@ -17,9 +17,15 @@ type Needs struct {
 // Features lists those that can be asked for.
 func Features() []string { return []string{"fuse", "ipv6", "cgroup-v1", "cgroup-v2"} }
 
+// EngineIsElsewhere reports whether DOCKER_HOST may name another machine.
+func EngineIsElsewhere() bool {
+	engine := os.Getenv("DOCKER_HOST")
+	return engine != "" && !strings.HasPrefix(engine, "unix:")
+}
+
 // Lacks says which of some needs this machine does not meet. It cannot tell for an engine that is on another.
 func Lacks(needs Needs) error {
-	if engine := os.Getenv("DOCKER_HOST"); engine != "" && !strings.HasPrefix(engine, "unix:") {
+	if EngineIsElsewhere() {
 		return nil
 	}
 	facts := Describe()

@@ -73,8 +73,15 @@ func outcomeOf(result artifacts.Result) Outcome {
 // ReadHistory reads what a merge has written.
 func ReadHistory(path string) (History, error) { return readFile[History](path) }
 
-// add replaces a night of the same name.
+// add replaces a night of the same name, but for the jobs that only the earlier one has an outcome of.
 func (h *History) add(night Night) {
+	for _, earlier := range h.Nights {
+		for job, outcome := range earlier.Jobs {
+			if earlier.Name == night.Name && night.Jobs[job].Status == Missing {
+				night.Jobs[job] = outcome
+			}
+		}
+	}
 	h.Nights = append(slices.DeleteFunc(h.Nights, func(other Night) bool { return other.Name == night.Name }), night)
 	slices.SortStableFunc(h.Nights, func(a, b Night) int { return a.Start.Compare(b.Start) })
 	h.FormatVersion, h.Nights = artifacts.FormatVersion, h.Nights[max(len(h.Nights)-mostNights, 0):]

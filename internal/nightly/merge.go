@@ -38,15 +38,20 @@ func (s *Sources) Find(dir string) (found bool, err error) {
 		s.Manifests = append(s.Manifests, m)
 	}
 	for _, path := range histories {
-		history, err := ReadHistory(path)
-		if err != nil {
+		if err := s.AddHistory(path); err != nil {
 			return true, err
-		}
-		for _, night := range history.Nights {
-			s.History.add(night)
 		}
 	}
 	return len(manifests)+len(histories) > 0, nil
+}
+
+// AddHistory adds the nights of one file.
+func (s *Sources) AddHistory(path string) error {
+	history, err := ReadHistory(path)
+	for _, night := range history.Nights {
+		s.History.add(night)
+	}
+	return err
 }
 
 // Row is a job as it ended.
@@ -78,7 +83,8 @@ type Merged struct {
 	History History
 }
 
-// Merge takes the night that started last for the one to report. A run that is no shard is a night of its own.
+// Merge takes the night that started last for the one to report. A run that is no shard is a night of its own,
+// and is reported only if there is no shard.
 func (s Sources) Merge() (Merged, error) {
 	byDir := map[string][]artifacts.Result{}
 	for _, result := range slices.SortedStableFunc(slices.Values(s.Results), func(a, b artifacts.Result) int { return a.Start.Compare(b.Start) }) {
@@ -95,6 +101,9 @@ func (s Sources) Merge() (Merged, error) {
 		return Merged{}, errors.New("there is no shard and no result to merge")
 	}
 	merged := Merged{Night: all[len(all)-1].Night, History: s.History}
+	if len(s.Manifests) > 0 {
+		merged.Night = slices.MaxFunc(s.Manifests, func(a, b Manifest) int { return a.Start.Compare(b.Start) }).Night
+	}
 	for _, name := range slices.Sorted(maps.Keys(nights)) {
 		shards := nights[name]
 		rows := rowsOf(shards, byDir)

@@ -80,11 +80,14 @@ func (s *Sources) shard(night string, index int, optional bool, attempts ...verd
 func TestWhatFailsANight(t *testing.T) {
 	const good, bad, host, skip = verdict.Reproduced, verdict.NotReproduced, verdict.Environment, verdict.Skipped
 	first := func(optional bool) *Sources { return new(Sources).shard("a", 1, optional, good) }
+	plainRunLast := first(false).shard("a", 2, false, bad).shard("b", 2, false, good)
+	plainRunLast.Manifests = plainRunLast.Manifests[:2]
 	for name, test := range map[string]struct {
 		*Sources
 		code int
 		want string
 	}{
+		"a plain run after it":  {plainRunLast, 1, "1 not as expected"},
 		"all there":             {first(false).shard("a", 2, false, good), 0, "2 of 2 as expected"},
 		"a missing shard":       {first(false), 3, "shard 2/2 is missing"},
 		"last night's shard":    {first(false).shard("a", 2, false, good).shard("b", 1, false, good), 3, "shard 2/2 is missing"},

@@ -72,8 +72,9 @@ func (m Merged) WriteJUnit(dir artifacts.Dir) error {
 		for _, name := range []string{evidence.Control, evidence.Fault, evidence.Recovery} {
 			result.Arms = append(result.Arms, artifacts.Arm{Arm: verdict.Arm{Name: name, Verdict: verdict.Skipped, Reason: row.Reason}, AsExpected: row.Passes()})
 		}
-		if row.Status != Missing && row.Status != Skipped {
-			result.Arms = slices.Clone(row.Last().Arms)
+		// A run that was killed after its last verdict has no arm to blame, and must not come out green.
+		if last := row.Last(); last != nil && row.Status != Skipped && (row.Passes() || slices.ContainsFunc(last.Arms, func(a artifacts.Arm) bool { return !a.AsExpected })) {
+			result.Arms = slices.Clone(last.Arms)
 		}
 		for i := range result.Arms {
 			if len(row.Attempts) > 1 && Again(row.Attempts[0]) {

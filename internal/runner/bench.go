@@ -23,8 +23,6 @@ import (
 )
 
 const (
-	// runsLock is shared by all runs, and held alone by Clean.
-	runsLock = "runs"
 	// windUpLimit bounds each piece of work that goes on after an interrupt.
 	windUpLimit = time.Minute
 )
@@ -100,7 +98,7 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	if b.unlock == nil {
 		// A file's time may be coarser than the clock.
 		b.since, b.supplied = time.Now().Add(-time.Second), map[string]supplies{}
-		if b.unlock, err = store.Share(ctx, runsLock); err != nil {
+		if b.unlock, err = store.Share(ctx, cache.InUse); err != nil {
 			return s, fmt.Errorf("the cache cannot be used, so set RELAPSE_CACHE to another directory: %w", err)
 		}
 	}
@@ -112,13 +110,15 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	}
 
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
-	key := fmt.Sprint(plan.Cluster.Provider, plan.Cluster.Kubernetes, plan.Cluster.ClusterAPI, plan.Cluster.Versions, plan.Cluster.CanGrow(), plan.Targets(), plan.Binaries, b.Fresh)
-	if s, known := b.supplied[key]; known {
-		return s, nil
+	key := fmt.Sprint(plan.Cluster.Provider, plan.Cluster.Kubernetes, plan.Cluster.ClusterAPI, plan.Cluster.Versions, plan.Cluster.CanGrow(), plan.Targets(), plan.Binaries)
+	s, known := b.supplied[key]
+	if !known {
+		if s, err = gather(ctx, images.Source{Cache: store, Repository: images.DefaultRepository()}, plan); err != nil {
+			return s, err
+		}
+		b.supplied[key] = s
 	}
-	if s, err = gather(ctx, images.Source{Cache: store, Repository: images.DefaultRepository()}, plan); err != nil {
-		return s, err
-	}
+	// The engine is asked each time, since its other users may remove what no container has.
 	for _, image := range s.forEngine() {
 		if err := b.engine.HoldImage(ctx, store, image.Tag, image.WriteArchive); err != nil {
 			return s, err
@@ -126,9 +126,6 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	}
 	if !b.Fresh {
 		err = s.makeStocks(ctx, b.engine, store, plan.Cluster)
-	}
-	if err == nil {
-		b.supplied[key] = s
 	}
 	return s, err
 }
@@ -164,7 +161,7 @@ func (b *Bench) Close(ctx context.Context) (err error) {
 // trim leaves that to the last of the runs that share the cache.
 func (b *Bench) trim(ctx context.Context) error {
 	store := b.store()
-	unlock, err := store.TryLock(runsLock)
+	unlock, err := store.TryLock(cache.InUse)
 	if err != nil {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 // entries all else in the cache. It says what it removed.
 func Clean(ctx context.Context, cacheDir string, entries bool) (removed []string, err error) {
 	store := &cache.Cache{Dir: cacheDir}
-	unlock, err := store.TryLock(runsLock)
+	unlock, err := store.TryLock(cache.InUse)
 	if errors.Is(err, cache.ErrBusy) {
 		return nil, errors.New("a run is using this cache: wait for it to end, or interrupt it")
 	}

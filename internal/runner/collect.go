@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -16,7 +17,7 @@ func (a *arm) collect(ctx context.Context) {
 		defer a.site.collecting.Unlock()
 		ctx, cancel := windUp(ctx)
 		defer cancel()
-		missed := a.dir.Collect(ctx, a.site.cluster, a.site.clients)
+		missed := collect.Cluster(ctx, a.dir, a.site.cluster, a.site.clients)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.record.Uncollected = slices.Concat(a.missed, missed)
@@ -30,7 +31,7 @@ func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
 	a.keep(a.dir.WriteJSON(evidence.BeforeFile, state))
 	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
 	defer cancel()
-	a.miss(a.dir.CollectManifests(ctx, a.site.cluster))
+	a.miss(collect.Manifests(ctx, a.dir, a.site.cluster))
 }
 
 // collectNode saves the logs that are about to go with a Machine.
@@ -39,7 +40,7 @@ func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 	defer a.site.collecting.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
 	defer cancel()
-	a.miss(a.dir.CollectNode(ctx, node))
+	a.miss(collect.Node(ctx, a.dir, node))
 	a.note("collected the logs of " + node.Name() + " before they went")
 }
 
@@ -48,13 +49,13 @@ func (a *arm) collectMoment(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
 	if managed := a.site.clients.Managed; managed != nil {
-		a.miss(a.dir.CollectGoroutines(ctx, managed))
+		a.miss(collect.Goroutines(ctx, a.dir, managed))
 	}
 	a.lookForOwn(ctx)
 	files := map[string]evidence.Probe[bool]{}
 	for _, check := range a.plan.Signature {
 		if file, is := check.(scenario.FileCheck); is {
-			exists, missed := a.dir.CollectFile(ctx, a.site.clients.Node(file.Node), file.Path, file.Matches != nil)
+			exists, missed := collect.File(ctx, a.dir, a.site.clients.Node(file.Node), file.Path, file.Matches != nil)
 			files[evidence.FileOf(file.Node, file.Path)] = exists
 			a.miss(missed)
 		}

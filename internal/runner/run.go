@@ -16,8 +16,8 @@ import (
 // Its error is for results that could not be saved and clusters that could not be removed.
 func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
-	for _, plan := range plans[min(1, len(plans)):] {
-		if b.seating().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
+	for i, plan := range plans {
+		if len(plans) > 1 && (i == 0 || plan.ID() != plans[i-1].ID()) && b.seating().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
 			_, _ = b.setUp(ctx, plan)
 		}
 	}

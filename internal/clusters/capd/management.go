@@ -88,6 +88,9 @@ func (m *Management) Restore(ctx context.Context, store *cache.Cache, log io.Wri
 	return taken, m.startManagers(ctx, store, install, log)
 }
 
+// Distrust throws its snapshot away.
+func (m *Management) Distrust() error { return m.kind.Distrust() }
+
 // define gives the cluster all of an installation but the managers themselves.
 func (m *Management) define(ctx context.Context, store *cache.Cache, install *installation, log io.Writer) error {
 	// Nothing here looks a name up.

@@ -71,10 +71,13 @@ func TestOnlyTheEnginesCgroupsAreRemoved(t *testing.T) {
 
 func TestASubnetThatTheHostRoutesIsNotClaimed(t *testing.T) {
 	table := "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\n"
-	for _, route := range []string{"0.0.0.0/0", "128.0.0.0/1", "172.18.5.0/24", "10.0.0.0/8"} {
-		prefix := netip.MustParsePrefix(route)
-		table += fmt.Sprintf("tun0\t%08X\t00000000\t0001\t0\t0\t600\t%08X\t0\t0\t0\n",
-			binary.NativeEndian.Uint32(prefix.Addr().AsSlice()), binary.NativeEndian.Uint32(net.CIDRMask(prefix.Bits(), 32)))
+	for _, route := range []string{"0.0.0.0/0", "128.0.0.0/1", "172.18.5.0/24", "10.0.0.0/8", "172.16.0.0/12"} {
+		prefix, gateway := netip.MustParsePrefix(route), 0
+		if prefix.Bits() == 12 {
+			gateway = 1
+		}
+		table += fmt.Sprintf("tun0\t%08X\t%08X\t0001\t0\t0\t600\t%08X\t0\t0\t0\n",
+			binary.NativeEndian.Uint32(prefix.Addr().AsSlice()), gateway, binary.NativeEndian.Uint32(net.CIDRMask(prefix.Bits(), 32)))
 	}
 	for subnet, want := range map[string]bool{"172.18.0.0/16": true, "10.4.0.0/16": true, "172.19.0.0/16": false} {
 		if got := routed(table, netip.MustParsePrefix(subnet)); got != want {
@@ -100,7 +103,12 @@ esac`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	e.Env = append(e.Env, "RUNS="+strings.Join([]string{dead, keeper, other.Run, e.Run, "../escape"}, " "))
+	for _, run := range []string{dead, keeper} {
+		if err := os.WriteFile(filepath.Join(store.Dir, "locks", "run-"+run), nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	e.Env = append(e.Env, "RUNS="+strings.Join([]string{dead, keeper, cache.Key("elsewhere"), other.Run, e.Run, "../escape"}, " "))
 	count, err := e.RemoveOrphans(t.Context(), store, []string{keeper})
 	removed, _ := os.ReadFile(log)
 	if want := "rm --force --volumes " + dead + "\nnetwork rm " + dead + "\n"; count != 2 || err != nil || string(removed) != want {

@@ -52,13 +52,22 @@ func (e *Engine) load(ctx context.Context, write func(io.Writer) error) error {
 // HoldVolume returns the volume with this name and these inputs, calling fill if there is none. The containers that
 // fill makes have to belong to the cluster of the volume's name. It returns the size of what it wrote.
 func (e *Engine) HoldVolume(ctx context.Context, store *cache.Cache, name string, inputs []string, fill func(volume string) (int64, error)) (string, error) {
-	held := cache.Held{Kind: "volume", Name: "relapse-" + name + "-" + cache.Key(append([]string{e.owner}, inputs...)...)}
+	id, err := store.ID(ctx)
+	if err != nil {
+		return "", err
+	}
+	held := cache.Held{Kind: "volume", Name: "relapse-" + name + "-" + cache.Key(append([]string{e.owner, id}, inputs...)...)}
+	// After a prune, the next container that mounts it makes it again, empty and with no label.
+	filled := func() bool {
+		out, _ := command.Output(e.Command(ctx, "volume", "inspect", "--format={{.Labels}}", held.Name))
+		return strings.Contains(string(out), e.owner)
+	}
 	// One cache may serve both engines, and what was finished in one may be half done in the other.
 	entry := name + "-shared"
 	if e.Private {
 		entry = name + "-private"
 	}
-	return held.Name, store.Hold(ctx, entry, held, func() bool { return e.has(ctx, held) }, func() (int64, error) {
+	return held.Name, store.Hold(ctx, entry, held, filled, func() (int64, error) {
 		// A run that was killed may have left it half filled.
 		_, err := e.remove(ctx, map[string]string{ownerLabel: e.owner, clusterLabel: held.Name}, containers)
 		if err := errors.Join(err, e.Release(ctx, held)); err != nil {

@@ -9,8 +9,10 @@ import (
 	"net/netip"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/host"
 )
 
 // CreateNetwork makes a cluster's own network, which has no way out. Its gateway is the subnet's first address.
@@ -39,7 +41,7 @@ func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (subnet neti
 // ClaimNetwork makes it on a subnet that the cluster has had before. The engine refuses if another network has that.
 func (e *Engine) ClaimNetwork(ctx context.Context, cluster string, subnet netip.Prefix) error {
 	// Docker does not hold a subnet that it is told against the host's routes, and a VPN may have come since.
-	if !e.Private {
+	if !e.Private && !host.EngineIsElsewhere() {
 		routes, err := os.ReadFile("/proc/net/route")
 		if err != nil {
 			return err
@@ -50,18 +52,22 @@ func (e *Engine) ClaimNetwork(ctx context.Context, cluster string, subnet netip.
 	}
 	e.networks.Lock()
 	defer e.networks.Unlock()
+	// The engine would go on after an interrupt, and the caller has to know whether the network is its own to remove.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
 	return e.createNetworkOn(ctx, cluster, subnet)
 }
 
-// routed reports whether a table in the form of /proc/net/route leads into a subnet, other than by default.
+// routed reports whether a table in the form of /proc/net/route has a link of the host in a subnet. Those are
+// the routes that Docker avoids when it chooses.
 func routed(table string, subnet netip.Prefix) bool {
 	for line := range strings.Lines(table) {
 		var device string
-		var destination, mask, other uint32
-		_, err := fmt.Sscanf(line, "%s %x %x %x %x %x %x %x", &device, &destination, &other, &other, &other, &other, &other, &mask)
+		var destination, gateway, mask, other uint32
+		_, err := fmt.Sscanf(line, "%s %x %x %x %x %x %x %x", &device, &destination, &gateway, &other, &other, &other, &other, &mask)
 		route := netip.PrefixFrom(netip.AddrFrom4([4]byte(binary.NativeEndian.AppendUint32(nil, destination))), bits.OnesCount32(mask))
 		// A VPN's default route comes as two halves.
-		if err == nil && route.Bits() > 1 && route.Overlaps(subnet) {
+		if err == nil && gateway == 0 && route.Bits() > 1 && route.Overlaps(subnet) {
 			return true
 		}
 	}

@@ -31,7 +31,8 @@ func (e *Engine) RemoveOrphans(ctx context.Context, store *cache.Cache, spared [
 	}
 	slices.Sort(runs)
 	for _, run := range slices.Compact(runs) {
-		if slices.Contains(spared, run) || !cache.IsKey(run) {
+		// One that has left no mark here may be alive, with a cache of the same path in another container.
+		if slices.Contains(spared, run) || !cache.IsKey(run) || !store.Marked("run-"+run) {
 			continue
 		}
 		// Holding the mark also keeps two runs from removing the same objects.

@@ -18,6 +18,7 @@ import (
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/clusters/nodes"
+	"github.com/relapse/relapse/internal/clusters/snapshot"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -58,6 +59,8 @@ type Cluster struct {
 	engine   *engine.Engine
 	nodes    []*node
 	balancer *nodes.Machine
+	// origin is nil unless the cluster has been restored.
+	origin *snapshot.Snapshot
 }
 
 type node struct {

@@ -37,7 +37,8 @@ func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
 	}
 	own := c.Name
 	for _, found := range sound {
-		if c.engine.ClaimNetwork(ctx, found.Cluster, found.Subnet) != nil {
+		if err := c.engine.ClaimNetwork(ctx, found.Cluster, found.Subnet); err != nil {
+			_, _ = fmt.Fprintf(r.Log, "the snapshot of %s is not free: %v\n", found.Cluster, err) // Whoever reads the log finds out.
 			continue
 		}
 		err := c.thaw(ctx, found, r.Tell)
@@ -64,6 +65,14 @@ func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("a new snapshot could not be restored, and --fresh does without: %w", err)
 	}
 	return taken.Taken, nil
+}
+
+// Distrust throws away the snapshot of a cluster that was restored, and has turned out unfit.
+func (c *Cluster) Distrust() error {
+	if c.origin == nil {
+		return nil
+	}
+	return c.origin.Discard()
 }
 
 func (c *Cluster) shelf(store *cache.Cache) (snapshot.Shelf, error) {

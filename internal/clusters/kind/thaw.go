@@ -58,6 +58,7 @@ func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(st
 		}
 		tell(phase.done)
 	}
+	c.origin = &from
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package artifacts
+package collect
 
 import (
 	"archive/tar"
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/agent"
+	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/clusters"
 )
 
@@ -75,11 +76,11 @@ func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 		clusters.Stopped: {"nodes/cp-0/containers.log", "nodes/cp-0/images.log", "nodes/cp-0/kubernetes-version.txt"},
 	} {
 		dir := t.TempDir()
-		if err := Dir(dir).Write("nodes/cp-0/manifests/gone.yaml", nil); err != nil {
+		if err := artifacts.Dir(dir).Write("nodes/cp-0/manifests/gone.yaml", nil); err != nil {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, missed := range Dir(dir).Collect(t.Context(), apiDown{power: power}, nil) {
+		for _, missed := range Cluster(t.Context(), artifacts.Dir(dir), apiDown{power: power}, nil) {
 			got = append(got, missed[:strings.Index(missed, ": ")])
 		}
 		want = append(want, "resources/configmaps.yaml", "resources/events.yaml", "resources/nodes.yaml", "resources/others.yaml", "resources/pods.yaml")

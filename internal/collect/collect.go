@@ -1,4 +1,5 @@
-package artifacts
+// Package collect copies logs, manifests and objects from a cluster into a run directory.
+package collect
 
 import (
 	"context"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/release"
@@ -25,11 +27,11 @@ const (
 
 // collection is the files to save, each with the work that saves it.
 type collection struct {
-	dir  Dir
+	dir  artifacts.Dir
 	jobs map[string]func(context.Context) error
 }
 
-func (d Dir) newCollection() collection {
+func newCollection(d artifacts.Dir) collection {
 	return collection{d, map[string]func(context.Context) error{}}
 }
 
@@ -77,10 +79,10 @@ func (c collection) run(ctx context.Context) (missed []string) {
 	return missed
 }
 
-// Collect saves a cluster's logs and objects, and lists what it could not get.
+// Cluster saves a cluster's logs and objects, and lists what it could not get.
 // Only the files under resources need the API. clients is nil for a cluster that did not come up.
-func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
-	c := d.newCollection()
+func Cluster(ctx context.Context, d artifacts.Dir, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
+	c := newCollection(d)
 	if balancer := cluster.Balancer(); balancer != nil {
 		c.save("nodes/"+balancer.Name()+"/serial.log", balancer.Console)
 	}
@@ -104,16 +106,16 @@ func (d Dir) Collect(ctx context.Context, cluster clusters.Cluster, clients *acc
 	return c.run(ctx)
 }
 
-// CollectNode does the same for one node that is about to go.
-func (d Dir) CollectNode(ctx context.Context, node clusters.Node) (missed []string) {
-	c := d.newCollection()
+// Node does the same for one node that is about to go.
+func Node(ctx context.Context, d artifacts.Dir, node clusters.Node) (missed []string) {
+	c := newCollection(d)
 	c.addNode(ctx, node)
 	return c.run(ctx)
 }
 
-// CollectManifests does the same for each running control plane's manifests, as they are before the fault.
-func (d Dir) CollectManifests(ctx context.Context, cluster clusters.Cluster) (missed []string) {
-	c := d.newCollection()
+// Manifests does the same for each running control plane's manifests, as they are before the fault.
+func Manifests(ctx context.Context, d artifacts.Dir, cluster clusters.Cluster) (missed []string) {
+	c := newCollection(d)
 	for _, node := range clusters.With(cluster, clusters.ControlPlane) {
 		if node.Power() == clusters.Running {
 			c.tree("nodes/"+node.Name()+"/manifests-before", func(ctx context.Context, out io.Writer) error { return pack(ctx, node, clusters.Manifests, out) })
@@ -125,11 +127,11 @@ func (d Dir) CollectManifests(ctx context.Context, cluster clusters.Cluster) (mi
 // maxFile bounds a file that a signature asks about.
 const maxFile = 16 << 20
 
-// CollectFile says whether a node has a path. With content it also saves a file there, unless that is no text, which
+// File says whether a node has a path. With content it also saves a file there, unless that is no text, which
 // redaction could not read.
-func (d Dir) CollectFile(ctx context.Context, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
+func File(ctx context.Context, d artifacts.Dir, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
 	found, err := clusters.Output(ctx, node, "sh", "-c", `[ ! -e "$1" ] || echo yes`, "sh", path)
-	c := d.newCollection()
+	c := newCollection(d)
 	if content && len(found) > 0 {
 		const script = `[ ! -d "$1" ] || exec ls -Ab -- "$1"
 [ -f "$1" ] && [ "$(stat -L -c %s -- "$1")" -le "$2" ] && [ "$(tr -dc '\0' <"$1" | wc -c)" -eq 0 ] ||
@@ -140,9 +142,9 @@ head --bytes="$2" -- "$1"`
 	return evidence.Saw(len(found) > 0, err), c.run(ctx)
 }
 
-// CollectGoroutines saves a dump of each of Cluster API's managers, and lists what it could not get.
-func (d Dir) CollectGoroutines(ctx context.Context, cluster clusters.Managed) (missed []string) {
-	c := d.newCollection()
+// Goroutines saves a dump of each of Cluster API's managers, and lists what it could not get.
+func Goroutines(ctx context.Context, d artifacts.Dir, cluster clusters.Managed) (missed []string) {
+	c := newCollection(d)
 	for _, manager := range release.Managers() {
 		c.ask(evidence.GoroutinesFile(manager), func(ctx context.Context, out io.Writer) error { return cluster.Goroutines(ctx, manager, out) })
 	}
@@ -163,7 +165,7 @@ func (c collection) addEtcd(clients *access.Cluster, node clusters.Node) {
 		if err != nil {
 			return err
 		}
-		return encodeJSON(out, view)
+		return artifacts.EncodeJSON(out, view)
 	})
 	c.exec(node, name+".files", clusters.Within(apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
 }

@@ -1,4 +1,4 @@
-package artifacts
+package collect
 
 import (
 	"archive/tar"
