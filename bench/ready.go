@@ -31,7 +31,7 @@ func (l lab) races() ([]race, error) {
 	}
 	floor := ready("floor-1cp", one)
 	floor.baseline = func(ctx context.Context) ([]phase, error) { return l.restored(ctx, one, floorOf) }
-	return []race{ready("ready-1cp", one), ready("ready-3cp", three), floor, verdict}, errors.Join(oneErr, threeErr, verdictErr)
+	return []race{verdict, ready("ready-1cp", one), ready("ready-3cp", three), floor}, errors.Join(oneErr, threeErr, verdictErr)
 }
 
 // planOf gives a cluster that has upstream's timers. Its steps are never run.

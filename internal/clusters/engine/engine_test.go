@@ -93,7 +93,7 @@ func TestOnlyTheObjectsOfDeadRunsAreOrphans(t *testing.T) {
 	fakeDocker(t, `case "$*" in
 *--format=*Label*) printf '%s\n' $RUNS "" ;;
 *--quiet*) for arg; do case $arg in *relapse.run=*) echo "${arg##*=}" ;; esac; done ;;
-*rm*) echo "$*" >>`+log+` ;;
+*"rm "*) echo "$*" >>`+log+` ;;
 esac`)
 	other, err := Open(t.Context(), store, false)
 	if err != nil {

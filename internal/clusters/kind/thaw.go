@@ -21,7 +21,7 @@ import (
 // thawLimit bounds the time that a snapshot which is no good can cost.
 const thawLimit = 4 * time.Minute
 
-const thawInterval = 100 * time.Millisecond
+var restartKubelet = []string{"systemctl", "restart", "kubelet"}
 
 const (
 	// etcd allocates its log in full, and a disk with a bound has to show that.
@@ -129,10 +129,12 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = clients.Close() }()
+	// Each look takes CPU from the nodes, which have too little as it is.
+	interval := time.Duration(c.ControlPlanes) * 100 * time.Millisecond
 	answers := func(ctx context.Context, machine clusters.Machine, path string) error {
 		api := clients.NewAPI(machine, true)
 		defer api.Close()
-		return wait.Until(ctx, "the API on "+machine.Name(), thawInterval, func(ctx context.Context) error {
+		return wait.Until(ctx, "the API on "+machine.Name(), interval, func(ctx context.Context) error {
 			_, err := api.Do(ctx, access.Request{Path: path})
 			return err
 		})
@@ -146,7 +148,7 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 		}
 		// A kubelet that is stopped as it starts a container leaves that half made.
 		for _, pod := range []string{"kube-scheduler", "kube-controller-manager"} {
-			err := wait.Until(ctx, pod+" on "+node.Name(), thawInterval, func(ctx context.Context) error {
+			err := wait.Until(ctx, pod+" on "+node.Name(), interval, func(ctx context.Context) error {
 				process, err := clients.StaticPod(ctx, node, pod)
 				if process == nil {
 					return cmp.Or(err, errors.New("it does not run"))
@@ -157,17 +159,23 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := answers(ctx, node, "/readyz"); err != nil || c.balancer == nil {
+		err := answers(ctx, node, "/readyz")
+		if err == nil && c.balancer != nil {
+			err = answers(ctx, c.balancer, "/readyz")
+		}
+		if err != nil {
 			return err
 		}
-		return answers(ctx, c.balancer, "/readyz")
+		return clusters.Run(ctx, node, nil, restartKubelet)
 	})
 }
 
 func (c *Cluster) startRest(ctx context.Context) error {
 	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
-		if err := clusters.Run(ctx, node, nil, []string{"systemctl", "restart", "kubelet"}); err != nil {
-			return err
+		if node.declared == clusters.Worker {
+			if err := clusters.Run(ctx, node, nil, restartKubelet); err != nil {
+				return err
+			}
 		}
 		if err := awaitServices(ctx, node); err != nil {
 			return err
