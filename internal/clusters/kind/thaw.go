@@ -21,8 +21,6 @@ import (
 // thawLimit bounds the time that a snapshot which is no good can cost.
 const thawLimit = 4 * time.Minute
 
-var restartKubelet = []string{"systemctl", "restart", "kubelet"}
-
 const (
 	// etcd allocates its log in full, and a disk with a bound has to show that.
 	unpack = `tar -C / -x
@@ -30,8 +28,11 @@ find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate -
 
 	// Whatever asks for an apiserver that is not there yet backs off, for longer than that takes to start. So the
 	// kubelet first runs etcd and the apiserver alone, gets the controllers once those answer, and then starts again.
+	// Until then it is kept from the API, or it would be stopped in the middle of starting kube-proxy.
 	startServers = `
 mkdir /run/held
+cp -p /etc/kubernetes/kubelet.conf /run/kubelet.conf
+sed -i 's|server: .*|server: https://127.0.0.1:1|' /etc/kubernetes/kubelet.conf
 mv /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml /run/held
 systemctl start --no-block kubelet`
 )
@@ -166,14 +167,14 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return clusters.Run(ctx, node, nil, restartKubelet)
+		return clusters.Run(ctx, node, nil, []string{"mv", "/run/kubelet.conf", "/etc/kubernetes"}, []string{"systemctl", "restart", "kubelet"})
 	})
 }
 
 func (c *Cluster) startRest(ctx context.Context) error {
 	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
 		if node.declared == clusters.Worker {
-			if err := clusters.Run(ctx, node, nil, restartKubelet); err != nil {
+			if err := clusters.Run(ctx, node, nil, []string{"systemctl", "start", "kubelet"}); err != nil {
 				return err
 			}
 		}
