@@ -37,7 +37,7 @@ dist: ## Build dist/: archives for Linux on amd64 and arm64, and their checksums
 	rm -rf dist
 	for arch in amd64 arm64; do \
 		mkdir -p dist/$$arch && cp LICENSE README.md dist/$$arch && \
-		GOOS=linux GOARCH=$$arch go build -trimpath -gcflags=all=-dwarf=false -ldflags='-s -w' -o dist/$$arch/relapse ./cmd/relapse && \
+		GOOS=linux GOARCH=$$arch go build -buildvcs=auto -trimpath -gcflags=all=-dwarf=false -ldflags='-s -w' -o dist/$$arch/relapse ./cmd/relapse && \
 		tar -C dist/$$arch --owner=0 --group=0 -czf dist/relapse-linux-$$arch.tar.gz relapse LICENSE README.md && rm -r dist/$$arch || exit; \
 	done
 	cd dist && sha256sum *.tar.gz >SHA256SUMS

@@ -102,7 +102,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	succeeded := a.trigger(ctx, during) == nil
 	a.collectMoment(ctx)
 	// A cluster that the incident has broken may never come to rest.
-	if ctx.Err() == nil && (!verdict.NeedsRest(a.plan) || a.record.Arm == evidence.Fault && verdict.ImagesDecided(a.plan, observe.Glance(ctx, a.site.clients))) {
+	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
 		a.collect(ctx)
 		if judged := a.judge(a.record.Arm); judged.Verdict == verdict.Reproduced || judged.Verdict == verdict.FaultDidNotTake || judged.Starved() {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
-	"github.com/relapse/relapse/internal/manifests"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -18,28 +17,6 @@ func NeedsRest(plan scenario.Plan) bool {
 	return slices.ContainsFunc(plan.Signature, func(part scenario.Check) bool {
 		_, is := part.(scenario.RunningImageCheck)
 		return is
-	})
-}
-
-// ImagesDecided reports whether rest could change none of a signature's running images. That is so if each is to be
-// unchanged, and every manifest of its pod, whichever wins, names the image that runs.
-func ImagesDecided(plan scenario.Plan, state evidence.State) bool {
-	open := func(part scenario.Check) bool {
-		want, is := part.(scenario.RunningImageCheck)
-		return is && (!want.Unchanged || !slices.ContainsFunc(state.Nodes, func(node evidence.Node) bool {
-			return node.Name == want.Node && onlyImage(node, want.Container)
-		}))
-	}
-	return !slices.ContainsFunc(plan.Signature, open)
-}
-
-func onlyImage(node evidence.Node, container string) bool {
-	running := node.Running(container)
-	return len(running) == 1 && slices.ContainsFunc(node.Manifests.Value.Pods, func(pod manifests.Pod) bool {
-		differs := func(d manifests.Definition) bool {
-			return len(d.Images) != 1 || !slices.Contains(running[0].Images, d.Images[0])
-		}
-		return running[0].Pod == pod.Name+"-"+node.Hostname && !differs(pod.Winner) && !slices.ContainsFunc(pod.Shadowed, differs)
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/manifests"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -231,23 +230,6 @@ func TestOnlyARunningImageNeedsRest(t *testing.T) {
 	plan.Signature = plan.Signature[:1]
 	if without := NeedsRest(plan); !with || without {
 		t.Errorf("got %t with one and %t without", with, without)
-	}
-}
-
-func TestAnImageIsDecidedOnlyIfNoManifestNamesAnother(t *testing.T) {
-	for _, test := range []struct {
-		winner, shadowed string
-		unchanged, want  bool
-	}{{"old", "old", true, true}, {"new", "old", true, false}, {"old", "new", true, false}, {"old", "old", false, false}} {
-		node := evidence.Node{Name: "cp-0", Hostname: "host"}
-		node.Containers.Value = []evidence.Container{{Name: "etcd", Namespace: "kube-system", Pod: "etcd-host", Images: []string{"old"}}}
-		node.Manifests.Value.Pods = []manifests.Pod{{
-			Name: "etcd", Winner: manifests.Definition{Images: []string{test.winner}}, Shadowed: []manifests.Definition{{Images: []string{test.shadowed}}},
-		}}
-		plan := scenario.Plan{Signature: []scenario.Check{scenario.RunningImageCheck{Node: "cp-0", Container: "etcd", Unchanged: test.unchanged}}}
-		if got := ImagesDecided(plan, evidence.State{Nodes: []evidence.Node{node}}); got != test.want {
-			t.Errorf("%+v: got %t", test, got)
-		}
 	}
 }
 
