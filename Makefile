@@ -27,7 +27,7 @@ e2e-library: ## Test the faults, operations and observers on real clusters
 	@exec bin/e2e.test -test.run=TestLibrary -e2e.library
 
 nightly: build ## Run SCENARIO (all) over MATRIX, or its shard SHARD=I/N; see docs/ci.md for NIGHT, HISTORY and OPTIONAL
-	@exec bin/relapse nightly --matrix="$${MATRIX:-own}" --shard="$${SHARD:-1/1}" --night="$$NIGHT" --history="$$HISTORY" \
+	@[ "$$PARALLEL" != 0 ] || PARALLEL=; exec bin/relapse nightly --matrix="$${MATRIX:-own}" --shard="$${SHARD:-1/1}" --night="$$NIGHT" --history="$$HISTORY" \
 		--optional="$$OPTIONAL" --fresh="$${FRESH:-false}" $${PARALLEL:+--parallel="$$PARALLEL"} -- "$${SCENARIO:-all}"
 
 nightly-report: build ## Merge the shards below $ARTIFACTS into one page, JUnit file and summary there

@@ -116,7 +116,9 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			if host.Describe().Cgroups == "v2" {
 				quota = strings.NewReplacer("QUOTA_FILE", "/sys/fs/cgroup/cpu.max", "QUOTA", "5000 100000")
 			}
-			result, err := bench.Run(ctx, parse(quota.Replace(fixture("starved"))))
+			var result artifacts.Result
+			var err error
+			bench.RunAll(ctx, []scenario.Plan{parse(quota.Replace(fixture("starved")))}, func(r artifacts.Result, e error) { result, err = r, e })
 			Expect(err).NotTo(HaveOccurred())
 			fmt.Print(result)
 			// The signature needs no fault, so with CPU to spare it appears in the control arm too.

@@ -74,9 +74,6 @@ func (a *arm) successor(name string) *arm {
 // provoke runs the control arm or the fault arm. Nothing but the fault differs between the two.
 func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if err := a.boot(ctx); err != nil {
-		if ctx.Err() == nil {
-			err = errors.Join(err, a.site.distrust())
-		}
 		return a.finish(ctx, fmt.Errorf("the cluster did not come up: %w", err))
 	}
 	a.watch(ctx)

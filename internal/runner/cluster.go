@@ -39,9 +39,23 @@ func (e *experiment) targetAt(to release.Version) evidence.Target {
 }
 
 func (a *arm) boot(ctx context.Context) error {
-	if err := a.bootManagement(ctx); err != nil {
-		return err
+	// A snapshot from which no fit cluster came must not serve again.
+	if management := a.site.management; management != nil {
+		if err := a.bootManagement(ctx); err != nil {
+			if ctx.Err() == nil {
+				err = errors.Join(err, management.Distrust())
+			}
+			return err
+		}
 	}
+	err := a.bootCluster(ctx)
+	if err != nil && ctx.Err() == nil && a.site.kind != nil {
+		err = errors.Join(err, a.site.kind.Distrust())
+	}
+	return err
+}
+
+func (a *arm) bootCluster(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
 	verb := "restore"
@@ -74,9 +88,6 @@ func (a *arm) boot(ctx context.Context) error {
 
 func (a *arm) bootManagement(ctx context.Context) error {
 	management := a.site.management
-	if management == nil {
-		return nil
-	}
 	verb := "restore"
 	if a.Fresh {
 		verb = "create"

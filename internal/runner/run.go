@@ -47,11 +47,6 @@ func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(ar
 	running.Wait()
 }
 
-// Run does the same for one plan.
-func (b *Bench) Run(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
-	return b.next(plan).run(ctx)
-}
-
 // RunControl runs the control arm alone. The tests of steps need no more.
 func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
 	e := b.next(plan)

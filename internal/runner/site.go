@@ -128,11 +128,3 @@ func (s *site) delete(ctx context.Context) error {
 	}
 	return err
 }
-
-// distrust keeps a snapshot from which no fit cluster came from serving again.
-func (s *site) distrust() error {
-	if s.management != nil {
-		return s.management.Distrust()
-	}
-	return s.kind.Distrust()
-}

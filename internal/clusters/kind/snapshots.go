@@ -25,7 +25,7 @@ type Restoring struct {
 
 // Restore starts the cluster from a snapshot, and returns when that was taken. If none is free it first creates a
 // cluster and takes one. That cluster is never handed on, so that all which are have the same past.
-// What it made stays until Delete, also when it fails.
+// What it made stays until Delete, also when it fails, and the snapshot until Distrust.
 func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
 	shelf, err := c.shelf(r.Cache)
 	if err != nil {
@@ -46,7 +46,7 @@ func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
 			return found.Taken, err
 		}
 		r.Tell("a snapshot is thrown away, as no cluster came up from it: " + err.Error())
-		if err := errors.Join(found.Discard(), c.Delete(ctx)); err != nil {
+		if err := errors.Join(c.Distrust(), c.Delete(ctx)); err != nil {
 			return time.Time{}, err
 		}
 		c.call(own)
@@ -59,9 +59,6 @@ func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
 		return time.Time{}, err
 	}
 	if err := c.thaw(ctx, taken, r.Tell); err != nil {
-		if ctx.Err() == nil {
-			err = errors.Join(err, taken.Discard())
-		}
 		return time.Time{}, fmt.Errorf("a new snapshot could not be restored, and --fresh does without: %w", err)
 	}
 	return taken.Taken, nil
@@ -72,7 +69,9 @@ func (c *Cluster) Distrust() error {
 	if c.origin == nil {
 		return nil
 	}
-	return c.origin.Discard()
+	origin := c.origin
+	c.origin = nil
+	return origin.Discard()
 }
 
 func (c *Cluster) shelf(store *cache.Cache) (snapshot.Shelf, error) {

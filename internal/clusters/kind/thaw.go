@@ -1,9 +1,7 @@
 package kind
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,14 +25,18 @@ const (
 find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate --posix --length="$(stat -c %s "$wal")" "$wal"; done`
 
 	// Whatever asks for an apiserver that is not there yet backs off, for longer than that takes to start. So the
-	// kubelet first runs etcd and the apiserver alone, gets the controllers once those answer, and then starts again.
-	// Until then it is kept from the API, or it would be stopped in the middle of starting kube-proxy.
+	// kubelet first runs etcd and the apiserver alone, and starts again for the rest once those answer. Until then it is
+	// kept from the API, since a kubelet that is stopped as it starts a container leaves that half made.
 	startServers = `
 mkdir /run/held
 cp -p /etc/kubernetes/kubelet.conf /run/kubelet.conf
 sed -i 's|server: .*|server: https://127.0.0.1:1|' /etc/kubernetes/kubelet.conf
 mv /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml /run/held
 systemctl start --no-block kubelet`
+	startAll = `systemctl stop kubelet
+mv /run/held/* /etc/kubernetes/manifests
+mv /run/kubelet.conf /etc/kubernetes
+systemctl start kubelet`
 )
 
 // thaw starts a snapshot's cluster on its network, which has to be there.
@@ -42,6 +44,7 @@ func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(st
 	ctx, cancel := context.WithTimeout(ctx, thawLimit)
 	defer cancel()
 	c.call(from.Cluster)
+	c.origin = &from
 	if c.Network, err = nodes.NewNetwork(from.Subnet, c.DualStack); err != nil {
 		return err
 	}
@@ -51,7 +54,7 @@ func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(st
 	}{
 		{"the machines have booted", c.boot},
 		{"their state is unpacked", func(ctx context.Context) error { return c.unpack(ctx, from) }},
-		{"the control planes run", c.startControlPlanes},
+		{"the apiservers answer", c.startControlPlanes},
 		{"kubelets and Services work", c.startRest},
 	} {
 		if err := phase.work(ctx); err != nil {
@@ -59,7 +62,6 @@ func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(st
 		}
 		tell(phase.done)
 	}
-	c.origin = &from
 	return nil
 }
 
@@ -141,33 +143,14 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 		})
 	}
 	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
-		if err := answers(ctx, node, serving); err != nil {
-			return err
-		}
-		if err := clusters.Run(ctx, node, nil, []string{"sh", "-c", "mv /run/held/* " + clusters.Manifests}); err != nil {
-			return err
-		}
-		// A kubelet that is stopped as it starts a container leaves that half made.
-		for _, pod := range []string{"kube-scheduler", "kube-controller-manager"} {
-			err := wait.Until(ctx, pod+" on "+node.Name(), interval, func(ctx context.Context) error {
-				process, err := clients.StaticPod(ctx, node, pod)
-				if process == nil {
-					return cmp.Or(err, errors.New("it does not run"))
-				}
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-		err := answers(ctx, node, "/readyz")
+		err := answers(ctx, node, serving)
 		if err == nil && c.balancer != nil {
-			err = answers(ctx, c.balancer, "/readyz")
+			err = answers(ctx, c.balancer, serving)
 		}
 		if err != nil {
 			return err
 		}
-		return clusters.Run(ctx, node, nil, []string{"mv", "/run/kubelet.conf", "/etc/kubernetes"}, []string{"systemctl", "restart", "kubelet"})
+		return clusters.Run(ctx, node, nil, []string{"sh", "-ec", startAll})
 	})
 }
 
