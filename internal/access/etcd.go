@@ -70,11 +70,7 @@ func PeerURL(node clusters.Node) string { return fmt.Sprintf("https://%s:2380", 
 
 // View asks the member on a node.
 func (c *Cluster) View(ctx context.Context, node clusters.Node) (View, error) {
-	status, err := c.Etcd(node).Status(ctx, &pb.StatusRequest{})
-	if err != nil || status.IsLearner {
-		return View{Status: status}, err
-	}
-	list, err := c.Etcd(node).MemberList(ctx, &pb.MemberListRequest{})
+	status, list, err := c.Etcd(node).ask(ctx)
 	view := View{Status: status}
 	for _, m := range list.GetMembers() {
 		member := Member{ID: m.ID, Name: fmt.Sprintf("%x", m.ID), Learner: m.IsLearner}
@@ -87,6 +83,19 @@ func (c *Cluster) View(ctx context.Context, node clusters.Node) (View, error) {
 	}
 	slices.SortFunc(view.Members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
 	return view, err
+}
+
+// ask gets the list first, because Status makes a member panic that has applied its own removal (etcd#21966).
+func (e Etcd) ask(ctx context.Context) (*pb.StatusResponse, *pb.MemberListResponse, error) {
+	list, listErr := e.MemberList(ctx, &pb.MemberListRequest{})
+	if listErr == nil && !slices.ContainsFunc(list.Members, func(m *pb.Member) bool { return m.ID == list.Header.GetMemberId() }) {
+		return nil, nil, errors.New("the member has been removed")
+	}
+	status, err := e.Status(ctx, &pb.StatusRequest{})
+	if err != nil || status.IsLearner {
+		return status, nil, err
+	}
+	return status, list, listErr
 }
 
 // Leader finds the member that says it leads. If two do, one is cut off, and the later term wins.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
@@ -14,14 +15,19 @@ import (
 	"github.com/relapse/relapse/internal/wait"
 )
 
+// changeLimit ends an attempt that raft has dropped, as it does around an election. etcd never answers such a one.
+const changeLimit = 15 * time.Second
+
 // withLeader repeats a change of membership, which etcd refuses for some seconds after a member has come or gone.
-func withLeader(ctx context.Context, cluster *access.Cluster, what string, change func(access.Etcd, access.View) error) error {
+func withLeader(ctx context.Context, cluster *access.Cluster, what string, change func(context.Context, access.Etcd, access.View) error) error {
 	return wait.Until(ctx, what, pollInterval, func(ctx context.Context) error {
 		leader, view, err := cluster.Leader(ctx)
 		if err != nil {
 			return err
 		}
-		return change(cluster.Etcd(leader), view)
+		ctx, cancel := context.WithTimeout(ctx, changeLimit)
+		defer cancel()
+		return change(ctx, cluster.Etcd(leader), view)
 	})
 }
 
@@ -40,7 +46,7 @@ type removeMember struct {
 
 func (r *removeMember) Inject(ctx context.Context, _ io.Writer) error {
 	name := r.etcd.node.Name()
-	return withLeader(ctx, r.etcd.cluster, "etcd to remove "+name, func(leader access.Etcd, view access.View) error {
+	return withLeader(ctx, r.etcd.cluster, "etcd to remove "+name, func(ctx context.Context, leader access.Etcd, view access.View) error {
 		member, listed := view.Member(name)
 		switch {
 		case !listed && r.asked:
@@ -74,7 +80,7 @@ func (r *removeMember) Heal(ctx context.Context, log io.Writer) error {
 		return err
 	}
 	peers := []string{node.Hostname() + "=" + access.PeerURL(node)}
-	err := withLeader(ctx, cluster, "etcd to add "+node.Name(), func(leader access.Etcd, view access.View) (err error) {
+	err := withLeader(ctx, cluster, "etcd to add "+node.Name(), func(ctx context.Context, leader access.Etcd, view access.View) (err error) {
 		peers = peers[:1]
 		for _, other := range cluster.Nodes() {
 			if _, listed := view.Member(other.Name()); listed && other != node {

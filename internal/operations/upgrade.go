@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/release"
@@ -99,4 +100,17 @@ func (u Upgrade) kubeadm(ctx context.Context, node clusters.Node, first bool) er
 
 func (u Upgrade) kubelet(ctx context.Context, node clusters.Node) error {
 	return clusters.Run(ctx, node, u.Log, Install(u.To, "kubelet", "kubectl"), []string{"systemctl", "daemon-reload"}, []string{"systemctl", "restart", "kubelet"})
+}
+
+// EtcdImage reads etcd's image where kubeadm does. It is empty if a fault has left no manifest to read.
+func EtcdImage(ctx context.Context, cluster clusters.Cluster) string {
+	for _, node := range clusters.With(cluster, clusters.ControlPlane) {
+		if node.Power() != clusters.Running {
+			continue
+		}
+		if image, err := clusters.Output(ctx, node, "sed", "-n", "s/^ *image: //p", clusters.Manifests+"/etcd.yaml"); err == nil {
+			return strings.TrimSpace(string(image))
+		}
+	}
+	return ""
 }

@@ -151,6 +151,7 @@ func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error
 }
 
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
+	etcd := operations.EtcdImage(ctx, a.site.cluster)
 	err := operations.Upgrade{
 		Cluster: a.site.cluster, To: action.To, Timeouts: a.plan.Timeouts.ForKubeadm(), Log: log,
 		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
@@ -160,7 +161,7 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 	if err == nil {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.record.Target = a.targetAt(action.To)
+		a.record.Target = a.targetAt(action.To, etcd)
 	}
 	return err
 }
@@ -169,7 +170,7 @@ func (a *arm) rollout(ctx context.Context, to release.Version) error {
 	if err := a.site.capd.Rollout(ctx, to); err != nil {
 		return err
 	}
-	target := a.targetAt(to)
+	target := a.targetAt(to, "")
 	// KCP leaves CoreDNS as it is unless it is given a tag.
 	target.Images["coredns"] = imagesOf(a.supplies.releases[a.plan.Cluster.Kubernetes].Components)["coredns"]
 	a.mu.Lock()

@@ -27,8 +27,10 @@ func (e *experiment) startTarget() evidence.Target {
 	}
 }
 
-func (e *experiment) targetAt(to release.Version) evidence.Target {
+// targetAt is what runs after an upgrade. kubeadm's depends on the image that etcd had before, and a rollout's does not.
+func (e *experiment) targetAt(to release.Version, etcdBefore string) evidence.Target {
 	target := evidence.Target{Kubernetes: to.String(), Images: imagesOf(e.supplies.releases[to].Components), Own: e.plan.Own(to)}
+	target.Images["etcd"] = release.EtcdAfterUpgrade(etcdBefore, target.Images["etcd"])
 	// Releases may share an image of etcd, and with it a build that was given for another.
 	for _, own := range e.supplies.ownImages {
 		if name := own.Component.Name; target.Images[name] == own.Component.Image && !slices.Contains(target.Own, name) {

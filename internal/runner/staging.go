@@ -57,20 +57,25 @@ func (s supplies) stagingFor(booted release.Version) (staging, error) {
 		byVersion := func(a, b *images.Release) int { return a.Version.Compare(b.Version) }
 		return staging{slices.SortedFunc(maps.Values(wanted), byVersion), s.additions}, nil
 	}
+	// CAPD runs kubeadm's preflight, which wants kubeadm's pause image, and kindest/node has only containerd's.
+	pause, err := s.releases[booted].Additions("pause")
+	staged := staging{images: pause}
+	if err != nil {
+		return staged, err
+	}
 	// A rollout's new nodes run the cluster's old kube-proxy and CoreDNS.
-	var earlier staging
 	own := imagesOf(s.releases[booted].Components)
 	for _, version := range slices.SortedFunc(maps.Keys(s.releases), release.Version.Compare) {
 		if version.Compare(booted) >= 0 {
 			break
 		}
-		addons, err := s.releases[version].Addons()
+		addons, err := s.releases[version].Additions("kube-proxy", "coredns")
 		if err != nil {
-			return earlier, err
+			return staged, err
 		}
-		earlier.images = append(earlier.images, slices.DeleteFunc(addons, func(a *images.Addition) bool { return a.Component.Image == own[a.Component.Name] })...)
+		staged.images = append(staged.images, slices.DeleteFunc(addons, func(a *images.Addition) bool { return a.Component.Image == own[a.Component.Name] })...)
 	}
-	return earlier, nil
+	return staged, nil
 }
 
 // managerStaging has either the managers that are the user's builds, or the others.

@@ -77,6 +77,10 @@ func Start(ctx context.Context, host string, s Spec) error {
 	if err != nil {
 		return err
 	}
+	// It falls back to the local engine when it cannot reach the one that it was told.
+	if provider.Client().DaemonHost() != host {
+		return errors.New("testcontainers cannot reach this engine to start the balancer: set DOCKER_HOST to its unix:// or tcp:// address, not ssh://")
+	}
 	files := []testcontainers.ContainerFile{{Reader: strings.NewReader(s.config()), ContainerFilePath: configPath, FileMode: 0o644}}
 	var binds []string
 	if s.AgentBind == "" {

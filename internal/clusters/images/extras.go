@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -58,14 +59,14 @@ type Addition struct {
 	image     v1.Image
 }
 
-var repositories = map[string]string{"etcd": "registry.k8s.io/etcd", "coredns": "registry.k8s.io/coredns/coredns"}
+var repositories = map[string]string{"etcd": "etcd", "coredns": "coredns/coredns"}
 
 // HasOwnVersions reports whether a component is released apart from Kubernetes, and so comes from Addition.
 func HasOwnVersions(component string) bool { return repositories[component] != "" }
 
 // Addition returns a component by the tag of its image. It is pulled if the nodes of the version are.
 func (s Source) Addition(ctx context.Context, version release.Version, component, imageTag string) (*Addition, error) {
-	tag, err := name.NewTag(repositories[component] + ":" + imageTag)
+	tag, err := name.NewTag(version.Registry() + "/" + repositories[component] + ":" + imageTag)
 	if err != nil {
 		return nil, err
 	}
@@ -90,19 +91,19 @@ func (s Source) Addition(ctx context.Context, version release.Version, component
 // WriteArchive writes the image in the form that ctr imports.
 func (a *Addition) WriteArchive(out io.Writer) error { return tarball.Write(a.tag, a.image, out) }
 
-// Addons returns the release's kube-proxy and CoreDNS, which go on running on nodes of a later release.
-func (r *Release) Addons() (addons []*Addition, err error) {
+// Additions returns some of the release's images, by the names of their components.
+func (r *Release) Additions(names ...string) (additions []*Addition, err error) {
 	for _, component := range r.Components {
-		if component.Name != "kube-proxy" && component.Name != "coredns" {
+		if !slices.Contains(names, component.Name) {
 			continue
 		}
 		a, err := r.addition(component)
 		if err != nil {
 			return nil, err
 		}
-		addons = append(addons, a)
+		additions = append(additions, a)
 	}
-	return addons, nil
+	return additions, nil
 }
 
 func (r *Release) addition(component release.Component) (a *Addition, err error) {

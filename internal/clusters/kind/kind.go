@@ -128,6 +128,9 @@ func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer)
 			return err
 		}
 	}
+	if err := c.checkIPv6(ctx); err != nil {
+		return err
+	}
 	return each(ctx, c.joining(), c.addPodNetwork)
 }
 

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/netip"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/relapse/relapse/internal/clusters"
@@ -40,6 +43,24 @@ func (c *Cluster) addPodNetwork(ctx context.Context, node *node) error {
 		return err
 	}
 	return node.AddPodNetwork(ctx)
+}
+
+// checkIPv6 keeps a host that drops IPv6 on its bridges from passing for an incident. Docker 27 and later can make it so.
+func (c *Cluster) checkIPv6(ctx context.Context) error {
+	if !c.DualStack || len(c.nodes) < 2 {
+		return nil
+	}
+	attempt, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	// A refusal is as good as an answer.
+	conn, err := c.nodes[1].Agent().Dial(attempt, "tcp", netip.AddrPortFrom(c.nodes[0].Addresses()[1], 6443).String())
+	if err == nil {
+		return conn.Close()
+	}
+	if strings.Contains(err.Error(), syscall.ECONNREFUSED.Error()) {
+		return nil
+	}
+	return fmt.Errorf("the nodes cannot reach each other by IPv6, so see to the FORWARD policy of the host's ip6tables: %w", err)
 }
 
 const apiService = "10.96.0.1"

@@ -62,7 +62,7 @@ func (c *Cluster) thaw(ctx context.Context, from snapshot.Snapshot, tell func(st
 		}
 		tell(phase.done)
 	}
-	return nil
+	return c.checkIPv6(ctx)
 }
 
 func (c *Cluster) boot(ctx context.Context) error {
