@@ -86,6 +86,12 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			Expect(arm.file("nodes/cp-0/manifests/kube-scheduler.yaml")).To(And(ContainSubstring(`patched: "yes"`), ContainSubstring("kube-scheduler:v1.34.3")))
 		})
 	})
+	on("newer-etcd", func() {
+		It("holds when kubeadm leaves an etcd that is newer than the target's, on two dual-stack nodes", held)
+	})
+	on("old-registry", func() {
+		It("starts a chosen etcd under the name that an old kubeadm gives it", held)
+	})
 	on("rollout", func() {
 		It("has KCP replace three control planes", held)
 		It("keeps the logs of the Machines that are gone", func() {
