@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,14 +48,20 @@ var killPoints = []killPoint{
 func describeHost(ctx context.Context, bench *runner.Bench) {
 	Describe("host", Ordered, Label("host"), func() {
 		var program, bystander, before string
-		var env []string
+		var env, alone []string
+		var sessions []*gexec.Session
+		AfterEach(func() {
+			for _, session := range sessions {
+				session.Kill().Wait(time.Minute)
+			}
+		})
 		start := func(args ...string) *gexec.Session {
 			GinkgoHelper()
 			cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 			cmd.Env = env
 			session, err := gexec.Start(cmd, GinkgoWriter, GinkgoWriter)
 			Expect(err).NotTo(HaveOccurred())
-			DeferCleanup(func() { session.Kill().Wait(time.Minute) })
+			sessions = append(sessions, session)
 			return session
 		}
 		run := func(args ...string) string {
@@ -85,7 +92,11 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 			Expect(err).NotTo(HaveOccurred())
 			DeferCleanup(os.RemoveAll, own)
 			program = filepath.Join(own, "relapse-agent")
-			env = append(e.Env, "PATH="+filepath.Dir(e.Client)+":"+os.Getenv("PATH"), "RELAPSE_CACHE="+own, "ARTIFACTS="+string(bench.Dir.Sub("host")))
+			settings := []string{"RELAPSE_CACHE=" + own, "ARTIFACTS=" + string(bench.Dir.Sub("host"))}
+			env = slices.Concat(e.Env, settings, []string{"PATH=" + filepath.Dir(e.Client) + ":" + os.Getenv("PATH")})
+			if e.Private {
+				alone = append(os.Environ(), settings...)
+			}
 			run("go", "build", "-o", program, "./cmd/relapse")
 			run("sh", "-ec", `mkdir -p "$0/entries"; cp -al "$0/entries" "$1"; rm -rf "$1"/entries/pod-root-* "$1"/entries/snapshot-*`, bench.CacheDir, own)
 
@@ -107,6 +118,19 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 				Eventually(func() []string { return strings.Split(state(), "\n") }, 10*time.Second).Should(ConsistOf(strings.Split(before, "\n")))
 			})
 		}
+		It("has the next run pass straight after a killed one on the private engine", func(SpecContext) {
+			if alone == nil {
+				Skip("this host has a Docker, so relapse would start none")
+			}
+			shared := env
+			defer func() { env = shared }()
+			env = alone
+			kill(killPoint{quick, `the machines have booted`, time.Second})
+			run(program, "run", quick)
+			run(program, "clean")
+			env = shared
+			Expect(strings.Split(state(), "\n")).To(ConsistOf(strings.Split(before, "\n")))
+		})
 		It("has the next run remove a killed one's cluster with its fault, while two runs leave each other alone", func(SpecContext) {
 			kill(killPoint{quick, `fault: step 1, .*: done`, time.Millisecond})
 			left := strings.Fields(run("docker", "ps", "--quiet", "--filter=label=relapse.run"))

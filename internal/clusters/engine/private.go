@@ -55,7 +55,15 @@ func openPrivate(ctx context.Context, store *cache.Cache, keep bool) (*Engine, e
 	p := privateOf(store)
 	e := &Engine{Private: true, Client: tools.Find("docker"), owner: owner(store)}
 
-	if pid := p.pid(); pid != 0 {
+	pid, kept := p.supervisor()
+	if pid != 0 && !kept {
+		// Its run has been killed, or it would hold the lock, so it is on its way out.
+		if err := p.stop(ctx); err != nil {
+			unlock()
+			return nil, err
+		}
+	}
+	if kept {
 		// An earlier run kept it for its user, and only relapse clean ends it.
 		e.Env = p.clientEnv(pid)
 		e.close = func(context.Context) error { unlock(); return nil }
@@ -157,14 +165,21 @@ func (p private) awaitReady(ctx context.Context, e *Engine) error {
 	return err
 }
 
-// pid returns the supervisor's process id, or 0 if it is not running. A recycled id is told apart by its command line.
-func (p private) pid() int {
+// supervisor returns its process id, or 0 if it is not running, and whether it is to outlive its run. A recycled id is
+// told apart by its command line.
+func (p private) supervisor() (pid int, keep bool) {
 	text, _ := os.ReadFile(p.pidPath())
-	pid, _ := strconv.Atoi(string(text))
+	pid, _ = strconv.Atoi(string(text))
 	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	if !strings.HasPrefix(string(cmdline), supervisorName+"\x00"+p.dir+"\x00") {
-		return 0
+	rest, ours := strings.CutPrefix(string(cmdline), supervisorName+"\x00"+p.dir+"\x00")
+	if !ours {
+		return 0, false
 	}
+	return pid, rest == "true\x00"
+}
+
+func (p private) pid() int {
+	pid, _ := p.supervisor()
 	return pid
 }
 
