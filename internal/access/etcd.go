@@ -70,7 +70,7 @@ func PeerURL(node clusters.Node) string { return fmt.Sprintf("https://%s:2380", 
 
 // View asks the member on a node.
 func (c *Cluster) View(ctx context.Context, node clusters.Node) (View, error) {
-	status, list, err := c.Etcd(node).ask(ctx)
+	status, list, err := c.Etcd(node).Ask(ctx)
 	view := View{Status: status}
 	for _, m := range list.GetMembers() {
 		member := Member{ID: m.ID, Name: fmt.Sprintf("%x", m.ID), Learner: m.IsLearner}
@@ -85,8 +85,9 @@ func (c *Cluster) View(ctx context.Context, node clusters.Node) (View, error) {
 	return view, err
 }
 
-// ask gets the list first, because Status makes a member panic that has applied its own removal (etcd#21966).
-func (e Etcd) ask(ctx context.Context) (*pb.StatusResponse, *pb.MemberListResponse, error) {
+// Ask returns the member's status and, unless it is a learner, its list of members. It gets the list first,
+// because Status makes a member panic that has applied its own removal (etcd#21966).
+func (e Etcd) Ask(ctx context.Context) (*pb.StatusResponse, *pb.MemberListResponse, error) {
 	list, listErr := e.MemberList(ctx, &pb.MemberListRequest{})
 	if listErr == nil && !slices.ContainsFunc(list.Members, func(m *pb.Member) bool { return m.ID == list.Header.GetMemberId() }) {
 		return nil, nil, errors.New("the member has been removed")

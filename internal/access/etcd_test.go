@@ -34,7 +34,7 @@ func TestOnlyARemovedMemberIsNotAskedForItsStatus(t *testing.T) {
 	g := NewWithT(t)
 	voter, learner, removed := &fakeMember{members: []*pb.Member{{ID: 1}, {ID: 2}}}, &fakeMember{learner: true}, &fakeMember{members: []*pb.Member{{ID: 2}}}
 	for _, member := range []*fakeMember{voter, learner, removed} {
-		_, _, err := Etcd{MaintenanceClient: member, ClusterClient: member}.ask(t.Context())
+		_, _, err := Etcd{MaintenanceClient: member, ClusterClient: member}.Ask(t.Context())
 		g.Expect(member.asked).To(Equal(member != removed))
 		g.Expect(err != nil).To(Equal(member == removed))
 	}

@@ -19,7 +19,30 @@ type holdDeletion struct {
 }
 
 func (h holdDeletion) Inject(ctx context.Context, _ io.Writer) error {
+	plane, err := h.cluster.ControlPlane(ctx)
+	if err != nil {
+		return err
+	}
+	for _, machine := range plane.Machines {
+		if machine.Name == h.node.Name() && isPast(machine, h.phase) {
+			return fmt.Errorf("the deletion of %s is already past %s, so hold it earlier", machine.Name, h.phase)
+		}
+	}
 	return h.cluster.SetHook(ctx, h.node, h.phase, true)
+}
+
+// isPast reports whether a hook would come too late. Cluster API takes one at any time, but undoes nothing for it.
+func isPast(machine evidence.Machine, phase string) bool {
+	// v1beta1 has a condition for each hook, and v1beta2 gives the stage as the reason of one.
+	passed := "PreTerminateDeleteHookSucceeded"
+	later := []string{"WaitingForInfrastructureDeletion", "WaitingForBootstrapDeletion", "DeletingNode", "DeletionCompleted"}
+	if phase == "pre-drain" {
+		passed = "PreDrainDeleteHookSucceeded"
+		later = append(later, "DrainingNode", "WaitingForVolumeDetach", "WaitingForPreTerminateHook")
+	}
+	return slices.ContainsFunc(machine.Conditions, func(c evidence.Condition) bool {
+		return c.Status == "True" && (c.Type == passed || c.Type == "Deleting" && slices.Contains(later, c.Reason))
+	})
 }
 
 func (h holdDeletion) Heal(ctx context.Context, _ io.Writer) error {

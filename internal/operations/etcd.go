@@ -15,7 +15,7 @@ import (
 
 // MaintainEtcd does what etcdctl's compact, defrag and alarm disarm do, and logs the member's size after it.
 func MaintainEtcd(ctx context.Context, etcd access.Etcd, maintenance scenario.Maintenance, log io.Writer) error {
-	status, err := etcd.Status(ctx, &pb.StatusRequest{})
+	status, _, err := etcd.Ask(ctx)
 	if err == nil {
 		switch maintenance {
 		case scenario.Compact:
@@ -31,7 +31,7 @@ func MaintainEtcd(ctx context.Context, etcd access.Etcd, maintenance scenario.Ma
 		}
 	}
 	if err == nil {
-		status, err = etcd.Status(ctx, &pb.StatusRequest{})
+		status, _, err = etcd.Ask(ctx)
 	}
 	if err != nil {
 		_, _ = fmt.Fprintln(log, err) // The log's own errors come to light when it is closed.
