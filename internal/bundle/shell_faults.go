@@ -62,9 +62,12 @@ printf '[Service]\nExecStart=\n%%s %%s\n' "$start" %s >%[2]s`, a.Service, dropIn
 		return commands{append(add, restart...), append(on(a.Node, `rm %s`, dropIn), restart...)}
 	case scenario.DisruptNode:
 		docker := func(verb string) []block { return on(host, `docker `+verb+` `+nameOf(a.Node)) }
+		// On cgroup v2, a command that enters a node as it boots keeps its kubelet from starting.
+		start := on(host, fmt.Sprintf(`docker start %s
+until docker logs --since "$(docker inspect -f '{{.State.StartedAt}}' %[1]s)" %[1]s | grep 'Multi-User System'; do sleep 1; done`, nameOf(a.Node)))
 		return map[scenario.Verb]commands{
-			scenario.Stop: {docker("kill"), docker("start")}, scenario.Pause: {docker("pause"), docker("unpause")},
-			scenario.Restart: {append(docker("kill"), docker("start")...), docker("start")},
+			scenario.Stop: {docker("kill"), start}, scenario.Pause: {docker("pause"), docker("unpause")},
+			scenario.Restart: {append(docker("kill"), start...), start},
 		}[a.Verb]
 	case scenario.DisruptPod:
 		signal := func(name string) []block { return on(a.Node, `kill -s %s "$(pid_of %s)"`, name, a.Pod) }

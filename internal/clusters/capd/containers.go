@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/program"
@@ -121,7 +122,7 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	if err := command.Run(e.Command(ctx, "start", made.id)); err != nil {
 		return err
 	}
-	if err := nodes.AwaitFirstBoot(ctx, node.Hostname(), e.Command); err != nil {
+	if err := nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, e.Command); err != nil {
 		return err
 	}
 	if err := nodes.Prepare(ctx, node, c.Stocks[made.version], c.patches(), c.Disks); err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/relapse/relapse/internal/clusters/balancer"
 	"github.com/relapse/relapse/internal/clusters/nodes"
@@ -125,5 +126,5 @@ func (s shim) boot(ctx context.Context, args []string) error {
 	if out, err := s.docker(ctx, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("starting %s: %w: %s", name, err, out)
 	}
-	return nodes.AwaitFirstBoot(ctx, name, s.docker)
+	return nodes.AwaitBoot(ctx, name, time.Time{}, s.docker)
 }

@@ -83,7 +83,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 			if err := command.Run(c.engine.Command(ctx, slices.Concat(run, nodes.Unaided(), c.flags(node), []string{c.Image})...)); err != nil {
 				return err
 			}
-			return nodes.AwaitFirstBoot(ctx, node.Hostname(), c.engine.Command)
+			return nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, c.engine.Command)
 		})
 	}
 	return machines.Wait()

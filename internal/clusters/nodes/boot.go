@@ -38,30 +38,38 @@ func Unaided() []string {
 		"--userns=host", "--init=false", "--tty", "--tmpfs=/tmp", "--tmpfs=/run", "--volume=/var", "--env=KUBECONFIG=/etc/kubernetes/admin.conf")
 }
 
-// AwaitFirstBoot is AwaitBoot for a container that has never run before. It follows the console until systemd is as
-// good as done, since asking takes the CPU that several nodes are booting on.
-func AwaitFirstBoot(ctx context.Context, name string, docker func(context.Context, ...string) *exec.Cmd) error {
-	following, stop := context.WithTimeout(ctx, 30*time.Second)
+const bootLimit = 5 * time.Minute
+
+// AwaitBoot returns once systemd has started everything in a container. since is when that was started, and may be
+// zero the first time.
+//
+// It follows the console until systemd is as good as done, and nothing may enter the container before that. On cgroup
+// v2 a process that comes early stays in the root cgroup, and kind's kubelet does not start while one is there.
+func AwaitBoot(ctx context.Context, name string, since time.Time, docker func(context.Context, ...string) *exec.Cmd) error {
+	following, stop := context.WithTimeout(ctx, bootLimit)
 	defer stop()
-	cmd := docker(following, "logs", "--follow", name)
-	// Whatever goes wrong with this, AwaitBoot finds out.
+	logs := []string{"logs", "--follow", name}
+	if !since.IsZero() {
+		logs = append(logs, "--since="+since.Format(time.RFC3339Nano))
+	}
+	cmd := docker(following, logs...)
+	// Whatever goes wrong with this, asking finds out.
 	if console, err := cmd.StdoutPipe(); err == nil && cmd.Start() == nil {
 		for lines := bufio.NewScanner(console); lines.Scan() && !strings.Contains(lines.Text(), "Multi-User System"); {
 		}
 		stop()
 		_ = cmd.Wait()
 	}
-	return AwaitBoot(ctx, name, docker)
+	return askSystemd(ctx, name, docker)
 }
 
-// AwaitBoot returns once systemd has started everything in a container.
-func AwaitBoot(ctx context.Context, name string, docker func(context.Context, ...string) *exec.Cmd) error {
+func askSystemd(ctx context.Context, name string, docker func(context.Context, ...string) *exec.Cmd) error {
 	ask := func(ctx context.Context, args ...string) string {
 		out, _ := docker(ctx, args...).CombinedOutput()
 		return strings.TrimSpace(string(out))
 	}
 	var running string
-	err := wait.For(ctx, name+" to boot", 300*time.Millisecond, 5*time.Minute, func(ctx context.Context) error {
+	err := wait.For(ctx, name+" to boot", 300*time.Millisecond, bootLimit, func(ctx context.Context) error {
 		// It exits with 1 for "degraded", which a unit that the hardening stops from working brings about.
 		state := ask(ctx, "exec", name, "systemctl", "is-system-running", "--wait")
 		if state == "running" || state == "degraded" {

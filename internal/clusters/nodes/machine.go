@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/clusters/engine"
@@ -25,6 +26,8 @@ type Machine struct {
 	// Slot decides its addresses and those of its pods.
 	Slot  int
 	agent agent.Client
+	// booting keeps the agent out, as AwaitBoot needs.
+	booting atomic.Bool
 
 	mu       sync.Mutex
 	hostname string
@@ -111,6 +114,9 @@ func (p agentPipe) Close() error {
 }
 
 func (m *Machine) startAgent() (io.ReadWriteCloser, error) {
+	if m.booting.Load() {
+		return nil, fmt.Errorf("%s is booting", m.name)
+	}
 	output, writeEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err

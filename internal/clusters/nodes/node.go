@@ -109,15 +109,26 @@ func (n *Node) SetPower(ctx context.Context, to clusters.Power) error {
 	case from == clusters.Paused:
 		err = n.docker(ctx, nil, "unpause")
 	default:
-		if err = n.docker(ctx, nil, "start"); err == nil {
-			err = AwaitBoot(ctx, n.Hostname(), n.engine.Command)
-		}
+		err = n.start(ctx)
 	}
 	if err != nil {
 		to = from
 	}
 	n.NotePower(to)
 	return err
+}
+
+func (n *Node) start(ctx context.Context) error {
+	n.booting.Store(true)
+	defer n.booting.Store(false)
+	if err := n.docker(ctx, nil, "start"); err != nil {
+		return err
+	}
+	_, since, err := n.Status(ctx)
+	if err != nil {
+		return err
+	}
+	return AwaitBoot(ctx, n.Hostname(), since, n.engine.Command)
 }
 
 // Status implements clusters.Node.
