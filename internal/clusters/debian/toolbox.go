@@ -45,13 +45,30 @@ func Provide(ctx context.Context, store *cache.Cache, needs ...Need) (Toolbox, e
 	if err != nil || len(packages) == 0 {
 		return Toolbox{}, err
 	}
-	dir, err := store.Get(ctx, "tools-"+strings.Join(packages, "+"), packages, func(dir string) error {
-		return unpack(ctx, dir, packages)
+	wanted := slices.Clone(packages)
+	if slices.Contains(packages, "docker.io") {
+		// From Debian 13 the client is a package of its own. apt passes over a pattern that matches nothing.
+		wanted = append(wanted, "?exact-name(docker-cli)")
+	}
+	dir, err := store.Get(ctx, "tools-"+strings.Join(packages, "+"), wanted, func(dir string) error {
+		if err := unpack(ctx, dir, wanted); err != nil {
+			return err
+		}
+		return Toolbox{dir}.check(needs)
 	})
 	if err != nil {
 		return Toolbox{}, fmt.Errorf("%w\ninstall %s yourself, or mend apt's sources", err, strings.Join(packages, ", "))
 	}
 	return Toolbox{dir}, nil
+}
+
+func (t Toolbox) check(needs []Need) error {
+	for _, need := range needs {
+		if t.Find(need.Program) == "" {
+			return fmt.Errorf("this host's package %s has no %s", need.Package, need.Program)
+		}
+	}
+	return nil
 }
 
 func unpack(ctx context.Context, dir string, packages []string) error {

@@ -51,7 +51,9 @@ func supervise(p private, keep bool) error {
 
 	// The opt plugin would make a directory in the host's /opt.
 	const containerdConfig = "version = 2\ndisabled_plugins = [\"io.containerd.grpc.v1.cri\", \"io.containerd.internal.v1.opt\"]\n"
-	if err := errors.Join(os.WriteFile("/run/containerd.toml", []byte(containerdConfig), 0o600), os.WriteFile("/run/daemon.json", []byte("{}"), 0o600)); err != nil {
+	// Docker 29 would keep its images in containerd's root, which is in memory here.
+	const dockerConfig = `{"features": {"containerd-snapshotter": false}}`
+	if err := errors.Join(os.WriteFile("/run/containerd.toml", []byte(containerdConfig), 0o600), os.WriteFile("/run/daemon.json", []byte(dockerConfig), 0o600)); err != nil {
 		return err
 	}
 	if _, err := spawn("containerd", "--config=/run/containerd.toml", "--root=/run/containerd-root", "--address="+containerdPath); err != nil {
