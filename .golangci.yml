@@ -8,19 +8,37 @@ linters:
     # These keep data flowing one way: scenario, cluster, evidence, verdict.
     depguard:
       rules:
-        verdict:
-          files: ["**/internal/verdict/**", "**/internal/evidence/**", "**/internal/scenario/**"]
-          deny:
-            - {pkg: github.com/relapse/relapse/internal/clusters, desc: plans and verdicts know no cluster}
         offline:
-          files: ["**/internal/runs/**", "**/internal/report/**", "**/internal/bundle/**", "**/internal/search/**", "**/internal/nightly/**", "**/internal/artifacts/**"]
+          files:
+            - "**/internal/scenario/**"
+            - "**/internal/evidence/**"
+            - "**/internal/verdict/**"
+            - "**/internal/logs/**"
+            - "**/internal/manifests/**"
+            - "**/internal/artifacts/**"
+            - "**/internal/runs/**"
+            - "**/internal/report/**"
+            - "**/internal/bundle/**"
+            - "**/internal/search/**"
+            - "**/internal/nightly/**"
+            - "**/internal/rate/**"
+            - "**/internal/markdown/**"
           deny:
-            - {pkg: github.com/relapse/relapse/internal/clusters, desc: reports are made from saved evidence alone}
-            - {pkg: github.com/relapse/relapse/internal/runner, desc: reports are made from saved evidence alone}
+            - {pkg: github.com/relapse/relapse/internal/clusters, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/access, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/agent, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/faults, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/operations, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/observe, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/collect, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/internal/runner, desc: this works with no cluster}
         clusters:
-          files: ["**/internal/clusters/**"]
+          files:
+            - "**/internal/clusters/**"
           deny:
-            - {pkg: github.com/relapse/relapse/internal/scenario, desc: clusters know nothing of scenarios}
+            - {pkg: github.com/relapse/relapse/internal/scenario, desc: clusters know nothing of scenarios and results}
+            - {pkg: github.com/relapse/relapse/internal/verdict, desc: clusters know nothing of scenarios and results}
+            - {pkg: github.com/relapse/relapse/internal/artifacts, desc: clusters know nothing of scenarios and results}
         cluster-api:
           files: ["!**/internal/clusters/capd/driver/**"]
           deny:
@@ -29,10 +47,10 @@ linters:
     forbidigo:
       forbid:
         - {pattern: ^time\.Sleep$, msg: wait for a condition}
-        - {pattern: ^time\.(Now|Since)$, msg: a verdict never reads a clock}
+        - {pattern: ^time\.(Now|Since|Until|After|AfterFunc|Tick|NewTicker|NewTimer)$, msg: a verdict never reads a clock}
   exclusions:
     rules:
-      - {linters: [forbidigo], text: never reads a clock, path-except: internal/verdict/}
+      - {linters: [forbidigo], text: never reads a clock, path-except: 'internal/(verdict|evidence|logs|manifests)/'}
 formatters:
   enable: [gofmt]
 issues:

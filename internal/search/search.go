@@ -83,7 +83,7 @@ func (l *lab) arm(ctx context.Context, plan scenario.Plan, arm, name string) (ju
 		for _, check := range judged.Checks {
 			// The search is about the build, so a failure before its turn says nothing.
 			if check.Kind == verdict.BinaryKind && check.Status != verdict.Passed && judged.Verdict == verdict.Reproduced {
-				judged.Verdict, judged.Reason = verdict.Environment, check.String()
+				judged.Verdict, judged.Reason = verdict.Environment, "it reproduced, but not on the build under test: "+check.String()
 			}
 		}
 		if !judged.Verdict.Void() {

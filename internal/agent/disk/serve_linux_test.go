@@ -15,8 +15,9 @@ import (
 
 const delay = 100 * time.Millisecond
 
-func TestTheDiskDoesWhatEtcdNeeds(t *testing.T) {
+func TestASlowDiskDoesWhatEtcdNeeds(t *testing.T) {
 	f := mounted(t)
+	f.must(f.change(Add, Rule{Path: "wal/", Delay: delay}))
 	file := f.create("wal.tmp/0")
 	fd := int(file.Fd())
 	f.must(unix.Fallocate(fd, 0, 0, 4096))
