@@ -28,7 +28,11 @@ type killPoint struct {
 	span           time.Duration
 }
 
-const quick = "e2e/testdata/quick.yaml"
+const (
+	quick = "e2e/testdata/quick.yaml"
+	// othersImage is named as another user's cache would name it.
+	othersImage = "relapse/node:v1.33.4-000000000000-0000000000000000"
+)
 
 var killPoints = []killPoint{
 	{quick, `set-up: pod-root \.\.\.`, 8 * time.Second},
@@ -71,7 +75,7 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 			return string(session.Out.Contents())
 		}
 		state := func() string {
-			return run("sh", "-c", `.ci/host-state; docker images --quiet; docker inspect --format='{{.State.Status}} {{.State.StartedAt}}' "$0"`, bystander)
+			return run("sh", "-c", `.ci/host-state; docker images --format='{{.ID}} {{.Repository}}:{{.Tag}}'; docker inspect --format='{{.State.Status}} {{.State.StartedAt}}' "$0"`, bystander)
 		}
 		random := rand.New(rand.NewPCG(1, 0))
 		kill := func(point killPoint) {
@@ -103,12 +107,14 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 			// Under that name the program is the agent, which can linger.
 			bystander = "bystander-" + filepath.Base(own)
 			run("sh", "-ec", `tar -C "$1" -c relapse-agent | docker import - "$0"; docker run --detach --name="$0" --network=none "$0" /relapse-agent linger`, bystander, own)
-			DeferCleanup(func() { run("sh", "-c", `docker rm --force "$0"; docker rmi "$0"`, bystander) })
+			run("docker", "tag", bystander, othersImage)
+			DeferCleanup(func() { run("sh", "-c", `docker rm --force "$0"; docker rmi "$0" "$1"`, bystander, othersImage) })
 			Expect(os.Rename(program, filepath.Join(own, "relapse"))).To(Succeed())
 			program = filepath.Join(own, "relapse")
 			run(program, "clean")
 			DeferCleanup(func() { run(program, "clean") })
 			before = state()
+			Expect(before).To(ContainSubstring(othersImage))
 		})
 
 		for i, point := range killPoints {
@@ -118,6 +124,13 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 				Eventually(func() []string { return strings.Split(state(), "\n") }, 10*time.Second).Should(ConsistOf(strings.Split(before, "\n")))
 			})
 		}
+		It("has a fault healed and its cluster deleted after Ctrl-C, with no relapse clean", func(SpecContext) {
+			session := start(program, "run", "manifest-backup", "--parallel=2")
+			Eventually(session.Err, 20*time.Minute, 20*time.Millisecond).Should(gbytes.Say(`fault: step 1, .*: done`))
+			Expect(session.Interrupt().Wait(5 * time.Minute)).To(gexec.Exit(3))
+			Expect(session.Err).To(gbytes.Say(`heal step 1: done`))
+			Expect(run("sh", "-c", "docker ps --all --quiet $0; docker network ls --quiet $0", "--filter=label=relapse.run")).To(BeEmpty())
+		})
 		It("has the next run pass straight after a killed one on the private engine", func(SpecContext) {
 			if alone == nil {
 				Skip("this host has a Docker, so relapse would start none")

@@ -89,6 +89,9 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 	on("newer-etcd", func() {
 		It("holds when kubeadm leaves an etcd that is newer than the target's, on two dual-stack nodes", held)
 	})
+	on("newer-kubeadm", func() {
+		It("starts the etcd that a chosen kubeadm asks for", held)
+	})
 	on("old-registry", func() {
 		It("starts a chosen etcd under the name that an old kubeadm gives it", held)
 	})

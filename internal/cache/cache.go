@@ -94,6 +94,12 @@ func (c *Cache) Find(name string) (dirs []string) {
 	return dirs
 }
 
+// Owner marks what is made from this cache in an engine that others may share.
+func (c *Cache) Owner() string {
+	hostname, _ := os.Hostname() // Without one, the cache's path still tells users apart.
+	return Key(hostname, c.Dir)
+}
+
 // ID tells this cache from one of the same path in another container.
 func (c *Cache) ID(ctx context.Context) (string, error) {
 	dir, err := c.Get(ctx, "cache-id", nil, func(dir string) error { return os.WriteFile(filepath.Join(dir, "id"), []byte(rand.Text()), 0o644) })

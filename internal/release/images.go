@@ -7,11 +7,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
+// Registry is where Kubernetes has moved its images to.
+const Registry = "registry.k8s.io"
+
 // Registry is where this release's kubeadm looks for images. The move was backported to three release lines.
 func (v Version) Registry() string {
 	since, backported := map[int]int{22: 17, 23: 15, 24: 9}[v.Minor]
 	if v.AtLeast(25) || backported && v.Patch >= since {
-		return "registry.k8s.io"
+		return Registry
 	}
 	return "k8s.gcr.io"
 }

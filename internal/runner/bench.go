@@ -110,7 +110,7 @@ func (b *Bench) setUp(ctx context.Context, plan scenario.Plan) (s supplies, err 
 	}
 
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
-	key := fmt.Sprint(plan.Cluster.Provider, plan.Cluster.Kubernetes, plan.Cluster.ClusterAPI, plan.Cluster.Versions, plan.Cluster.CanGrow(), plan.Targets(), plan.Binaries)
+	key := suppliesKey(plan)
 	s, known := b.supplied[key]
 	if !known {
 		if s, err = gather(ctx, images.Source{Cache: store, Repository: images.DefaultRepository()}, plan); err != nil {

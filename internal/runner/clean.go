@@ -33,7 +33,7 @@ func Clean(ctx context.Context, cacheDir string, entries bool) (removed []string
 		objects, objectsErr := users.RemoveAll(ctx)
 		volumes, volumesErr := users.RemoveVolumes(ctx)
 		objects += volumes
-		tags, tagsErr := users.RemoveImages(ctx, images.LocalRepository)
+		tags, tagsErr := users.RemoveImages(ctx, images.OwnTags(store))
 		if err = errors.Join(objectsErr, volumesErr, tagsErr); err == nil && objects+tags > 0 {
 			removed = append(removed, fmt.Sprintf("%d containers, networks, volumes and images from your Docker", objects+tags))
 		}

@@ -17,7 +17,7 @@ import (
 func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
 	for i, plan := range plans {
-		if len(plans) > 1 && (i == 0 || plan.ID() != plans[i-1].ID()) && b.seating().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
+		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && b.seating().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
 			_, _ = b.setUp(ctx, plan)
 		}
 	}
@@ -27,7 +27,7 @@ func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(ar
 		// A plan's time starts once there is room for it.
 		b.seating().take(ctx, plan.Cluster)()
 		// After an interrupt each plan still gets a result, which says that it did not run. Its repeats need none.
-		if ctx.Err() != nil && i > 0 && plans[i-1].ID() == plan.ID() {
+		if ctx.Err() != nil && i > 0 && repeats(plan, plans[i-1]) {
 			continue
 		}
 		e, seated := b.next(plan), make(chan struct{})
@@ -45,6 +45,11 @@ func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(ar
 		<-seated
 	}
 	running.Wait()
+}
+
+// repeats tells a repeat from the same case at another entry of a matrix.
+func repeats(plan, before scenario.Plan) bool {
+	return plan.ID() == before.ID() && suppliesKey(plan) == suppliesKey(before)
 }
 
 // RunControl runs the control arm alone. The tests of steps need no more.

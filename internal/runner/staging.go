@@ -55,7 +55,7 @@ func (s supplies) stagingFor(booted release.Version) (staging, error) {
 			wanted[r.Version] = r
 		}
 		byVersion := func(a, b *images.Release) int { return a.Version.Compare(b.Version) }
-		return staging{slices.SortedFunc(maps.Values(wanted), byVersion), s.additions}, nil
+		return staging{slices.SortedFunc(maps.Values(wanted), byVersion), slices.Concat(s.additions, s.implied)}, nil
 	}
 	// CAPD runs kubeadm's preflight, which wants kubeadm's pause image, and kindest/node has only containerd's.
 	pause, err := s.releases[booted].Additions("pause")

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -23,6 +24,8 @@ type supplies struct {
 	borrowed  map[string]*images.Release
 	additions []*images.Addition
 	managers  []images.Manager
+	// implied has the etcd that a borrowed kubeadm chooses by itself, which may be neither release's own.
+	implied []*images.Addition
 	// These hold the user's builds, but for those that are among the managers.
 	ownPrograms []release.Binary
 	ownImages   []*images.Addition
@@ -31,8 +34,16 @@ type supplies struct {
 	managementStock nodes.Stock
 }
 
+// suppliesKey is the same for plans that need the same.
+func suppliesKey(plan scenario.Plan) string {
+	return fmt.Sprint(plan.Cluster.Provider, plan.Cluster.Kubernetes, plan.Cluster.ClusterAPI, plan.Cluster.Versions, plan.Cluster.CanGrow(), plan.Targets(), plan.Binaries)
+}
+
 func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s supplies, err error) {
 	layout := plan.Cluster
+	if err := checkRegistries(plan); err != nil {
+		return s, err
+	}
 	booted, staged := []release.Version{layout.Kubernetes}, plan.Targets()
 	if layout.Provider == scenario.CAPD {
 		booted = append(booted, staged...)
@@ -77,8 +88,35 @@ func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s su
 			return s, err
 		}
 	}
+	if kubeadm := s.borrowed["kubeadm"]; kubeadm != nil && layout.Versions["etcd"] == "" {
+		tag, err := kubeadm.EtcdFor(ctx, layout.Kubernetes)
+		if err != nil {
+			return s, err
+		}
+		etcd, err := source.Addition(ctx, layout.Kubernetes, "etcd", tag)
+		if err != nil {
+			return s, err
+		}
+		s.implied = append(s.implied, etcd)
+	}
 	err = s.gatherOwn(ctx, source, plan.Binaries)
 	return s, err
+}
+
+// checkRegistries refuses a kubeadm that would ask for images under names that they do not have on the nodes.
+// A cluster keeps the registry that it was made with, and kubeadm only ever moves it from the old to the new.
+func checkRegistries(plan scenario.Plan) error {
+	current := plan.Cluster.Kubernetes
+	if kubeadm, err := release.Parse(plan.Cluster.Versions["kubeadm"]); err == nil && kubeadm.Registry() != current.Registry() {
+		return fmt.Errorf("kubeadm %s looks for images in %s, and those of %s are in %s: take a kubeadm that has the same registry", kubeadm, kubeadm.Registry(), current, current.Registry())
+	}
+	for _, target := range plan.Targets() {
+		if current.Registry() == release.Registry && target.Registry() != release.Registry {
+			return fmt.Errorf("a cluster of %s takes its images from %s, and those of %s are in %s: upgrade to a later patch release", current, current.Registry(), target, target.Registry())
+		}
+		current = target
+	}
+	return nil
 }
 
 // chosen lists the components that start at a version of their own.
@@ -129,6 +167,11 @@ func (s supplies) nodeTags() map[release.Version]string {
 // components lists all that a result records.
 func (s supplies) components(plan scenario.Plan) []release.Component {
 	all := slices.Concat(s.nodes[plan.Cluster.Kubernetes].Components, s.chosen())
+	for _, addition := range s.implied {
+		if !slices.Contains(all, addition.Component) {
+			all = append(all, addition.Component)
+		}
+	}
 	if s.balancer != nil {
 		all = append(all, s.balancer.Components...)
 	}

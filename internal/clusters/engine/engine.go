@@ -41,7 +41,7 @@ type Engine struct {
 func Users(ctx context.Context, store *cache.Cache) (*Engine, error) {
 	client, err := exec.LookPath("docker")
 	if err == nil {
-		e := &Engine{Client: client, Env: os.Environ(), owner: owner(store)}
+		e := &Engine{Client: client, Env: os.Environ(), owner: store.Owner()}
 		if err = e.ping(ctx); err == nil {
 			return e, nil
 		}
@@ -92,9 +92,4 @@ func (e *Engine) ping(ctx context.Context) error {
 	out, err := command.Output(e.Command(ctx, "version", "--format", "{{.Server.Version}}"))
 	e.Version = strings.TrimSpace(string(out))
 	return err
-}
-
-func owner(store *cache.Cache) string {
-	hostname, _ := os.Hostname() // Without one, the cache's path still tells users apart.
-	return cache.Key(hostname, store.Dir)
 }

@@ -99,9 +99,10 @@ func (e *Engine) remove(ctx context.Context, labels map[string]string, kinds ...
 	return removed, err
 }
 
-// RemoveImages removes the tags of a repository, and counts them. The engine refuses any that a container uses.
-func (e *Engine) RemoveImages(ctx context.Context, repository string) (int, error) {
-	out, err := command.Output(e.Command(ctx, "images", "--format={{.Repository}}:{{.Tag}}", repository))
+// RemoveImages removes the tags that match a pattern, and counts them. The engine refuses the last tag of an image
+// that a container uses.
+func (e *Engine) RemoveImages(ctx context.Context, pattern string) (int, error) {
+	out, err := command.Output(e.Command(ctx, "images", "--format={{.Repository}}:{{.Tag}}", "--filter=reference="+pattern))
 	tags := strings.Fields(string(out))
 	if err != nil || len(tags) == 0 {
 		return 0, err

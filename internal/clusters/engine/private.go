@@ -53,7 +53,7 @@ func openPrivate(ctx context.Context, store *cache.Cache, keep bool) (*Engine, e
 		return nil, err
 	}
 	p := privateOf(store)
-	e := &Engine{Private: true, Client: tools.Find("docker"), owner: owner(store)}
+	e := &Engine{Private: true, Client: tools.Find("docker"), owner: store.Owner()}
 
 	pid, kept := p.supervisor()
 	if pid != 0 && !kept {
@@ -112,7 +112,7 @@ func Kept(ctx context.Context, store *cache.Cache) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Private: true, Client: tools.Find("docker"), Env: p.clientEnv(pid), owner: owner(store)}, nil
+	return &Engine{Private: true, Client: tools.Find("docker"), Env: p.clientEnv(pid), owner: store.Owner()}, nil
 }
 
 // start launches the supervisor. Unless keep is set, it exits when the returned file closes, however that comes about.

@@ -2,7 +2,6 @@ package images
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -37,7 +36,7 @@ func (s Source) Balancer(ctx context.Context, version release.Version) (*Image, 
 	}
 	id, err := image.ConfigName()
 	component.Digest = id.String()
-	return &Image{Tag: fmt.Sprintf("%s:haproxy-%.12s", LocalRepository, id.Hex), Components: []release.Component{component}, image: image}, err
+	return &Image{Tag: s.localTag("haproxy", id), Components: []release.Component{component}, image: image}, err
 }
 
 func (s Source) buildBalancer(ctx context.Context) (v1.Image, error) {

@@ -38,6 +38,14 @@ func DefaultRepository() string {
 // LocalRepository is the name of relapse's images in an engine.
 const LocalRepository = "relapse/node"
 
+// localTag ends with the owner. Two caches' equal images are one to the engine, which keeps it until both tags are gone.
+func (s Source) localTag(what string, id v1.Hash) string {
+	return fmt.Sprintf("%s:%s-%.12s-%s", LocalRepository, what, id.Hex, s.Cache.Owner())
+}
+
+// OwnTags is a pattern for the tags of one cache.
+func OwnTags(store *cache.Cache) string { return LocalRepository + ":*-" + store.Owner() }
+
 // Image is a hardened node image, or the balancer's.
 type Image struct {
 	// Tag changes whenever the content does.
@@ -63,7 +71,7 @@ func (s Source) Node(ctx context.Context, version release.Version) (*Image, erro
 		return nil, err
 	}
 	components = append(components, release.Component{Name: "node", Version: version.String(), Source: "hardened by relapse", Digest: id.String()})
-	return &Image{Tag: fmt.Sprintf("%s:%s-%.12s", LocalRepository, version, id.Hex), Components: components, image: image, contract: nodeContract}, nil
+	return &Image{Tag: s.localTag(version.String(), id), Components: components, image: image, contract: nodeContract}, nil
 }
 
 func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
@@ -105,6 +113,20 @@ func (r *Release) Program(name string) string { return filepath.Join(r.dir, name
 
 // Images is the path of the archive of every image that kubeadm asks for.
 func (r *Release) Images() string { return filepath.Join(r.dir, "images.tar") }
+
+// EtcdFor is the tag of the etcd that the release's kubeadm gives a cluster of a version.
+func (r *Release) EtcdFor(ctx context.Context, cluster release.Version) (string, error) {
+	tags, err := wantedImages(ctx, r.Program("kubeadm"), cluster)
+	if err != nil {
+		return "", err
+	}
+	for _, tag := range tags {
+		if tag.RepositoryStr() == repositories["etcd"] {
+			return tag.TagStr(), nil
+		}
+	}
+	return "", fmt.Errorf("kubeadm %s lists no etcd for %s", r.Version, cluster)
+}
 
 // cachedRelease fills a cache entry with fill, and reads the release back from it.
 func (s Source) cachedRelease(ctx context.Context, version release.Version, inputs []string, fill func(*Release) error) (*Release, error) {

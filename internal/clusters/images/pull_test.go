@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -163,5 +164,14 @@ func TestAnUnpublishedVersionFallsToTheBuild(t *testing.T) {
 	_, err := newRegistry(t).Release(t.Context(), version)
 	if err == nil || !strings.Contains(err.Error(), "micromamba is not on PATH: install it") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestACacheClaimsOnlyItsOwnTags(t *testing.T) {
+	r := newRegistry(t)
+	r.pushNode(t, nodeContract)
+	tag := must(r.Node(t.Context(), version)).Tag
+	if !must(path.Match(OwnTags(r.Cache), tag)) || must(path.Match(OwnTags(&cache.Cache{Dir: t.TempDir()}), tag)) {
+		t.Errorf("%s should match %s, and no other cache's pattern", tag, OwnTags(r.Cache))
 	}
 }
