@@ -124,12 +124,15 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 				Eventually(func() []string { return strings.Split(state(), "\n") }, 10*time.Second).Should(ConsistOf(strings.Split(before, "\n")))
 			})
 		}
-		It("has a fault healed and its cluster deleted after Ctrl-C, with no relapse clean", func(SpecContext) {
+		It("has a fault healed and its cluster deleted after Ctrl-C, before any relapse clean", func(SpecContext) {
 			session := start(program, "run", "manifest-backup", "--parallel=2")
 			Eventually(session.Err, 20*time.Minute, 20*time.Millisecond).Should(gbytes.Say(`fault: step 1, .*: done`))
 			Expect(session.Interrupt().Wait(5 * time.Minute)).To(gexec.Exit(3))
 			Expect(session.Err).To(gbytes.Say(`heal step 1: done`))
 			Expect(run("sh", "-c", "docker ps --all --quiet $0; docker network ls --quiet $0", "--filter=label=relapse.run")).To(BeEmpty())
+			// Its images and shared volumes stay in the engine, as part of the cache.
+			run(program, "clean")
+			Expect(strings.Split(state(), "\n")).To(ConsistOf(strings.Split(before, "\n")))
 		})
 		It("has the next run pass straight after a killed one on the private engine", func(SpecContext) {
 			if alone == nil {
