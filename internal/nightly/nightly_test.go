@@ -1,6 +1,7 @@
 package nightly
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,7 +10,9 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/scenarios"
 )
 
 func TestASplitHasEachJobOnceAndIsEven(t *testing.T) {
@@ -36,6 +39,28 @@ func TestASplitHasEachJobOnceAndIsEven(t *testing.T) {
 		if len(seen) != len(jobs) || len(slices.Concat(shards...)) != len(jobs) || slices.Min(loads) == 0 || slices.Max(loads)-slices.Min(loads) > longest {
 			t.Fatalf("got %v with the loads %v", seen, loads)
 		}
+	}
+}
+
+func TestDurationsAreThoseOfTheBuiltInCases(t *testing.T) {
+	var seconds map[string]float64
+	if err := json.Unmarshal(recorded, &seconds); err != nil {
+		t.Fatal(err)
+	}
+	catalogue, err := scenario.Catalogue(scenarios.Files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range catalogue {
+		for _, plan := range s.Plans {
+			if seconds[plan.ID()] <= 0 {
+				t.Errorf("durations.json lacks %s", plan.ID())
+			}
+			delete(seconds, plan.ID())
+		}
+	}
+	if len(seconds) > 0 {
+		t.Errorf("durations.json has what is no case: %v", seconds)
 	}
 }
 
