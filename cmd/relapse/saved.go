@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/bundle"
+	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
@@ -36,7 +39,7 @@ func eachRun(cmd *cobra.Command, dirs []string, edited *scenario.Scenario, visit
 			continue
 		}
 		seen = append(seen, whole)
-		run, err := runs.Open(dir, edited)
+		run, err := runs.OpenContext(cmd.Context(), dir, edited)
 		if errors.Is(err, runs.ErrOtherScenario) {
 			others++
 			continue
@@ -44,18 +47,31 @@ func eachRun(cmd *cobra.Command, dirs []string, edited *scenario.Scenario, visit
 		if err == nil {
 			err = visit(run)
 		}
+		if cmd.Context().Err() != nil {
+			return exitEnvironment
+		}
 		if err != nil {
 			cmd.PrintErrln("relapse:", artifacts.Printable(err.Error()))
 			failed = exitUsage
-		}
-		if cmd.Context().Err() != nil {
-			return exitEnvironment
 		}
 	}
 	if others == len(seen) {
 		return fmt.Errorf("none of the %d results is of a scenario named %s", others, edited.Name)
 	}
 	return failed
+}
+
+// lacksPage reports whether a run has lost the page that it wrote. That can be written again, so it is in no seal.
+func lacksPage(run *runs.Run) bool {
+	if !run.Sealed() || !run.Saved.Complete {
+		return false
+	}
+	whole := false
+	err := logs.EachLine(run.Files, report.PageFile, func(_ int, line []byte, ended bool) error {
+		whole = ended && bytes.HasSuffix(line, []byte("</html>"))
+		return nil
+	})
+	return err != nil || !whole
 }
 
 func checkCommand() *cobra.Command {
@@ -83,6 +99,9 @@ the run was cut short or ended as environment.`,
 				cmd.Print(run.Result)
 				for _, change := range run.Changes() {
 					cmd.Printf("  changed: %s\n", artifacts.Printable(change))
+				}
+				if lacksPage(run) {
+					cmd.Printf("  %s is missing or cut short. No verdict rests on it, and relapse report writes it again.\n", report.PageFile)
 				}
 				if run.Unexpected() {
 					outcome = exitUnexpected

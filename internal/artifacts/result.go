@@ -54,6 +54,8 @@ type Result struct {
 	Arms           []Arm               `json:"arms"`
 	Components     []release.Component `json:"components"`
 	Host           host.Facts          `json:"host"`
+	// ScenarioDigest is Dir.Digest of the ScenarioFile. A result from before there were seals has none.
+	ScenarioDigest string `json:"scenarioDigest,omitempty"`
 
 	// ID is NAME@CASE, and Dir is where the evidence is.
 	ID  string `json:"-"`
@@ -64,6 +66,8 @@ type Result struct {
 type Arm struct {
 	verdict.Arm
 	AsExpected bool `json:"asExpected"`
+	// Seal is what Dir.Seal returned once the arm had finished.
+	Seal string `json:"seal,omitempty"`
 }
 
 // Expects reports whether an arm ended as the plan says that it should. A remedy that the user held back is no lack.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -113,7 +114,7 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 	return errors.Join(os.Rename(archive, base+archiveSuffix), os.Rename(whole, base+textSuffix))
 }
 
-// stage copies the evidence through redaction, since the release that saved it may have masked less.
+// stage copies the evidence, and writes its page.
 func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
 	err := fs.WalkDir(b.shown.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		top, _, _ := strings.Cut(name, "/")
@@ -128,7 +129,7 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
 		case !entry.Type().IsRegular():
 			return nil
 		}
-		return errors.Join(ctx.Err(), copyFile(b.shown.Files, name, to))
+		return errors.Join(ctx.Err(), b.copyFile(name, to))
 	})
 	for i, run := range b.runs {
 		if run != b.shown {
@@ -138,20 +139,33 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
 	if err != nil {
 		return err
 	}
-	copied, err := runs.Open(string(to), nil)
+	copied, err := runs.OpenContext(ctx, string(to), nil)
 	if err == nil {
 		_, err = report.Write(ctx, copied)
 	}
 	return err
 }
 
-func copyFile(from fs.FS, name string, to artifacts.Dir) error {
-	file, err := from.Open(name)
+// copyFile keeps sealed evidence as it is, or its seal would break. The release that saved other evidence masked less.
+func (b bundle) copyFile(name string, to artifacts.Dir) error {
+	file, err := b.shown.Files.Open(name)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return to.CopyLog(name, file)
+	if !b.shown.Sealed() {
+		return to.CopyLog(name, file)
+	}
+	path := filepath.Join(string(to), name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	copied, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, file)
+	return errors.Join(err, copied.Close())
 }
 
 func pack(dir, name string) error {

@@ -22,14 +22,16 @@ func (r *Run) judge() {
 		if was := r.Saved.Arms[1].Verdict; !asExpected && arm.Name == evidence.Recovery && arm.Verdict == verdict.Skipped && was != verdict.Reproduced && r.Result.Arms[1].AsExpected {
 			arm.Reason, asExpected = fmt.Sprintf("the remedy was not tried, as the fault arm had ended as %s", was), true
 		}
-		r.Result.Arms, r.Result.AsExpected = append(r.Result.Arms, artifacts.Arm{Arm: arm, AsExpected: asExpected}), r.Result.AsExpected && asExpected
+		r.Result.Arms, r.Result.AsExpected = append(r.Result.Arms, artifacts.Arm{Arm: arm, AsExpected: asExpected, Seal: saved.Seal}), r.Result.AsExpected && asExpected
 	}
 }
 
 func (r *Run) judgeArm(saved verdict.Arm) verdict.Arm {
 	_, err := fs.Stat(r.Files, saved.Name)
 	began := !errors.Is(err, fs.ErrNotExist)
-	switch {
+	switch damage := r.damageOf(saved); {
+	case len(damage) > 0:
+		return verdict.Arm{Name: saved.Name, Verdict: verdict.Environment, Reason: "the evidence is damaged: " + describe(damage), Checks: []verdict.Check{}}
 	// Half of the evidence would read as steps that never ran and lines that were never written.
 	case began && saved.Reason == artifacts.NotReached:
 		return verdict.Arm{Name: saved.Name, Verdict: verdict.Environment, Reason: "the run was cut short during this arm, or is still going on", Checks: []verdict.Check{}}
@@ -51,8 +53,11 @@ func (r *Run) Title(check verdict.Check) string {
 	return check.Name
 }
 
-// Changes says which arms do not end as they did when they ran.
+// Changes says which files are not as the run left them, and which arms do not end as they did when they ran.
 func (r *Run) Changes() (changes []string) {
+	if len(r.Damage) > 0 {
+		changes = append(changes, describe(r.Damage))
+	}
 	for i, now := range r.Result.Arms {
 		if then := r.Saved.Arms[i]; now.Verdict != then.Verdict && then.Reason != artifacts.NotReached {
 			changes = append(changes, fmt.Sprintf("the %s arm was saved as %s, and its evidence now gives %s", now.Name, then.Verdict, now.Verdict))
@@ -62,8 +67,11 @@ func (r *Run) Changes() (changes []string) {
 }
 
 // Unexpected reports whether the evidence speaks against the scenario. That of a run which the host spoiled does not.
-// A try of a search only has to end as it did.
+// A try of a search only has to end as it did. Damage counts, since what is gone may have spoken against it.
 func (r *Run) Unexpected() bool {
+	if len(r.Damage) > 0 {
+		return true
+	}
 	if r.Saved.Try != "" {
 		return len(r.Changes()) > 0
 	}

@@ -3,10 +3,10 @@ package runs
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,6 +24,8 @@ type Run struct {
 	Saved, Result artifacts.Result
 	// Files cannot reach outside the directory, which may have come from a stranger.
 	Files fs.FS
+	// Damage lists the files of the arms that are not as the run left them.
+	Damage []artifacts.Damage
 }
 
 // maxDepth reaches the results of a directory that holds several $ARTIFACTS.
@@ -70,19 +72,29 @@ func find(dir, name string, depth int) (found []string, err error) {
 
 // Open reads a result directory. With an edited scenario, it is judged by that in place of its own.
 func Open(dir string, edited *scenario.Scenario) (*Run, error) {
-	r, err := read(dir)
+	return OpenContext(context.Background(), dir, edited)
+}
+
+// OpenContext is Open for as long as ctx lasts. After that the run's Files cannot be read either.
+func OpenContext(ctx context.Context, dir string, edited *scenario.Scenario) (*Run, error) {
+	r, err := read(ctx, dir)
 	if err == nil && edited != nil {
 		err = r.adopt(edited)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
+	r.inspect()
 	r.judge()
+	// Reads that were cancelled would pass for damage.
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
 
-func read(dir string) (*Run, error) {
-	r := &Run{Files: confined(dir)}
+func read(ctx context.Context, dir string) (*Run, error) {
+	r := &Run{Files: confined{ctx, dir}}
 	data, err := readBounded(r.Files, artifacts.ResultFile)
 	if err != nil {
 		return nil, err
@@ -101,6 +113,9 @@ func read(dir string) (*Run, error) {
 	if data, err = readBounded(r.Files, artifacts.ScenarioFile); err != nil {
 		return nil, err
 	}
+	if r.Sealed() && artifacts.Digest(data) != r.Saved.ScenarioDigest {
+		return nil, fmt.Errorf("%s was cut short or changed after the run: restore it, and give an edited copy to check --scenario", artifacts.ScenarioFile)
+	}
 	plan, err := r.parse(data)
 	if err != nil {
 		return nil, err
@@ -115,17 +130,23 @@ func read(dir string) (*Run, error) {
 	return r, err
 }
 
+// Sealed reports whether the result is of a release that seals what it saves.
+func (r *Run) Sealed() bool { return r.Saved.ScenarioDigest != "" }
+
 // parse reads the case that ran from a scenario as it is saved.
 func (r *Run) parse(source []byte) (scenario.Plan, error) {
-	// YAML would take the mask of a token for a list.
-	s, err := scenario.Parse(artifacts.ScenarioFile, bytes.ReplaceAll(source, []byte(artifacts.Mask), []byte(Masked)))
+	if !r.Sealed() {
+		// Those releases masked the text, and YAML would take the mask of a token for a list.
+		source = bytes.ReplaceAll(source, []byte(artifacts.Mask), []byte(Masked))
+	}
+	s, err := scenario.Parse(artifacts.ScenarioFile, source)
 	if err != nil {
 		return scenario.Plan{}, err
 	}
 	return r.caseOf(s)
 }
 
-// Masked stands in a run's plan where its scenario had a secret.
+// Masked stands in the plan of a run that is not Sealed, where its scenario had a secret.
 const Masked = "REDACTED"
 
 func (r *Run) caseOf(s *scenario.Scenario) (scenario.Plan, error) {
@@ -134,22 +155,6 @@ func (r *Run) caseOf(s *scenario.Scenario) (scenario.Plan, error) {
 		return scenario.Plan{}, fmt.Errorf("the scenario has no case %q, which is the one that ran", r.Saved.Case)
 	}
 	return s.Plans[max(i, 0)], nil
-}
-
-// maxRead bounds each file that is read whole.
-const maxRead = 32 << 20
-
-func readBounded(files fs.FS, name string) ([]byte, error) {
-	file, err := files.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxRead+1))
-	if len(data) > maxRead {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxRead>>20)
-	}
-	return data, err
 }
 
 // Record reads what an arm did. It is empty for one that got no further than its first step.
@@ -162,8 +167,3 @@ func (r *Run) Record(arm string) (record evidence.Record, err error) {
 	}
 	return record, json.Unmarshal(data, &record)
 }
-
-// confined is a directory whose links cannot lead out of it.
-type confined string
-
-func (c confined) Open(name string) (fs.File, error) { return os.OpenInRoot(string(c), name) }
