@@ -3,7 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/relapse/relapse/internal/release"
 )
@@ -24,9 +24,11 @@ func (d draft) checkProvider(c Cluster) {
 		}
 		return
 	}
-	if clusterAPI.line == 0 {
+	switch {
+	case d.cluster.flawed("clusterAPI"):
+	case clusterAPI.line == 0:
 		d.failf(d.cluster.line, "provider capd needs cluster.clusterAPI, the release of the managers, such as v1.14.2")
-	} else if clusterAPI.Major != 1 || !clusterAPI.AtLeast(oldestClusterAPIMinor) {
+	case clusterAPI.Major != 1 || !clusterAPI.AtLeast(oldestClusterAPIMinor):
 		d.failf(clusterAPI.line, "Cluster API %s is not supported; v1.%d.0 or a later v1 is needed", clusterAPI.Version, oldestClusterAPIMinor)
 	}
 	for _, field := range []struct {
@@ -36,11 +38,11 @@ func (d draft) checkProvider(c Cluster) {
 		{"workers", c.Workers > 0}, {"spares", c.Spares > 0}, {"ipFamily: dual", c.DualStack},
 		{"versions", len(c.Versions) > 0}, {"leaderElection: false", c.NoLeaderElection},
 	} {
-		if field.set {
+		if key, _, _ := strings.Cut(field.name, ":"); field.set && !d.cluster.flawed(key) {
 			d.failf(d.cluster.line, "provider capd makes IPv4 control planes of one release, so it cannot have %s", field.name)
 		}
 	}
-	if c.ControlPlanes+c.Later > maxMachines {
+	if c.ControlPlanes+c.Later > maxMachines && !d.unsureNodes() {
 		d.failf(d.cluster.line, "the steps come to %d Machines in all, over the limit of %d", c.ControlPlanes+c.Later, maxMachines)
 	}
 }
@@ -48,7 +50,7 @@ func (d draft) checkProvider(c Cluster) {
 // laterMachines counts the Machines that rollouts and scaling add.
 func (d draft) laterMachines() (later int) {
 	replicas, current := d.cluster.ControlPlanes, d.cluster.kubernetes.Version
-	for _, step := range slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps) {
+	for _, step := range d.steps() {
 		switch action := step.Action.(type) {
 		case Rollout:
 			if to := cmp.Or(step.to, d.cluster.upgradeTo).Version; to != current {

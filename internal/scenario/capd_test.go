@@ -29,7 +29,7 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 		{"provider: capd", "provider: kind", "8: clusterAPI needs provider: capd"},
 		{"v1.33.4", "v1.24.3", "9: v1.24.3 is too old for provider capd, which needs Kubernetes 1.25 or later to configure the kubelet"},
 		{"v1.34.3", "v1.35.0", "10: the upgrade from v1.33.4 to v1.35.0 skips a minor release; go through 1.34 first"},
-		{"controlPlanes: 3", "workers: 1", "6: provider capd makes IPv4 control planes of one release, so it cannot have workers"},
+		{"controlPlanes: 3", "controlPlanes: 3\n  workers: 1", "6: provider capd makes IPv4 control planes of one release, so it cannot have workers"},
 		{"node: cp-3", "node: cp-6", `17: unknown node "cp-6"; did you mean "cp-0"? (valid: cp-0, cp-1, cp-2, cp-3, cp-4, cp-5)`},
 		{"node: cp-3", "node: etcd-leader", "17: a disk is mounted as its node boots, so it needs a name and not the role etcd-leader"},
 		{last, "kubeadmUpgrade: {}", "32: kubeadmUpgrade would go behind Cluster API's back; with provider capd, use rollout"},

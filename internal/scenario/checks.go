@@ -33,11 +33,15 @@ type signature struct {
 }
 
 func (v value) signature(fallback signature) signature {
-	if !v.given() {
+	if !v.given() && !v.reader.flaws[v.place] {
 		return fallback
 	}
-	s := signature{line: v.line}
-	for _, item := range v.items("a check") {
+	s, items := signature{line: v.line}, v.items("a check")
+	if v.flawed() {
+		// As with a check of an unknown kind, nil stands for those that cannot be read.
+		s.checks = []Check{nil}
+	}
+	for _, item := range items {
 		s.checks = append(s.checks, pick(args{item.mapping("check", checkNames...), &s.rules}, checkKinds, ownItem))
 	}
 	return s
@@ -51,11 +55,13 @@ func stepCheck(a args) Check {
 		TakesAtLeast: a.optional("takesAtLeast").duration(0),
 	}
 	if code := a.optional("exitCode"); code.given() {
-		if check.ExitCode = new(code.integer(0, 0, 255)); check.Fails != nil && *check.Fails != (*check.ExitCode != 0) {
+		if check.ExitCode = new(code.integer(0, 0, 255)); check.Fails != nil && !a.optional("fails").flawed() && *check.Fails != (*check.ExitCode != 0) {
 			code.failf("exitCode %d contradicts fails", *check.ExitCode)
 		}
-		a.demand(code, func(s scope) error {
-			if slices.ContainsFunc(s.Trigger, func(step Step) bool { return step.ID == check.ID && (step.Action.Kind() != "command" || injects(step)) }) {
+		a.demandOfSteps(code, func(s scope) error {
+			if slices.ContainsFunc(s.Trigger, func(step Step) bool {
+				return step.ID == check.ID && check.ID != "" && !s.flawed(step) && (step.Action.Kind() != "command" || injects(step))
+			}) {
 				return errors.New("exitCode is only for a command without confirm; for another step, write fails")
 			}
 			return nil

@@ -24,15 +24,39 @@ type draftCluster struct {
 	kubernetes, upgradeTo, clusterAPI located
 	patchLines                        []int
 	diskRules                         []rule
+	// fields has each field where it was last given, or may have been meant.
+	fields map[string]value
+}
+
+func (c draftCluster) flawed(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return c.fields[key].flawed() })
+}
+
+// unsureNodes reports whether a mistake hides which nodes the cluster has, and of what kind.
+func (d draft) unsureNodes() bool {
+	c := d.cluster
+	if c.Provider != CAPD {
+		return c.line == 0 || c.clusterAPI.line != 0 || c.flawed("provider", "controlPlanes", "workers", "spares")
+	}
+	return c.flawed("controlPlanes", "kubernetes") || slices.ContainsFunc(d.steps(), func(step draftStep) bool {
+		_, scales := step.Action.(Scale)
+		return d.hidesTarget(step) || scales && step.at.flawed()
+	})
 }
 
 // cluster returns c overridden by the fields of v.
 func (v value) cluster(c draftCluster) draftCluster {
-	if !v.given() {
+	if !v.given() && !v.reader.flaws[v.place] {
 		return c
 	}
 	m := v.mapping("field", clusterFields...)
-	c.line = v.line
+	inherited := c.fields
+	c.line, c.fields = v.line, map[string]value{}
+	for _, key := range clusterFields {
+		if c.fields[key] = m.optional(key); !c.fields[key].given() && !c.fields[key].flawed() {
+			c.fields[key] = inherited[key]
+		}
+	}
 	c.Provider = cmp.Or(m.optional("provider").oneOf(Kind, CAPD), c.Provider)
 	c.clusterAPI = m.optional("clusterAPI").version(c.clusterAPI)
 	c.kubernetes = m.optional("kubernetes").version(c.kubernetes)
@@ -73,13 +97,14 @@ func (d draft) resolveCluster() Cluster {
 		c.Later = d.laterMachines()
 	}
 	c.Versions, c.Patches, c.Disks = maps.Clone(c.Versions), slices.Clone(c.Patches), slices.Clone(c.Disks)
-	if d.cluster.kubernetes.line == 0 {
+	if d.cluster.kubernetes.line == 0 && !d.cluster.flawed("kubernetes") {
 		d.failf(d.cluster.line, "cluster.kubernetes is missing; give the release to start from, such as v1.33.4")
 	}
-	d.checkProvider(c)
-	if c.NoLeaderElection && c.CanGrow() {
+	if !d.cluster.flawed("provider") {
+		d.checkProvider(c)
+	}
+	if c.NoLeaderElection && c.CanGrow() && c.Provider != CAPD && !d.cluster.flawed("leaderElection", "controlPlanes", "spares") {
 		d.failf(d.cluster.electionLine, "leaderElection: false needs one control plane and no spares, or several schedulers would act at once")
 	}
-	d.enforce(d.cluster.diskRules, scope{Plan: Plan{Cluster: c}})
 	return c
 }

@@ -61,9 +61,10 @@ func TestSplitFault(t *testing.T) {
 
 func TestEachCaseHasItsOwnCluster(t *testing.T) {
 	const small = "cases:\n  - name: large\n  - name: small\n    cluster: {controlPlanes: 1, workers: 0, versions: {}, patches: []"
+	const step = `s.yaml:23: case small: unknown node "cp-2"; did you mean "cp-0"? (valid: cp-0, spare-0)`
 	for rest, want := range map[string]string{
-		"}":            `s.yaml:19: case small: unknown node "cp-1"; did you mean "cp-0"? (valid: cp-0, spare-0)`,
-		", disks: []}": `s.yaml:23: case small: unknown node "cp-2"; did you mean "cp-0"? (valid: cp-0, spare-0)`,
+		"}":            `s.yaml:19: case small: unknown node "cp-1"; did you mean "cp-0"? (valid: cp-0, spare-0)` + "\n" + step,
+		", disks: []}": step,
 	} {
 		_, err := Parse("s.yaml", []byte(sample(t, "full")+small+rest))
 		refused(t, err, want)
@@ -83,12 +84,12 @@ func TestRefusesBadClusters(t *testing.T) {
 		{"workers: 1", "workers: 4", `10: workers must be from 0 to 3, not 4`},
 		{"spares: 1", "spares: -1", `11: spares must be from 0 to 3, not -1`},
 		{"ipFamily: dual", "ipFamily: ipv6", `12: unknown ipFamily "ipv6"; did you mean "ipv4"? (valid: ipv4, dual)`},
-		{"controlPlanes: 3", "leaderElection: false", `9: leaderElection: false needs one control plane and no spares, or several schedulers would act at once`},
+		{"controlPlanes: 3", "leaderElection: false\n  controlPlanes: 3", `9: leaderElection: false needs one control plane and no spares, or several schedulers would act at once`},
 		{"kubelet: 1", "kublet: 1", `13: unknown component "kublet"; did you mean "kubelet"? (valid: ` + list(components) + ")"},
 		{"1.32.0", "1.22.0", `13: kubelet: v1.22.0 is too old; Kubernetes 1.23 or later is needed`},
 		{"v3.5.21", "3.5", `13: etcd "3.5" is not a full version such as 3.5.21 or 3.5.21-0`},
 		{"1.11.3", "latest", `13: coredns "latest" is not a full version such as v1.12.0`},
-		{"v1.33.4", "v1.24.0", `15: a kubeletconfiguration patch needs Kubernetes and kubeadm 1.25 or later, not v1.24.0`},
+		{"v1.33.4\n  upgradeTo: v1.34.3", "v1.24.0\n  upgradeTo: v1.25.0", `15: a kubeletconfiguration patch needs Kubernetes and kubeadm 1.25 or later, not v1.24.0`},
 		{"kubelet: 1.32.0", "kubeadm: 1.24.1", `15: a kubeletconfiguration patch needs Kubernetes and kubeadm 1.25 or later, not v1.24.1`},
 		{"type: json", "type: merge", `16: a merge patch must be a mapping, not a list`},
 		{jsonPatch, "{a: b}", `16: a json patch must be a list, not a mapping`},

@@ -15,15 +15,16 @@ func (v value) disks() (disks []Disk, rules []rule) {
 		a := item.args(&rules, "node", "path", "size")
 		disk := Disk{a.node(), a.required("path").path(), a.optional("size").size(0, minDisk, maxDisk)}
 		if isRole(disk.Node) {
-			a.failf("a disk is mounted as its node boots, so it needs a name and not the role %s", disk.Node)
+			a.optional("node").failf("a disk is mounted as its node boots, so it needs a name and not the role %s", disk.Node)
 		}
 		path := a.optional("path")
 		if err := checkDiskPath(disk.Path); err != nil {
 			path.failf("%v", err)
 		}
 		for _, other := range disks {
-			if other.Node == disk.Node && (within(disk.Path, other.Path) || within(other.Path, disk.Path)) {
+			if other.Node == disk.Node && disk.Node != "" && checkDiskPath(other.Path) == nil && (within(disk.Path, other.Path) || within(other.Path, disk.Path)) {
 				path.failf("the disk %s overlaps the disk %s of the same node", quote(disk.Path), quote(other.Path))
+				break
 			}
 		}
 		disks = append(disks, disk)

@@ -20,9 +20,13 @@ const (
 	maxCases  = 100
 )
 
-const tooLarge = "the file is larger than the limit of 1 MB"
+const (
+	tooLarge = "the file is larger than the limit of 1 MB"
+	mergeKey = "<<"
+)
 
-// document returns the file's one YAML document, free of aliases, merge keys and duplicate keys.
+// document returns the file's one YAML document, free of aliases, merge keys and duplicate keys. It is nil if
+// a mistake leaves nothing to read.
 func (r *reader) document(data []byte) *yaml.Node {
 	if len(data) > maxBytes {
 		r.failf(1, tooLarge)
@@ -115,10 +119,13 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 	switch {
 	case depth > maxDepth:
 		e.tooDeep(node.Line)
+		return nil
 	case e.values > maxValues:
 		e.failf(node.Line, "with its aliases expanded, the file is over the limit of %d values", maxValues)
+		return nil
 	case e.bytes > maxBytes:
 		e.failf(node.Line, "with its aliases expanded, the file is over the limit of 1 MB")
+		return nil
 	}
 	expanded := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value, Line: node.Line}
 	if node.Kind == yaml.ScalarNode {
@@ -128,11 +135,11 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 	if e.keepLooks {
 		keepLooks(expanded, node)
 	}
-	for i := 0; i < len(node.Content) && e.err == nil; i++ {
-		expanded.Content = append(expanded.Content, e.expand(node.Content[i], depth+1))
-	}
-	if e.err != nil {
-		return nil
+	for _, inner := range node.Content {
+		if inner = e.expand(inner, depth+1); inner == nil {
+			return nil
+		}
+		expanded.Content = append(expanded.Content, inner)
 	}
 	if node.Kind == yaml.MappingNode {
 		e.merge(expanded)
@@ -147,8 +154,13 @@ func (e *expander) merge(mapping *yaml.Node) {
 	for key, value := range pairs(mapping) {
 		if key.Kind != yaml.ScalarNode {
 			e.failf(key.Line, "a key must be a name, not %s", shape(key))
-		} else if first, ok := seen[key.Value]; ok {
+			e.dropped[mapping] = append(e.dropped[mapping], mergeKey)
+			continue
+		}
+		if first, ok := seen[key.Value]; ok {
 			e.failf(key.Line, "duplicate key %s, first given on line %d", quote(key.Value), first)
+			e.dropped[mapping] = append(e.dropped[mapping], key.Value)
+			continue
 		}
 		seen[key.Value] = key.Line
 		switch {
@@ -163,7 +175,8 @@ func (e *expander) merge(mapping *yaml.Node) {
 	for _, source := range sources {
 		if source.Kind != yaml.MappingNode {
 			e.failf(source.Line, "<< merges mappings, not %s", shape(source))
-			return
+			e.dropped[mapping] = append(e.dropped[mapping], mergeKey)
+			continue
 		}
 		for key, value := range pairs(source) {
 			if _, ok := seen[key.Value]; !ok {

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// draft is a case whose fields are each valid, with the lines to blame if they do not fit together.
+// draft is a case whose fields have each been read, with the lines to blame if they do not fit together.
 type draft struct {
 	reader *reader
 	// plan holds the fields that need no line.
@@ -24,22 +24,24 @@ type draft struct {
 
 // failf names the case, since the line may be one that all cases share.
 func (d draft) failf(line int, format string, args ...any) {
-	cause := fmt.Sprintf(format, args...)
-	if d.named {
-		cause = fmt.Sprintf("case %s: %s", d.plan.Case, cause)
-	}
-	d.reader.failf(cmp.Or(line, d.line), "%s", cause)
+	d.reader.add(mistake{cmp.Or(line, d.line), fmt.Sprintf(format, args...)}, either(d.named, d.plan.Case, ""))
 }
 
+// enforce blames a value once, however many rules and cases it fails in.
 func (d draft) enforce(rules []rule, s scope) {
 	for _, rule := range rules {
-		if d.reader.err != nil {
-			return
+		if d.reader.full() || rule.on.flawed() || anyFlawed(rule.also...) || s.unsureNodes && !rule.ofSteps {
+			continue
 		}
 		if err := rule.check(s); err != nil {
-			d.failf(rule.line, "%v", err)
+			d.failf(rule.on.line, "%v", err)
+			rule.on.markFlawed()
 		}
 	}
+}
+
+func (d draft) steps() []draftStep {
+	return slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps)
 }
 
 // resolve numbers the steps and applies the rules that span fields.
@@ -48,32 +50,56 @@ func (d draft) resolve() Plan {
 	p.Cluster, p.Timeouts, p.Waived = d.resolveCluster(), d.timeouts.Timeouts, maps.Clone(p.Waived)
 
 	n := numbering{draft: d, idLines: map[string]int{}}
-	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.steps(d.arrange), n.steps(d.fault), n.steps(d.trigger), n.steps(d.remedy)
-	if !slices.ContainsFunc(p.Fault, injects) {
+	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.number(d.arrange), n.number(d.fault), n.number(d.trigger), n.number(d.remedy)
+	s := scope{Plan: p, drafts: d.steps(), unsureNodes: d.unsureNodes(), cluster: d.cluster}
+	if !slices.ContainsFunc(p.Fault, injects) && !s.mayBe(p.Fault, Command{}.Kind()) {
 		d.failf(d.fault.line, "fault needs at least one step that injects a fault, such as copyFile, stopPod or a command with confirm")
 	}
 	if len(p.Trigger) == 0 {
 		d.failf(d.trigger.line, "trigger needs at least one step")
 	}
+	d.enforce(d.cluster.diskRules, s)
 	steps := p.Steps()
-	for i, step := range slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps) {
-		d.enforce(step.rules, scope{p, steps[:i]})
+	for i, step := range s.drafts {
+		s.earlier = steps[:i]
+		d.enforce(step.rules, s)
 	}
-	p.Signature = d.checks(p)
+	p.Signature = d.checks(s)
+	d.checkReleases(p, n.targets)
+	return p
+}
 
+// checkReleases takes the target of each step.
+func (d draft) checkReleases(p Plan, targets []located) {
+	if d.cluster.kubernetes.line == 0 || d.cluster.flawed("kubernetes") {
+		return
+	}
 	if err := p.Cluster.checkStart(); err != nil {
 		d.failf(d.cluster.kubernetes.line, "%v", err)
+		return
 	}
-	if index, err := p.Cluster.checkPatches(); err != nil {
+	if index, err := p.Cluster.checkPatches(); err != nil && !d.cluster.flawed("versions") {
 		d.failf(d.cluster.patchLines[index], "%v", err)
 	}
-	if step, err := p.checkUpgrades(); err != nil {
-		d.failf(n.targetLines[step.Number-1], "%v", err)
+	// Each upgrade starts where the one before has ended, so none can be judged past one that is not known.
+	unsure := slices.IndexFunc(d.steps(), d.hidesTarget)
+	step, err := p.checkUpgrades()
+	if err != nil && (unsure < 0 || step.Number <= unsure) {
+		d.failf(targets[step.Number-1].line, "%v", err)
 	}
-	if err := p.checkTimeouts(); err != nil {
-		d.failf(d.timeouts.kubeadmLine, "%v", err)
+	if err == nil && unsure < 0 {
+		if err := p.checkTimeouts(); err != nil {
+			d.failf(d.timeouts.kubeadmLine, "%v", err)
+		}
 	}
-	return p
+}
+
+// hidesTarget reports whether the step may be an upgrade to a release that is not known.
+func (d draft) hidesTarget(step draftStep) bool {
+	if _, upgrades := step.Action.(upgrade); !upgrades {
+		return step.Action == nil
+	}
+	return step.toField.flawed() || step.to.line == 0 && (d.cluster.upgradeTo.line == 0 || d.cluster.flawed("upgradeTo"))
 }
 
 func injects(step Step) bool { return IsFault(step.Action) }
@@ -82,38 +108,39 @@ func injects(step Step) bool { return IsFault(step.Action) }
 type numbering struct {
 	draft
 	idLines map[string]int
-	// targetLines has, for each step so far, the line that gave its target.
-	targetLines []int
+	// targets has that of each step so far.
+	targets []located
 }
 
-func (n *numbering) steps(s section) []Step {
+func (n *numbering) number(s section) []Step {
 	var steps []Step
 	for _, step := range s.steps {
-		if first, ok := n.idLines[step.ID]; ok && step.ID != "" {
-			n.failf(step.idLine, "duplicate step id %q, first given on line %d", step.ID, first)
+		if first, ok := n.idLines[step.ID]; ok && step.ID != "" && !step.id.flawed() {
+			n.failf(step.id.line, "duplicate step id %q, first given on line %d", step.ID, first)
+			step.id.markFlawed()
 		}
-		n.idLines[step.ID] = step.idLine
+		n.idLines[step.ID] = step.id.line
 		target := cmp.Or(step.to, n.cluster.upgradeTo)
 		if action, ok := step.Action.(upgrade); ok {
-			if target.line == 0 {
-				n.failf(step.line, "%s needs a target: give it to, or set cluster.upgradeTo", action.Kind())
+			if target.line == 0 && !step.toField.flawed() && !n.cluster.flawed("upgradeTo") && n.cluster.line != 0 {
+				n.failf(step.at.line, "%s needs a target: give it to, or set cluster.upgradeTo", action.Kind())
 			}
 			step.Action = action.withTarget(target.Version)
 			step.Timeout = cmp.Or(step.Timeout, n.cluster.upgradeDeadline())
 		}
-		n.targetLines = append(n.targetLines, target.line)
-		step.Number = len(n.targetLines)
+		n.targets = append(n.targets, target)
+		step.Number = len(n.targets)
 		steps = append(steps, step.Step)
 	}
 	return steps
 }
 
-func (d draft) checks(p Plan) []Check {
+func (d draft) checks(s scope) []Check {
 	if len(d.signature.checks) == 0 {
 		d.failf(d.signature.line, "signature needs at least one check")
 	} else if !slices.ContainsFunc(d.signature.checks, needsEvidence) {
 		d.failf(d.signature.line, "signature has only log checks with never, so it would match when nothing happens")
 	}
-	d.enforce(d.signature.rules, scope{Plan: p})
+	d.enforce(d.signature.rules, s)
 	return slices.Clone(d.signature.checks)
 }

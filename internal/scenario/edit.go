@@ -11,10 +11,11 @@ import (
 // edit returns the plan of a changed file that has this case alone. Going through the text puts the change under
 // every rule of the parser, and leaves a run that opens again from what it saved.
 func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
-	r := &reader{file: p.ID(), keepLooks: true}
+	r := newReader(p.ID())
+	r.keepLooks = true
 	root := r.document(p.Source)
-	if r.err != nil {
-		return p, r.err
+	if err := r.err(); err != nil {
+		return p, err
 	}
 	p.flatten(root)
 	change(root)
@@ -25,14 +26,14 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
 		return p, err
 	}
-	if read := r.document(text.Bytes()); r.err != nil || !sameValues(root, read) {
+	if read := r.document(text.Bytes()); r.err() != nil || !sameValues(root, read) {
 		return p, errors.New("the file cannot be written out again without changing a value, so put its text of several lines in double quotes")
 	}
 	s, err := Parse(p.ID(), text.Bytes())
 	if err != nil {
 		// The line is one of a file that the user has never seen.
-		if mistake, is := errors.AsType[*mistake](err); is {
-			err = errors.New(mistake.cause)
+		if refusal, is := errors.AsType[*mistakes](err); is {
+			err = errors.New(refusal.found[0].cause)
 		}
 		return p, err
 	}

@@ -24,11 +24,11 @@ func FuzzParse(f *testing.F) {
 	for _, test := range checkTests {
 		f.Add([]byte(inSignature(f, test.text)))
 	}
-	withLine := regexp.MustCompile(`^s\.yaml:[1-9]\d*: [^\n]+$`)
+	withLine := regexp.MustCompile(`^(s\.yaml:[1-9]\d*: [^\n]+\n){1,20}(s\.yaml: and [^\n]+\n)?$`)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := Parse("s.yaml", data)
 		if err != nil {
-			if !withLine.MatchString(err.Error()) {
+			if !withLine.MatchString(err.Error() + "\n") {
 				t.Fatalf("want file:line: cause, have %q", err)
 			}
 			return

@@ -3,6 +3,7 @@ package scenario
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -17,16 +18,16 @@ var caseFields = []string{
 	"arrange", "fault", "trigger", "signature", "remedy", "waive",
 }
 
-// Parse reads and validates a scenario and each of its cases. An error reads "file:line: cause".
+// Parse reads and validates a scenario and each of its cases. An error has a line "file:line: cause" for each mistake.
 func Parse(file string, data []byte) (*Scenario, error) {
-	r := &reader{file: file}
+	r := newReader(file)
 	root := r.document(data)
-	if r.err != nil {
-		return nil, r.err
+	if root == nil {
+		return nil, r.err()
 	}
-	s := value{r, "a scenario", root.Line, root}.scenario(bytes.Clone(data))
-	if r.err != nil {
-		return nil, r.err
+	s := r.root("a scenario", root).scenario(bytes.Clone(data))
+	if err := r.err(); err != nil {
+		return nil, err
 	}
 	return s, nil
 }
@@ -49,10 +50,8 @@ func (v value) scenario(source []byte) *Scenario {
 		cluster: draftCluster{Cluster: Cluster{Provider: Kind, ControlPlanes: 1}},
 	}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {
-		if v.reader.err == nil {
-			d.plan.Default = len(s.Plans) == 0
-			s.Plans = append(s.Plans, d.resolve())
-		}
+		d.plan.Default = len(s.Plans) == 0
+		s.Plans = append(s.Plans, d.resolve())
 	}
 	return s
 }
@@ -60,6 +59,10 @@ func (v value) scenario(source []byte) *Scenario {
 // cases returns d with each case of the list applied, or d alone if there are none.
 func (d draft) cases(list value) []draft {
 	items := list.items("a case")
+	// Cases that cannot be read may have held what the top level lacks.
+	if len(items) == 0 && list.reader.flaws[list.place] {
+		return nil
+	}
 	if len(items) == 0 {
 		return []draft{d}
 	}
@@ -74,6 +77,9 @@ func (d draft) cases(list value) []draft {
 		name := m.required("name")
 		next := d.with(m)
 		next.plan.Case, next.line, next.named = name.selectable(), item.line, true
+		if name.flawed() {
+			next.plan.Case = fmt.Sprintf("on line %d", item.line)
+		}
 		if first, ok := seen[next.plan.Case]; ok {
 			name.failf("duplicate case %q, first given on line %d", next.plan.Case, first)
 		}

@@ -24,13 +24,13 @@ func (v value) patches() (patches []Patch, lines []int) {
 			Target: target.oneOf("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", kubeletTarget),
 			Type:   cmp.Or(m.optional("type").oneOf("strategic", "merge", "json"), "strategic"),
 		}
-		patch.YAML = m.required("patch").patchBody(patch.Type)
+		patch.YAML = m.required("patch").patchBody(either(m.optional("type").flawed(), "", patch.Type))
 		patches, lines = append(patches, patch), append(lines, target.line)
 	}
 	return patches, lines
 }
 
-// patchBody reads YAML that is written in place, or held in a string.
+// patchBody reads YAML that is written in place, or held in a string. The type is empty if it is not known.
 func (v value) patchBody(patchType string) string {
 	if !v.given() {
 		return ""
@@ -48,6 +48,7 @@ func (v value) patchBody(patchType string) string {
 		v.failf("patch is not valid YAML: %s", yamlPrefix.ReplaceAllString(err.Error(), ""))
 	case len(roots) != 1:
 		v.failf("patch must hold exactly one YAML document")
+	case patchType == "":
 	case patchType == "json" && roots[0].Kind != yaml.SequenceNode:
 		v.failf("a json patch must be a list, not %s", shape(roots[0]))
 	case patchType != "json" && roots[0].Kind != yaml.MappingNode:

@@ -23,7 +23,7 @@ func (v value) textPattern() *regexp.Regexp { return v.compile(multiLine) }
 
 func (v value) compile(flags string) *regexp.Regexp {
 	text := v.scalar()
-	if text == "" || v.reader.err != nil {
+	if text == "" || v.flawed() {
 		return nil
 	}
 	if len(text) > maxPattern {

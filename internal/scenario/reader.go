@@ -3,35 +3,41 @@ package scenario
 import (
 	"fmt"
 	"iter"
+	"path"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// reader keeps the first fault that it finds in a file. Its values go on returning zeros after
-// that, so that decoding reads as a list of fields.
+// reader collects the mistakes in a file. A value that has one returns a zero, so that decoding reads as a list of
+// fields. It is then flawed, and nothing that relies on it is judged, as that would repeat the mistake in other words.
 type reader struct {
-	file string
-	err  error
+	mistakes
+	// flaws has the place of each flawed value, and of all that hold one.
+	flaws map[string]bool
+	// dropped has the keys of a mapping whose values could not be kept. A merge key stands for any.
+	dropped map[*yaml.Node][]string
 	// lacked lists each required field that was left out.
 	lacked []string
 	// keepLooks keeps the comments and the layout, for a file that is to be written out again.
 	keepLooks bool
 }
 
+func newReader(file string) *reader {
+	return &reader{mistakes: mistakes{file: file, cases: map[mistake]string{}}, flaws: map[string]bool{}, dropped: map[*yaml.Node][]string{}}
+}
+
 func (r *reader) failf(line int, format string, args ...any) {
-	if r.err == nil {
-		r.err = &mistake{r.file, line, fmt.Sprintf(format, args...)}
+	r.add(mistake{line, fmt.Sprintf(format, args...)}, "")
+}
+
+func (r *reader) err() error {
+	if len(r.found) == 0 {
+		return nil
 	}
+	return &r.mistakes
 }
-
-type mistake struct {
-	file  string
-	line  int
-	cause string
-}
-
-func (m *mistake) Error() string { return fmt.Sprintf("%s:%d: %s", m.file, m.line, m.cause) }
 
 // value is a place in a file. Its node is nil when the field was left out.
 type value struct {
@@ -41,11 +47,40 @@ type value struct {
 	// line is that of the value's key, or of its parent when it was left out.
 	line int
 	node *yaml.Node
+	// place is the path to it, such as /fault/0/copyFile.
+	place string
+	// doubted is set for a field that is left out of a mapping with an unknown key, which may have been meant for it.
+	doubted bool
+}
+
+func (r *reader) root(name string, node *yaml.Node) value {
+	return value{reader: r, name: name, line: node.Line, node: node, place: "/"}
+}
+
+func (v value) child(key, name string, line int, node *yaml.Node) value {
+	return value{reader: v.reader, name: name, line: line, node: node, place: path.Join(v.place, key)}
 }
 
 func (v value) given() bool { return v.node != nil }
 
-func (v value) failf(format string, args ...any) { v.reader.failf(v.line, format, args...) }
+// flawed reports whether there is a mistake in v, so that what was read from it may not be what was meant.
+func (v value) flawed() bool { return v.doubted || v.reader != nil && v.reader.flaws[v.place] }
+
+func anyFlawed(values ...value) bool { return slices.ContainsFunc(values, value.flawed) }
+
+func (v value) markFlawed() {
+	for place := v.place; !v.reader.flaws[place]; place = path.Dir(place) {
+		v.reader.flaws[place] = true
+	}
+}
+
+// failf reports a mistake in v, unless it is flawed already.
+func (v value) failf(format string, args ...any) {
+	if !v.flawed() {
+		v.reader.failf(v.line, format, args...)
+		v.markFlawed()
+	}
+}
 
 // is reports whether v is a given, non-null node of the kind, and fails if it is of another.
 func (v value) is(kind yaml.Kind, want string) bool {
@@ -65,7 +100,7 @@ func (v value) items(name string) []value {
 	}
 	items := make([]value, len(v.node.Content))
 	for i, node := range v.node.Content {
-		items[i] = value{v.reader, name, node.Line, node}
+		items[i] = v.child(strconv.Itoa(i), name, node.Line, node)
 	}
 	return items
 }
@@ -82,34 +117,53 @@ func (v value) oneOrMore() []value {
 type mapping struct {
 	value
 	fields map[string]value
+	// stray is set if it has an unknown key.
+	stray bool
 }
 
 // mapping reads v as a mapping of the given keys. A message calls any other key an unknown noun.
 func (v value) mapping(noun string, keys ...string) mapping {
-	m := mapping{v, map[string]value{}}
-	if !v.is(yaml.MappingNode, "a mapping") {
-		return m
-	}
-	for key, node := range pairs(v.node) {
-		if !slices.Contains(keys, key.Value) {
+	m := mapping{value: v, fields: map[string]value{}}
+	lost := v.reader.dropped[v.node]
+	if v.is(yaml.MappingNode, "a mapping") {
+		for key, node := range pairs(v.node) {
+			field := v.child(key.Value, key.Value, key.Line, node)
+			if slices.Contains(keys, key.Value) {
+				m.fields[key.Value] = field
+				continue
+			}
 			v.reader.failf(key.Line, "%s", unknown(noun, key.Value, keys))
+			v.markFlawed()
+			m.stray = true
+			if meant := nearest(key.Value, keys); meant != "" && get(v.node, meant) == nil {
+				m.optional(meant).markFlawed()
+			}
 		}
-		m.fields[key.Value] = value{v.reader, key.Value, key.Line, node}
+	} else if v.flawed() {
+		lost = keys
+	}
+	for _, key := range keys {
+		if field := m.optional(key); slices.Contains(lost, key) || slices.Contains(lost, mergeKey) && !field.given() {
+			field.markFlawed()
+		}
 	}
 	return m
 }
 
 func (m mapping) optional(key string) value {
-	if field, ok := m.fields[key]; ok {
-		return field
+	field, given := m.fields[key]
+	if !given {
+		field = m.child(key, key, m.line, nil)
+		field.doubted = m.stray
 	}
-	return value{m.reader, key, m.line, nil}
+	return field
 }
 
 func (m mapping) required(key string) value {
 	field := m.optional(key)
 	if !field.given() {
-		m.failf("%s needs the field %q", m.name, key)
+		field.doubted = false
+		field.failf("%s needs the field %q", m.name, key)
 		m.reader.lacked = append(m.reader.lacked, key)
 	}
 	return field
@@ -121,23 +175,24 @@ const (
 	onlyOne = "give only one"
 )
 
-// exactlyOne returns the one field of m that is among keys.
+// exactlyOne returns the one field of m that is among keys. If there are two, it returns none.
 func (m mapping) exactlyOne(keys []string, advice string) value {
-	var found value
-	for _, key := range keys {
-		field, ok := m.fields[key]
-		if !ok {
-			continue
-		}
-		if found.given() {
-			m.failf("%s has both %s and %s; %s", m.name, found.name, key, advice)
-		}
-		found = field
+	fields := make([]value, len(keys))
+	for i, key := range keys {
+		fields[i] = m.optional(key)
 	}
-	if !found.given() {
-		m.failf("%s needs one of %s", m.name, list(keys))
+	switch given := slices.DeleteFunc(slices.Clone(fields), func(field value) bool { return !field.given() }); {
+	case len(given) == 1:
+		return given[0]
+	case len(given) > 1:
+		m.reader.failf(m.line, "%s has both %s and %s; %s", m.name, given[0].name, given[1].name, advice)
+	case !anyFlawed(fields...):
+		m.reader.failf(m.line, "%s needs one of %s", m.name, list(keys))
 	}
-	return found
+	for _, field := range fields {
+		field.markFlawed()
+	}
+	return value{}
 }
 
 func pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {

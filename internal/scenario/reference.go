@@ -25,7 +25,7 @@ type Reference struct{ Steps, Conditions, Checks []Entry }
 func NewReference() (r Reference) {
 	for _, kind := range actionKinds {
 		var action Action
-		entry := entryOf(kind.name, kind.fields, func(a args) { action = kind.parse(stepArgs{a, &draftStep{}}) })
+		entry := entryOf(kind.name, kind.fields, func(a args) { action = kind.parse(stepArgs{args: a, step: &draftStep{}}) })
 		entry.Deadline, entry.Fault = kind.deadline, IsFault(action)
 		r.Steps = append(r.Steps, entry)
 	}
@@ -39,8 +39,8 @@ func NewReference() (r Reference) {
 }
 
 func entryOf(name, fields string, parse func(args)) Entry {
-	entry, r := Entry{Name: name, Fields: strings.Fields(fields)}, &reader{}
-	parse(value{reader: r, name: name, node: &yaml.Node{Kind: yaml.MappingNode}}.args(new([]rule), entry.Fields...))
+	entry, r := Entry{Name: name, Fields: strings.Fields(fields)}, newReader("")
+	parse(r.root(name, &yaml.Node{Kind: yaml.MappingNode}).args(new([]rule), entry.Fields...))
 	entry.Required = slices.DeleteFunc(slices.Clone(entry.Fields), func(field string) bool {
 		// A manager's log has no node.
 		return !slices.Contains(r.lacked, field) || field == "node" && slices.Contains(entry.Fields, "manager")

@@ -74,7 +74,7 @@ func TestRefusesBadSteps(t *testing.T) {
 		{"arrange: []", "arrange: [{id: a}]", `8: a step needs one of ` + kinds},
 		{"arrange: []", "arrange: [{waitSettled: {}, timeout: 10s}]", `8: quiet (10s) must be less than the step's timeout (10s)`},
 		{"arrange: []", "arrange: [{waitSettled: {}, id: upgrade}]", `12: duplicate step id "upgrade", first given on line 8`},
-		{"- id: upgrade", "- waitSettled:", `12: a step has both waitSettled and kubeadmUpgrade; give each its own list item`},
+		{"- id: upgrade", "- id: upgrade\n    waitSettled:", `12: a step has both waitSettled and kubeadmUpgrade; give each its own list item`},
 		{"{to: v1.34.3}", "{}", `12: kubeadmUpgrade needs a target: give it to, or set cluster.upgradeTo`},
 		{"  - id: upgrade\n    kubeadmUpgrade: {to: v1.34.3}\n", "", `11: trigger needs at least one step`},
 	})
@@ -109,7 +109,8 @@ func TestRefusesBadVersions(t *testing.T) {
 
 func TestRefusesBadCases(t *testing.T) {
 	refuseEach(t, "cases", []edit{
-		{"v1.33.4, upgradeTo: v1.34.3", "v1.29.0, upgradeTo: v1.30.0", `10: case old: timeouts.upgradeManifests needs every target to be v1.31.0 or later; kubeadm v1.30.0 has a fixed 5m`},
+		{"v1.33.4, upgradeTo: v1.34.3", "v1.29.0, upgradeTo: v1.30.0", `10: case old: timeouts.upgradeManifests needs every target to be v1.31.0 or later; kubeadm v1.30.0 has a fixed 5m` +
+			"\ns.yaml:35: case fixed: the upgrade from v1.29.0 to v1.34.9 skips a minor release; go through 1.30 first"},
 		{"name: fixed", "name: old", `31: duplicate case "old", first given on line 30`},
 		{"name: fixed", "name: all", `31: name "all" is reserved for selectors`},
 		{"name: old", "summary: x", `30: a case needs the field "name"`},

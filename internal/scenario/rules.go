@@ -9,14 +9,35 @@ import (
 
 // rule is a demand on a value that only a whole case can judge, such as that a node exists.
 type rule struct {
-	line  int
-	check func(scope) error
+	// on is the value to blame. The rule is not judged if it or one of also is flawed.
+	on   value
+	also []value
+	// ofSteps is set for a rule that looks at other steps, and not at the cluster.
+	ofSteps bool
+	check   func(scope) error
 }
 
 // scope is what a rule sees: the case and, for the rule of a step, the steps before it.
 type scope struct {
 	Plan
 	earlier []Step
+	// drafts has each of the case's steps, by its number less one.
+	drafts []draftStep
+	// unsureNodes is set when a mistake hides which nodes the cluster has, and of what kind.
+	unsureNodes bool
+	// cluster has the fields as they were given.
+	cluster draftCluster
+}
+
+// flawed reports whether the step has a mistake of its own.
+func (s scope) flawed(step Step) bool { return s.drafts[step.Number-1].at.flawed() }
+
+// hidesID reports whether a mistake may have cost the step its id.
+func (s scope) hidesID(step Step) bool { return s.drafts[step.Number-1].id.flawed() }
+
+// mayBe reports whether one of the steps has a mistake, and may have been meant as one of that kind.
+func (s scope) mayBe(steps []Step, kind string) bool {
+	return slices.ContainsFunc(steps, func(step Step) bool { return step.Action == nil || step.Action.Kind() == kind && s.flawed(step) })
 }
 
 // inFault reports whether the step with this number is one that the control arm leaves out.
@@ -40,9 +61,15 @@ func (v value) args(rules *[]rule, keys ...string) args {
 	return args{v.mapping("field", keys...), rules}
 }
 
-func (a args) demand(v value, check func(scope) error) {
+func (a args) demand(v value, check func(scope) error, also ...value) {
 	if v.given() {
-		*a.rules = append(*a.rules, rule{v.line, check})
+		*a.rules = append(*a.rules, rule{on: v, also: also, check: check})
+	}
+}
+
+func (a args) demandOfSteps(v value, check func(scope) error) {
+	if v.given() {
+		*a.rules = append(*a.rules, rule{on: v, ofSteps: true, check: check})
 	}
 }
 
@@ -81,7 +108,12 @@ func (a args) controlPlane() string { return a.controlPlaneIn(a.required("node")
 
 func (a args) triggerStepIn(v value) string {
 	id := v.label()
-	a.demand(v, func(s scope) error { return known("trigger step id", id, stepIDs(s.Trigger)) })
+	a.demandOfSteps(v, func(s scope) error {
+		if len(s.Trigger) == 0 || slices.ContainsFunc(s.Trigger, s.hidesID) {
+			return nil
+		}
+		return known("trigger step id", id, stepIDs(s.Trigger))
+	})
 	return id
 }
 

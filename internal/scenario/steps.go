@@ -102,15 +102,17 @@ var (
 // draftStep is a step before a case numbers it and gives an upgrade its target and deadline.
 type draftStep struct {
 	Step
-	line, idLine int
-	to           located
-	rules        []rule
+	// at is the whole step, and id and toField are those fields of it.
+	at, id, toField value
+	to              located
+	rules           []rule
 }
 
 // stepArgs are an action's fields and the step that they are read into.
 type stepArgs struct {
 	args
-	step *draftStep
+	step    *draftStep
+	timeout value
 }
 
 // section is a list of steps and the line of its key.
@@ -120,11 +122,15 @@ type section struct {
 }
 
 func (v value) section(fallback section) section {
-	if !v.given() {
+	if !v.given() && !v.reader.flaws[v.place] {
 		return fallback
 	}
-	s := section{line: v.line}
-	for _, item := range v.items("a step") {
+	s, items := section{line: v.line}, v.items("a step")
+	if v.flawed() {
+		// A step of which nothing is known stands for those that cannot be read.
+		s.steps = []draftStep{{at: v, id: v}}
+	}
+	for _, item := range items {
 		s.steps = append(s.steps, item.step(v.name))
 	}
 	return s
@@ -133,7 +139,7 @@ func (v value) section(fallback section) section {
 func (v value) step(section string) draftStep {
 	m := v.mapping("step or field", stepFields...)
 	id := m.optional("id")
-	step := draftStep{Step: Step{ID: id.label()}, line: v.line, idLine: id.line}
+	step := draftStep{Step: Step{ID: id.label()}, at: v, id: id}
 	if when := m.optional("when"); when.given() {
 		if section != "fault" {
 			when.failf("when is only for the steps of fault; in %s, put a waitFor step first", section)
@@ -142,8 +148,9 @@ func (v value) step(section string) draftStep {
 	}
 	if action := m.exactlyOne(actionNames, ownItem); action.given() {
 		kind := actionKinds[slices.Index(actionNames, action.name)]
-		step.Timeout = m.optional("timeout").duration(kind.deadline)
-		step.Action = kind.parse(stepArgs{action.args(&step.rules, strings.Fields(kind.fields)...), &step})
+		timeout := m.optional("timeout")
+		step.Timeout = timeout.duration(kind.deadline)
+		step.Action = kind.parse(stepArgs{action.args(&step.rules, strings.Fields(kind.fields)...), &step, timeout})
 	}
 	if repeat := m.optional("repeat"); repeat.given() {
 		step.Repeats = repeat.integer(1, 1, maxRepeat) - 1

@@ -25,10 +25,11 @@ func snapshotEtcdData(a stepArgs) Action { return SnapshotEtcdData{a.controlPlan
 
 func restoreEtcdData(a stepArgs) Action {
 	node := a.controlPlane()
-	a.demand(a.value, func(s scope) error {
+	a.demandOfSteps(a.value, func(s scope) error {
 		isSnapshot := func(step Step) bool { return step.Action == SnapshotEtcdData{node} }
 		inControl := func(step Step) bool { return isSnapshot(step) && !s.inFault(step.Number) }
 		switch {
+		case s.mayBe(s.earlier, SnapshotEtcdData{}.Kind()):
 		case !slices.ContainsFunc(s.earlier, isSnapshot):
 			return fmt.Errorf("restoreEtcdData needs an earlier snapshotEtcdData of %s", node)
 		case s.inControl() && !slices.ContainsFunc(s.earlier, inControl):

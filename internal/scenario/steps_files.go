@@ -8,7 +8,7 @@ const (
 
 func copyFile(a stepArgs) Action {
 	action := CopyFile{a.node(), a.required("from").path(), a.required("to").path()}
-	if action.From == action.To {
+	if action.From == action.To && !a.optional("from").flawed() {
 		a.optional("to").failf("from and to are the same file, %s", quote(action.To))
 	}
 	return action

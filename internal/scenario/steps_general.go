@@ -42,7 +42,7 @@ func command(a stepArgs) Action {
 	if takenVariable.MatchString(action.Capture) {
 		capture.failf("capture %s would replace a variable that commands rely on", action.Capture)
 	}
-	if undo.given() && action.Confirm == "" {
+	if undo.given() && action.Confirm == "" && !a.optional("confirm").flawed() {
 		undo.failf("undo needs confirm, a command that succeeds for as long as the fault is there")
 	}
 	return action
@@ -113,7 +113,7 @@ func fileCheck(a args) Check {
 	check := FileCheck{a.node(), a.required("path").path(), !exists.given() || exists.boolean(), a.optional("matches").pattern(), never.boolean()}
 	if a.named(check.Node); a.optional("matches").given() && !check.Exists {
 		exists.failf("a file that does not exist has no line to match")
-	} else if never.given() && !a.optional("matches").given() {
+	} else if matches := a.optional("matches"); never.given() && !matches.given() && !matches.flawed() {
 		never.failf("never goes with matches; for a file that is not there, write exists: false")
 	}
 	return check

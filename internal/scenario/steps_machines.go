@@ -41,7 +41,7 @@ func (a stepArgs) patience() time.Duration {
 	a.needsCAPD(a.value)
 	field := a.optional("patience")
 	if wait := a.optional("wait"); wait.given() && !wait.boolean() {
-		if field.given() {
+		if field.given() && !wait.flawed() {
 			field.failf("patience has no meaning with wait: false; give it to a later waitMachines")
 		}
 		return 0
@@ -50,7 +50,7 @@ func (a stepArgs) patience() time.Duration {
 }
 
 func rollout(a stepArgs) Action {
-	a.step.to = a.optional("to").version(located{})
+	a.target()
 	return Rollout{Patience: a.patience()}
 }
 

@@ -23,20 +23,20 @@ func (a args) traffic(drop bool) BlockTraffic {
 	case !address.given() && !port.given():
 		a.failf("%s needs address, port or both", a.name)
 	case !address.given():
-	case text == action.Node:
+	case text == action.Node && text != "":
 		address.failf("address must be another node than %s, whose traffic it is", quote(text))
 	case dnsLabel.MatchString(text):
 		action.Peer = a.nodeIn(address)
 	default:
 		action.Address = address.ip("an IP address or a node's name")
 		own := Family(either(action.Address.Is4(), string(IPv4), string(IPv6)))
-		if family.given() && action.Family != own {
+		if family.given() && !address.flawed() && action.Family != own {
 			family.failf("family is %s, but %s is an %s address", action.Family, action.Address, own)
 		}
 		action.Family = own
 	}
 	a.demand(a.value, func(s scope) error {
-		if action.Family == IPv6 && !s.Cluster.DualStack {
+		if action.Family == IPv6 && !s.Cluster.DualStack && !s.cluster.flawed("ipFamily") {
 			return errors.New("ipv6 traffic needs cluster.ipFamily: dual")
 		}
 		return nil

@@ -28,7 +28,7 @@ func observe(a stepArgs) Action {
 }
 
 func (a stepArgs) beforeDeadline(field value, period time.Duration) time.Duration {
-	if period >= a.step.Timeout {
+	if period >= a.step.Timeout && !a.timeout.flawed() {
 		field.failf("%s (%s) must be less than the step's timeout (%s)", field.name, short(period), short(a.step.Timeout))
 	}
 	return period
@@ -44,7 +44,7 @@ func waitFor(a stepArgs) Action {
 func heal(a stepArgs) Action {
 	field := a.required("step")
 	action := Heal{field.label()}
-	a.demand(field, action.check)
+	a.demandOfSteps(field, action.check)
 	return action
 }
 
@@ -54,6 +54,9 @@ func (a Heal) check(s scope) error {
 		return fmt.Errorf("step %s is in fault, so the control arm would have nothing to heal; heal it in fault or remedy", a.Step)
 	}
 	index := slices.IndexFunc(s.earlier, named)
+	if index < 0 && slices.ContainsFunc(s.earlier, s.hidesID) || index >= 0 && s.flawed(s.earlier[index]) {
+		return nil
+	}
 	if index < 0 {
 		faults := slices.DeleteFunc(slices.Clone(s.earlier), func(step Step) bool { return !injects(step) })
 		return known("earlier fault step id", a.Step, stepIDs(faults))
@@ -70,8 +73,13 @@ func (a Heal) check(s scope) error {
 	return nil
 }
 
+func (a stepArgs) target() {
+	a.step.toField = a.optional("to")
+	a.step.to = a.step.toField.version(located{})
+}
+
 func kubeadmUpgrade(a stepArgs) Action {
-	a.step.to = a.optional("to").version(located{})
+	a.target()
 	a.needsKind("rollout")
 	return KubeadmUpgrade{}
 }
@@ -122,7 +130,10 @@ func pruneCgroup(a stepArgs) Action { return PruneCgroup{a.node(), a.required("p
 func protectPod(a stepArgs) Action {
 	field := a.required("name")
 	action := ProtectPod{field.label()}
-	a.demand(field, func(s scope) error {
+	a.demandOfSteps(field, func(s scope) error {
+		if s.mayBe(s.earlier, StartPod{}.Kind()) {
+			return nil
+		}
 		var pods []string
 		for _, step := range s.earlier {
 			if pod, ok := step.Action.(StartPod); ok {

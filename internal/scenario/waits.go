@@ -29,6 +29,9 @@ func (a args) log() Log {
 		a.exactlyOne([]string{"manager", "node", "service", "container"}, onlyOne)
 		return Log{Node: release.Management, Container: manager}
 	}
+	if manager := a.optional("manager"); manager.flawed() && !a.optional("node").given() && !a.optional("service").given() && !a.optional("container").given() {
+		return Log{}
+	}
 	node := a.node()
 	a.exactlyOne([]string{"service", "container"}, onlyOne)
 	return Log{node, a.optional("service").service(), a.optional("container").label()}
@@ -52,7 +55,7 @@ func fieldCondition(a args) Condition {
 	}
 	if namespace := a.optional("namespace"); condition.Object != "" {
 		condition.Namespace = cmp.Or(namespace.label(), "default")
-	} else if namespace.given() {
+	} else if namespace.given() && !a.optional("object").flawed() {
 		namespace.failf("namespace goes with object, not with node")
 	}
 	return condition
