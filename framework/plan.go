@@ -6,8 +6,10 @@ package framework
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/relapse/relapse/internal/clusters/capd"
 	"github.com/relapse/relapse/internal/scenario"
@@ -18,7 +20,9 @@ import (
 type Plan struct{ plan scenario.Plan }
 
 // Select resolves names, paths, NAME@CASE, NAME@all, all, and comma-separated lists of those.
-// KUBERNETES_VERSION_UPGRADE_FROM and KUBERNETES_VERSION_UPGRADE_TO replace the plans' versions.
+// KUBERNETES_VERSION_UPGRADE_FROM and KUBERNETES_VERSION_UPGRADE_TO replace the plans' versions. A plan that they
+// would take outside its needs.releaseLines is left out, with a line on standard error. If that leaves none of
+// those that they are meant for, it is an error.
 //
 // In a program that does not import framework/capd, all leaves out the built-in cases that need it.
 func Select(selectors ...string) ([]Plan, error) {
@@ -40,9 +44,9 @@ func Select(selectors ...string) ([]Plan, error) {
 	}
 	// A release of Cluster API supports few of Kubernetes, so versions that may be meant for kind are kept from it.
 	if slices.ContainsFunc(selected, onKind) {
-		return withVersions(selected, onKind)
+		return withVersions(selected, onKind, os.Stderr)
 	}
-	return withVersions(selected, onCAPD)
+	return withVersions(selected, onCAPD, os.Stderr)
 }
 
 func onKind(plan scenario.Plan) bool { return plan.Cluster.Provider == scenario.Kind }
@@ -63,22 +67,35 @@ func runnable(catalogue []*scenario.Scenario) (kept []*scenario.Scenario) {
 }
 
 // withVersions applies the environment's versions to the plans that they are meant for.
-func withVersions(selected []scenario.Plan, meant func(scenario.Plan) bool) (_ []Plan, err error) {
-	plans := make([]Plan, len(selected))
+func withVersions(selected []scenario.Plan, meant func(scenario.Plan) bool, notes io.Writer) (plans []Plan, err error) {
+	const variables = "KUBERNETES_VERSION_UPGRADE_FROM and _TO"
 	upgrades := func(plan scenario.Plan) bool { return meant(plan) && len(plan.Targets()) > 0 }
-	for i, plan := range selected {
-		if plans[i].plan = plan; !meant(plan) {
+	var leftOut []string
+	applied := false
+	for _, plan := range selected {
+		if !meant(plan) {
+			plans = append(plans, Plan{plan})
 			continue
 		}
-		to := os.Getenv("KUBERNETES_VERSION_UPGRADE_TO")
+		from, to := os.Getenv("KUBERNETES_VERSION_UPGRADE_FROM"), os.Getenv("KUBERNETES_VERSION_UPGRADE_TO")
 		// A target is a mistake only if nothing in the selection could use it.
 		if !upgrades(plan) && slices.ContainsFunc(selected, upgrades) {
 			to = ""
 		}
-		plans[i].plan, err = plan.WithVersions(os.Getenv("KUBERNETES_VERSION_UPGRADE_FROM"), to)
-		if err != nil {
-			return nil, fmt.Errorf("KUBERNETES_VERSION_UPGRADE_FROM and _TO: %w", err)
+		if why := plan.OutsideLines(from, to); why != "" {
+			leftOut = append(leftOut, fmt.Sprintf("%s is not run, as %s", plan.ID(), why))
+			continue
 		}
+		if plan, err = plan.WithVersions(from, to); err != nil {
+			return nil, fmt.Errorf("%s: %w", variables, err)
+		}
+		plans, applied = append(plans, Plan{plan}), true
+	}
+	if !applied {
+		return nil, fmt.Errorf("%s apply to none of the selected scenarios: %s", variables, strings.Join(leftOut, "; "))
+	}
+	for _, line := range leftOut {
+		_, _ = fmt.Fprintf(notes, "%s: %s\n", variables, line) // There is nowhere else to say it.
 	}
 	return plans, nil
 }

@@ -45,3 +45,37 @@ func TestAllLeavesOutWhatThisProgramCannotRun(t *testing.T) {
 		}
 	}
 }
+
+func TestVersionsOutsideAPlansLinesAreRefused(t *testing.T) {
+	for _, test := range []struct{ selection, from, to, want string }{
+		{"sandbox-changed", "v1.33.4", "", "it is about v1.24, and would start at v1.33.4"},
+		{"sandbox-changed", "v1.24.9", "", ""},
+		{"etcd-rollback-restores-nothing", "v1.32.3", "v1.33.4", "it is about v1.33, and would start at v1.32.3"},
+		{"etcd-rollback-restores-nothing", "", "v1.33.5", "would go from v1.33.4 to v1.33.5"},
+		{"etcd-rollback-restores-nothing", "v1.33.1", "v1.34.1", ""},
+		{"learner-never-promoted", "v1.28.9", "", "it is about v1.29+"},
+		{"learner-never-promoted", "v1.40.0", "", ""},
+		{"sandbox-changed,slow-disk-etcd", "v1.33.4", "", "apply to none"},
+	} {
+		t.Setenv("KUBERNETES_VERSION_UPGRADE_FROM", test.from)
+		t.Setenv("KUBERNETES_VERSION_UPGRADE_TO", test.to)
+		if _, err := Select(test.selection); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%+v: got %v", test, err)
+		}
+	}
+}
+
+func TestAPlanOutsideItsLinesIsLeftOutWithAWord(t *testing.T) {
+	t.Setenv("KUBERNETES_VERSION_UPGRADE_FROM", "")
+	t.Setenv("KUBERNETES_VERSION_UPGRADE_TO", "")
+	selected, err := Select("sandbox-changed,etcd-nospace")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("KUBERNETES_VERSION_UPGRADE_FROM", "v1.32.3")
+	var notes strings.Builder
+	plans, err := withVersions(unwrap(selected), onKind, &notes)
+	if err != nil || len(plans) != 1 || plans[0].ID() != "etcd-nospace" || !strings.Contains(notes.String(), "sandbox-changed is not run, as it is about v1.24") {
+		t.Errorf("got %v, %v and the notes %q", plans, err, &notes)
+	}
+}

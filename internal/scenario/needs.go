@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,13 +14,14 @@ import (
 // Needs is what a case cannot run without.
 type Needs struct {
 	host.Needs
-	// Lines are the release lines, such as v1.33, at which a matrix may start it. Without any, it may start at all.
+	// Lines are the release lines, such as v1.33, at which it may be started. v1.33+ takes in all later ones.
+	// Without any, it may start anywhere.
 	Lines []string
 }
 
 var (
 	needsFields = []string{"cpus", "memory", "features", "releaseLines"}
-	releaseLine = regexp.MustCompile(`^v?1\.[0-9]+$`)
+	releaseLine = regexp.MustCompile(`^v?1\.[0-9]{1,4}\+?$`)
 )
 
 func (v value) needs(fallback Needs) Needs {
@@ -43,7 +45,35 @@ func (v value) needs(fallback Needs) Needs {
 	return needs
 }
 
-// Allows reports whether a matrix may start the case at a release.
+// Allows reports whether the case may be started at a release.
 func (n Needs) Allows(start release.Version) bool {
-	return len(n.Lines) == 0 || slices.Contains(n.Lines, fmt.Sprintf("v%d.%d", start.Major, start.Minor))
+	return len(n.Lines) == 0 || slices.ContainsFunc(n.Lines, func(line string) bool {
+		line, open := strings.CutSuffix(line, "+")
+		first, err := release.Parse(line + ".0")
+		return err == nil && start.Major == first.Major && (start.Minor == first.Minor || open && start.Minor > first.Minor)
+	})
+}
+
+// OutsideLines says why the plan does not apply with another start or target, as WithVersions takes them. It is
+// empty if the plan applies, and for what is no release, which WithVersions refuses.
+func (p Plan) OutsideLines(from, to string) string {
+	if len(p.Needs.Lines) == 0 {
+		return ""
+	}
+	own := p.Cluster.Kubernetes
+	start, err := release.Parse(cmp.Or(strings.TrimSpace(from), own.String()))
+	if err != nil {
+		return ""
+	}
+	// A file may start outside its own lines, and a bug report names that start in the variable.
+	if start != own && !p.Needs.Allows(start) {
+		return fmt.Sprintf("it is about %s, and would start at %s", list(p.Needs.Lines), start)
+	}
+	if targets := p.Targets(); len(targets) == 1 && targets[0].Minor > own.Minor {
+		target, err := release.Parse(cmp.Or(strings.TrimSpace(to), targets[0].String()))
+		if err == nil && target.Minor == start.Minor {
+			return fmt.Sprintf("it is about the upgrade from %s to the next minor release, and would go from %s to %s", list(p.Needs.Lines), start, target)
+		}
+	}
+	return ""
 }

@@ -5,6 +5,8 @@ summary: kubeadm's rollback copies its backup into etcd's data directory, not ov
 references:
   - https://github.com/kubernetes/kubernetes/issues/65580
 fidelity: stand-in
+# Only the upgrade from v1.33 to v1.34 takes etcd from 3.5 to 3.6, whose data the old etcd refuses.
+needs: {releaseLines: [v1.33]}
 cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}
 timeouts: {upgradeManifests: 90s, etcdAPICall: 3s, fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 5s}
 

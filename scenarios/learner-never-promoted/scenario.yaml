@@ -6,6 +6,8 @@ references:
   - https://github.com/kubernetes/kubeadm/issues/3269
   - https://github.com/kubernetes/kubeadm/issues/2997
 fidelity: stand-in
+# Older kubeadm joins a member as a voter, unless a feature gate says otherwise.
+needs: {releaseLines: [v1.29+]}
 cluster: {kubernetes: v1.33.4, spares: 1}
 
 fault:
