@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/xml"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,7 +76,7 @@ func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
 	text := r.read("manifest-backup@recent.md")
 	for _, want := range []string{
 		"appeared in **1 of 2** runs (1 `failed-differently`)", "held in **2 of 2** runs", "did not change after 1m30s", "**Fidelity:** `real-cause`",
-		"cp -- /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/etcd.yaml.bak", "kubeadm upgrade apply v1.34.3", "3.5.21-0",
+		"cp -T -- /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/etcd.yaml.bak", "kubeadm upgrade apply v1.34.3", "3.5.21-0",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the bug report lacks %q", want)
@@ -102,4 +103,52 @@ func TestRunsOfOtherBuildsAreNotCountedTogether(t *testing.T) {
 		result.Start, result.Components[0].Digest = result.Start.Add(time.Hour), "sha256:0"
 	})
 	r.expect(0, []string{"bundle", r.root, "--output", r.dir}, "manifest-backup@recent.md", "manifest-backup@recent-2.md")
+}
+
+func TestPlansThatDifferOnlyInWhatAStepHoldsAreNotCountedTogether(t *testing.T) {
+	r := newSavedRun(t)
+	for i, text := range []string{"aaa}", "bbb}", "aaa} # a comment"} {
+		run := savedRun{t, r.root, filepath.Join(r.root, "runs", fmt.Sprint(i))}
+		r.must(stored.Format1(run.dir))
+		run.replace(artifacts.ScenarioFile, `copyFile: .*etcd.yaml.bak}`, "writeFile: {node: cp-0, path: /etc/a, content: "+text)
+		run.editResult(func(result *artifacts.Result) { result.Start = result.Start.Add(time.Duration(i) * time.Hour) })
+	}
+	r.expect(0, []string{"bundle", filepath.Join(r.root, "runs"), "--output", r.dir})
+	for name, want := range map[string]string{"manifest-backup@recent.md": "**2 of 2**", "manifest-backup@recent-2.md": "**1 of 1**"} {
+		if !strings.Contains(r.read(name), "appeared in "+want) {
+			t.Errorf("%s does not count %s", name, want)
+		}
+	}
+}
+
+func TestABundleReplacesOnlyItsOwnFiles(t *testing.T) {
+	const text, archive, mine = "manifest-backup@recent.md", "manifest-backup@recent.tar.gz", "### What happened?\n\nMy own words.\n"
+	r := newSavedRun(t)
+	for name, other := range map[string]string{text: archive, archive: text} {
+		r.write(name, mine)
+		r.expect(2, []string{"bundle", r.dir}, name, "relapse did not write it")
+		if _, err := os.Stat(filepath.Join(r.dir, other)); r.read(name) != mine || err == nil {
+			t.Errorf("%s was replaced, or %s written", name, other)
+		}
+		r.must(os.Remove(filepath.Join(r.dir, name)))
+	}
+	r.expect(0, []string{"bundle", r.dir})
+	r.expect(0, []string{"bundle", r.dir})
+}
+
+func TestABundleKeepsTheKeysOfASecretAndMasksWhatWasAddedToASealedArm(t *testing.T) {
+	r := newSavedRun(t)
+	r.replace(artifacts.ScenarioFile, `copyFile: .*etcd.yaml.bak}`, `apply: {objects: [{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: "[redacted]"}}]}`)
+	r.editResult(func(result *artifacts.Result) {
+		result.ScenarioDigest = artifacts.Digest([]byte(r.read(artifacts.ScenarioFile)))
+	})
+	r.seal()
+	r.write("control/added.log", "abcdef.0123456789abcdef\n")
+	r.expect(0, []string{"bundle", r.dir})
+	r.must(exec.Command("tar", "-C", r.dir, "-xzf", filepath.Join(r.dir, "manifest-backup@recent.tar.gz")).Run())
+	for name, want := range map[string]string{"steps.sh": `{"key":"'"$(json_text "${SECRET_1_1:?}")"`, "bug-report.md": `{"key":"'"$(json_text`, "control/added.log": artifacts.Mask} {
+		if got := r.read("manifest-backup@recent/" + name); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s:\n%s", name, want, got)
+		}
+	}
 }

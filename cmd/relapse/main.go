@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -39,6 +40,11 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 		validateCommand(), runCommand(), nightlyCommand(), checkCommand(), reportCommand(), bundleCommand(),
 		compareCommand(), bisectCommand(), minimizeCommand(), shellCommand(), kubectlCommand(), etcdctlCommand(), logsCommand(),
 		preflightCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	for _, cmd := range root.Commands() {
+		if slices.Contains([]string{"list", "explain", "validate", "check", "report", "bundle", "preflight"}, cmd.Name()) {
+			endPromptly(cmd)
+		}
+	}
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -57,4 +63,18 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 		return int(exitGitAbort)
 	}
 	return int(exitUsage)
+}
+
+// grace is how long a command that starts no cluster has, after a signal, to remove its temporary files.
+const grace = 2 * time.Second
+
+// endPromptly keeps a signal from being lost on such a command while it waits for a disk or a pipe, which no context ends.
+func endPromptly(cmd *cobra.Command) {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ended := make(chan error, 1)
+		go func() { ended <- run(cmd, args) }()
+		defer context.AfterFunc(cmd.Context(), func() { time.AfterFunc(grace, func() { ended <- exitEnvironment }) })()
+		return <-ended
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,7 @@ func eachRun(cmd *cobra.Command, dirs []string, edited *scenario.Scenario, visit
 	others := 0
 	for _, dir := range found {
 		// A run that is given twice must not count twice.
-		whole, _ := filepath.Abs(dir)
+		whole := runs.RealPath(dir)
 		if slices.Contains(seen, whole) {
 			continue
 		}
@@ -80,8 +79,8 @@ func checkCommand() *cobra.Command {
 		Use: "check DIR...", Short: "Judge saved evidence again, with no Docker", Args: cobra.MinimumNArgs(1),
 		Long: "Judge saved evidence again. It needs no Docker and changes nothing. " + anyDir + `
 
-It exits with 1 if the evidence is not what the scenario expects, and with 3 if
-the run was cut short or ended as environment.`,
+It exits with 1 if the evidence is damaged or is not what the scenario expects,
+and with 3 if the run was cut short or ended as environment.`,
 		Example: "  relapse check _artifacts\n  relapse check _artifacts/RUN/manifest-backup --scenario edited.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var edited *scenario.Scenario

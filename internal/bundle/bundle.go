@@ -19,7 +19,6 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runs"
-	"github.com/relapse/relapse/internal/verdict"
 )
 
 const (
@@ -37,8 +36,16 @@ type bundle struct {
 // Write makes a text and an archive for each plan that was run, and returns their paths. They go into output, or else
 // into the directory of the run that they show.
 func Write(ctx context.Context, all []*runs.Run, output string) (paths []string, err error) {
-	for _, b := range group(all) {
-		base := filepath.Join(cmp.Or(output, b.shown.Saved.Dir), b.name)
+	bundles := group(all)
+	baseOf := func(b bundle) string { return filepath.Join(cmp.Or(output, b.shown.Saved.Dir), b.name) }
+	for _, b := range bundles {
+		err = errors.Join(err, artifacts.CanReplace(baseOf(b)+textSuffix, isOwnText), artifacts.CanReplace(baseOf(b)+archiveSuffix, isOwnArchive))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range bundles {
+		base := baseOf(b)
 		if err := b.write(ctx, base); err != nil {
 			return paths, fmt.Errorf("bundling %s: %w", b.shown.Saved.Dir, err)
 		}
@@ -47,75 +54,44 @@ func Write(ctx context.Context, all []*runs.Run, output string) (paths []string,
 	return paths, nil
 }
 
-func group(all []*runs.Run) (bundles []bundle) {
-	// A run that is there twice, as in a bundle that was unpacked beside it, counts once.
-	all = slices.SortedStableFunc(slices.Values(all), func(a, b *runs.Run) int { return a.Saved.Start.Compare(b.Saved.Start) })
-	all = slices.CompactFunc(all, func(a, b *runs.Run) bool { return a.Saved.Start.Equal(b.Saved.Start) && a.Saved.ID == b.Saved.ID })
-	named := map[string]int{}
-	for _, run := range all {
-		i := slices.IndexFunc(bundles, func(b bundle) bool { return same(b.shown, run) })
-		if i < 0 {
-			name := run.Plan.ID()
-			if named[name]++; named[name] > 1 {
-				name = fmt.Sprintf("%s-%d", name, named[name])
-			}
-			i, bundles = len(bundles), append(bundles, bundle{name: name, shown: run})
-		}
-		if bundles[i].runs = append(bundles[i].runs, run); merit(run) >= merit(bundles[i].shown) {
-			bundles[i].shown = run
-		}
-	}
-	return bundles
-}
-
-// same reports whether two runs are of one plan and of the same builds. One that got no cluster has none.
-func same(a, b *runs.Run) bool {
-	own, other := a.Saved.Components, b.Saved.Components
-	return a.Plan.Describe() == b.Plan.Describe() && (own == nil || other == nil || slices.Equal(own, other))
-}
-
-// merit ranks runs by what they can show a maintainer.
-func merit(run *runs.Run) (score int) {
-	for _, good := range []bool{run.Result.Arms[fault].Verdict == verdict.Reproduced, run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
-		if score *= 2; good {
-			score++
-		}
-	}
-	return score
-}
-
 func (b bundle) write(ctx context.Context, base string) (err error) {
-	// The arms' verdicts tell of a record that cannot be read.
-	provoked, _ := b.shown.Record(evidence.Fault)
-	remedied, _ := b.shown.Record(evidence.Recovery)
-	recipe := newRecipe(b.shown.Plan, provoked, remedied)
-	text := []byte(b.text(recipe))
-
 	if err := os.MkdirAll(filepath.Dir(base), 0o755); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(base), ".bundle-")
+	scratch, err := os.MkdirTemp(filepath.Dir(base), runs.ScratchPrefix)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	content := filepath.Join(scratch, "content")
-	staged := artifacts.Dir(content).Sub(b.name)
-	if err := b.stage(ctx, staged); err != nil {
+	staged := artifacts.Dir(scratch).Sub(b.name)
+	copied, err := b.stage(ctx, staged)
+	if err != nil {
 		return err
 	}
+	// The steps come from the copy, which has been redacted. To redact them in turn would change what they do.
+	// The arms' verdicts tell of a record that cannot be read.
+	provoked, _ := copied.Record(evidence.Fault)
+	remedied, _ := copied.Record(evidence.Recovery)
+	recipe := newRecipe(copied.Plan, provoked, remedied)
+	recipe.older = !copied.Sealed()
+	text := b.text(recipe)
 	if script, ok := recipe.script(); ok {
-		err = staged.Write(scriptFile, []byte(script))
+		err = os.WriteFile(filepath.Join(string(staged), scriptFile), []byte(script), 0o644)
 	}
-	archive, whole := filepath.Join(scratch, "archive"), filepath.Join(scratch, "text")
-	if err := errors.Join(err, staged.Write(textFile, text), pack(content, archive), os.WriteFile(whole, text, 0o644)); err != nil {
+	if err := errors.Join(err, os.WriteFile(filepath.Join(string(staged), textFile), []byte(text), 0o644)); err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(archive, base+archiveSuffix), os.Rename(whole, base+textSuffix))
+	if err := artifacts.Replace(base+archiveSuffix, isOwnArchive, func(out io.Writer) error { return pack(ctx, scratch, out) }); err != nil {
+		return err
+	}
+	return artifacts.Replace(base+textSuffix, isOwnText, func(out io.Writer) error {
+		_, err := io.WriteString(out, text)
+		return err
+	})
 }
 
-// stage copies the evidence, and writes its page.
-func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
+// stage copies the evidence, writes its page and returns the copy.
+func (b bundle) stage(ctx context.Context, to artifacts.Dir) (*runs.Run, error) {
 	err := fs.WalkDir(b.shown.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		top, _, _ := strings.Cut(name, "/")
 		switch {
@@ -137,23 +113,28 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) error {
 		}
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	copied, err := runs.OpenContext(ctx, string(to), nil)
 	if err == nil {
 		_, err = report.Write(ctx, copied)
 	}
-	return err
+	return copied, err
 }
 
-// copyFile keeps sealed evidence as it is, or its seal would break. The release that saved other evidence masked less.
+// copyFile keeps sealed evidence as it is, or its seal would break. The release that saved other evidence masked less,
+// and a file that was added or changed since its seal may never have been masked.
 func (b bundle) copyFile(name string, to artifacts.Dir) error {
 	file, err := b.shown.Files.Open(name)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if !b.shown.Sealed() {
+	doubted := func(d artifacts.Damage) bool {
+		arm, isSeal := strings.CutSuffix(d.File, "/"+artifacts.SealFile)
+		return d.File == name || isSeal && strings.HasPrefix(name, arm+"/")
+	}
+	if !b.shown.Sealed() || slices.ContainsFunc(b.shown.Damage, doubted) {
 		return to.CopyLog(name, file)
 	}
 	path := filepath.Join(string(to), name)
@@ -168,12 +149,8 @@ func (b bundle) copyFile(name string, to artifacts.Dir) error {
 	return errors.Join(err, copied.Close())
 }
 
-func pack(dir, name string) error {
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	compressed := gzip.NewWriter(file)
+func pack(ctx context.Context, dir string, out io.Writer) error {
+	compressed := gzip.NewWriter(out)
 	archive := tar.NewWriter(compressed)
-	return errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), compressed.Close(), file.Close())
+	return errors.Join(archive.AddFS(runs.Files(ctx, dir)), archive.Close(), compressed.Close())
 }

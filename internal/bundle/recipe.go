@@ -15,6 +15,7 @@ import (
 // recipe is a plan as commands that need nothing of relapse.
 type recipe struct {
 	plan scenario.Plan
+	masks
 	// roles has, for each step's number, the nodes that had its roles in the run.
 	roles map[int]map[string]string
 }
@@ -87,6 +88,10 @@ func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
 			title += fmt.Sprintf("; the %s was %s", role, r.roles[step.Number][role])
 		}
 		blocks := r.commands(step).do
+		// A command that still has a mask would run with it for the secret.
+		if slices.ContainsFunc(blocks, func(b block) bool { return strings.Contains(b.text, unsayable) || r.pattern().MatchString(b.text) }) {
+			blocks = nil
+		}
 		// Each step that can be repeated is taken in one place.
 		if last := len(blocks) - 1; step.Repeats > 0 && last >= 0 {
 			blocks[0].text = fmt.Sprintf("for _ in {1..%d}; do\n%s", step.Repeats+1, blocks[0].text)
@@ -113,7 +118,7 @@ func (r recipe) commands(step scenario.Step) commands {
 	if heal, is := action.(scenario.Heal); is {
 		return commands{do: r.commands(r.named(heal.Step)).undo}
 	}
-	if found := faultCommands(action, r.saved(step)); found.do != nil {
+	if found := r.faultCommands(step, action); found.do != nil {
 		return found
 	}
 	return commands{do: r.operationCommands(action)}
@@ -132,7 +137,7 @@ func (r recipe) saved(step scenario.Step) string {
 }
 
 func newRecipe(plan scenario.Plan, records ...evidence.Record) recipe {
-	r := recipe{plan, map[int]map[string]string{}}
+	r := recipe{plan: plan, roles: map[int]map[string]string{}}
 	for _, record := range records {
 		for _, step := range record.Steps {
 			r.roles[step.Number] = step.Roles
@@ -165,6 +170,7 @@ settle() {
   crictl exec "$(crictl ps -q --name '^etcd$')" etcdctl --cacert $pki/ca.crt --cert $pki/peer.crt --key $pki/peer.key "$@"
 }
 member() { etcdctl member list | awk -F ', ' -v name="$1" '$3 == name { print $1 }'; }`},
+	{"json_text ", `json_text() { printf %s "$1" | perl -0777pe 's/["\\\x00-\x1f]/sprintf "\\u%04x", ord $&/ge'; }`},
 	{"pid_of ", `pid_of() { crictl inspect -o go-template --template '{{.info.pid}}' "$(crictl ps -q --name "^$1$")"; }`},
 }
 
@@ -191,7 +197,12 @@ func (r recipe) script() (text string, ok bool) {
 	if _, during := r.plan.SplitFault(); len(during) > 0 || len(r.plan.Cluster.NodeNames()) > 1 || r.plan.Cluster.Provider == scenario.CAPD {
 		return "", false
 	}
-	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\nCP_0=$(hostname)\n" + preamble(steps) + "\n"
+	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\n"
+	// It asks before the first step, and not halfway through.
+	for _, name := range secrets(steps) {
+		text += fmt.Sprintf(": \"${%s:?a secret of step %s was masked: set this variable to a value of your own}\"\n", name, strings.Split(name, "_")[1])
+	}
+	text += "export CP_0=$(hostname)\n" + preamble(steps) + "\n"
 	for _, step := range steps {
 		if len(step.blocks) == 0 || step.blocks[0].place == host {
 			return "", false

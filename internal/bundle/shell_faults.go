@@ -2,48 +2,44 @@ package bundle
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/shell"
 )
 
 // faultCommands has none for a fault that takes a program of relapse's own, as those of disks do.
-func faultCommands(action scenario.Action, saved string) commands {
+func (r recipe) faultCommands(step scenario.Step, action scenario.Action) commands {
+	q := &quoter{masks: r.masks, step: step.Number, words: map[string]string{}}
+	on, saved := q.on, r.saved(step)
 	file := func(node, path string, change []block) commands {
-		if saved == "" {
+		if saved == "" || change == nil {
 			return commands{do: change}
 		}
-		keep := on(node, `[ ! -e %s ] || cp -p -- %[1]s `+saved, path)
-		return commands{append(keep, change...), on(node, `if [ -e `+saved+` ]; then cp -p -- `+saved+` %s; else rm -f -- %[1]s; fi`, path)}
+		keep := on(node, `rm -f `+saved+`; [ ! -f %s ] || cp --preserve=mode,ownership -- %[1]s `+saved, path)
+		return commands{append(keep, change...), on(node, `if [ -e `+saved+` ]; then cp --preserve=mode,ownership -T -- `+saved+` %s; else rm -f -- %[1]s; fi`, path)}
 	}
 	switch a := action.(type) {
 	case scenario.CopyFile:
-		return file(a.Node, a.To, on(a.Node, `cp -- %s %s`, a.From, a.To))
+		return file(a.Node, a.To, on(a.Node, `cp -T -- %s %s`, a.From, a.To))
 	case scenario.RemoveFile:
 		return file(a.Node, a.Path, on(a.Node, `rm -- %s`, a.Path))
 	case scenario.WriteFile:
 		return file(a.Node, a.Path, on(a.Node, `mkdir -p "$(dirname %s)"; printf %%s %s >%[1]s`, a.Path, a.Content))
 	case scenario.EditFile:
-		return file(a.Node, a.Path, edit(a.Node, a.Path, a.Replace.String(), a.With))
+		return file(a.Node, a.Path, q.edit(a))
 	case scenario.DamageFile:
-		if a.Truncate {
-			return file(a.Node, a.Path, on(a.Node, `truncate --size %s -- %s`, fmt.Sprint(a.Offset), a.Path))
-		}
-		const invert = `perl -e 'open F, "+<", shift or die; ($at, $n) = @ARGV; seek F, $at, 0; read F, $b, $n; seek F, $at, 0; print F ~$b' %s %s %s`
-		return file(a.Node, a.Path, on(a.Node, invert, a.Path, fmt.Sprint(a.Offset), fmt.Sprint(a.Length)))
+		return file(a.Node, a.Path, q.damage(a, fmt.Sprint(a.Offset), fmt.Sprint(a.Length)))
 	case scenario.ResolveName:
-		var entries []string
-		for _, address := range a.To {
-			entries = append(entries, address.String()+" "+a.Name)
-		}
-		const replace = `hosts=$(NAME=%s perl -pe 's/\s\Q$ENV{NAME}\E(?=\s)//g' /etc/hosts); printf '%%s\n' "$hosts" %s >/etc/hosts`
-		return file(a.Node, "/etc/hosts", on(a.Node, replace, a.Name, strings.Join(entries, "\n")))
+		return file(a.Node, "/etc/hosts", q.resolve(a, "/etc/hosts"))
 	case scenario.SetPodFlag:
-		manifest := manifestOf(a.Pod)
-		const set = `FLAG=%s VALUE=%s perl -0pi -e 's/^ *- --\Q$ENV{FLAG}\E=.*\n//m; s/^( *)- (?!-)(\S*(?:etcd|kube-\S+))\n/$&$1- --$ENV{FLAG}=$ENV{VALUE}\n/m' %s`
-		return file(a.Node, manifest, on(a.Node, set, a.Flag, a.Value, manifest))
+		if r.addsManifest(step) {
+			return commands{}
+		}
+		return file(a.Node, manifestOf(a.Pod), q.setFlag(a, manifestOf(a.Pod)))
 	case scenario.DisruptService:
 		signal := func(name string) []block {
 			return on(a.Node, `systemctl kill --kill-who=main --signal=%s %s`, name, a.Service)
@@ -54,7 +50,11 @@ func faultCommands(action scenario.Action, saved string) commands {
 			scenario.Kill: {signal("KILL"), start}, scenario.Pause: {signal("STOP"), signal("CONT")},
 		}[a.Verb]
 	case scenario.SetServiceFlag:
-		dropIn := fmt.Sprintf("/etc/systemd/system/%s.service.d/zz-%s.conf", a.Service, a.Flag)
+		if r.in(a.Value) {
+			return commands{}
+		}
+		// It has to sort after those of earlier steps.
+		dropIn := fmt.Sprintf("/etc/systemd/system/%s.service.d/zz-step-%03d.conf", a.Service, step.Number)
 		word := shell.UnitWord("--" + a.Flag + "=" + a.Value)
 		restart := on(a.Node, `systemctl daemon-reload; systemctl restart %s`, a.Service)
 		add := on(a.Node, `start=$(systemctl cat %s | grep '^ExecStart=.' | tail -n 1); mkdir -p "$(dirname %s)"
@@ -70,6 +70,9 @@ until docker logs --since "$(docker inspect -f '{{.State.StartedAt}}' %[1]s)" %[
 			scenario.Restart: {append(docker("kill"), start...), start},
 		}[a.Verb]
 	case scenario.DisruptPod:
+		if a.Verb == scenario.Stop && r.addsManifest(step) {
+			return commands{}
+		}
 		signal := func(name string) []block { return on(a.Node, `kill -s %s "$(pid_of %s)"`, name, a.Pod) }
 		away, back := "/etc/kubernetes/"+a.Pod+".yaml", on(a.Node, `: the kubelet starts it again`)
 		return map[scenario.Verb]commands{
@@ -78,22 +81,22 @@ until docker logs --since "$(docker inspect -f '{{.State.StartedAt}}' %[1]s)" %[
 			scenario.Kill:    {signal("KILL"), back}, scenario.Pause: {signal("STOP"), signal("CONT")},
 		}[a.Verb]
 	case scenario.BlockTraffic:
-		return commands{firewall(a, "--insert"), firewall(a, "--delete")}
+		return commands{r.firewall(a, "--insert"), r.firewall(a, "--delete")}
 	case scenario.RemoveEtcdMember:
 		return commands{do: on(firstNode, `etcdctl member remove "$(member `+nameOf(a.Node)+`)"`)}
 	case scenario.MoveEtcdLeader:
 		const all = `"$(etcdctl member list | awk -F ', ' '{ print $5 }' | paste -sd,)"`
 		return commands{do: on(firstNode, `etcdctl --endpoints `+all+` --command-timeout 10m move-leader "$(member `+nameOf(a.To)+`)"`)}
 	case scenario.Command:
-		return commands{bash(a.Node, a.Run, a.Capture), bash(a.Node, a.Undo, "")}
+		return commands{q.bash(a.Node, a.Run, a.Capture), q.bash(a.Node, a.Undo, "")}
 	case scenario.Apply:
 		var found commands
 		for _, object := range a.Objects {
-			found.do = append(found.do, on(firstNode, `kubectl apply -f - <<<%s`, object.JSON)...)
+			found.do = append(found.do, q.apply(object.JSON)...)
 		}
 		return found
 	case scenario.Delete:
-		return commands{do: on(firstNode, `kubectl -n %s delete %s`, a.Namespace, a.Object)}
+		return commands{do: on(firstNode, `kubectl -n %s delete --wait=false %s`, a.Namespace, a.Object)}
 	case scenario.ProtectPod:
 		return commands{
 			on(firstNode, `kubectl -n kube-system create pdb %s --min-available 1 --selector %s`, a.Name, "run="+a.Name),
@@ -107,26 +110,42 @@ until docker logs --since "$(docker inspect -f '{{.State.StartedAt}}' %[1]s)" %[
 }
 
 // bash gives a scenario's own script a shell of its own, as it had in the run.
-func bash(node, script, capture string) []block {
+func (q *quoter) bash(node, script, capture string) []block {
 	if script = strings.TrimSpace(script); script == "" {
 		return nil
 	}
-	text := "(\nset -euo pipefail\n" + script + "\n)"
+	text := "(\nset -euo pipefail\n" + script + "\n) </dev/null"
+	// The text of a bug report cannot hold control characters either.
+	if q.in(script) || artifacts.Printable(script) != script {
+		text = q.on(node, `bash -euo pipefail -c %s </dev/null`, script)[0].text
+	}
 	if capture != "" {
-		text = "# Set this variable in the shells of the other nodes too.\n" + capture + "=$" + text
+		text = fmt.Sprintf("# Export this variable in the shells of the other nodes too.\n%s=$( %s); export %[1]s", capture, text)
 	}
 	return []block{{node, text}}
 }
 
-func manifestOf(pod string) string { return "/etc/kubernetes/manifests/" + pod + ".yaml" }
+const manifestDir = "/etc/kubernetes/manifests"
 
-// edit writes in place, as a file such as /etc/hosts cannot be replaced.
-func edit(node, path, pattern, with string) []block {
-	const script = `perl -0777e 'open F, "+<", shift or die; $_ = <F>; s/$ENV{PATTERN}/$ENV{WITH}/g; seek F, 0, 0; truncate F, 0; print F'`
-	return on(node, `PATTERN=%s WITH=%s `+script+` %s`, pattern, with, path)
+func manifestOf(pod string) string { return manifestDir + "/" + pod + ".yaml" }
+
+// addsManifest reports whether a step before this one puts a file beside kubeadm's manifests. A pod's manifest is then
+// whichever the kubelet prefers, which the shell has no short way to tell.
+func (r recipe) addsManifest(before scenario.Step) bool {
+	own := []string{"etcd.yaml", "kube-apiserver.yaml", "kube-controller-manager.yaml", "kube-scheduler.yaml"}
+	return slices.ContainsFunc(r.plan.Steps(), func(step scenario.Step) bool {
+		var to string
+		switch a := step.Action.(type) {
+		case scenario.CopyFile:
+			to = a.To
+		case scenario.WriteFile:
+			to = a.Path
+		}
+		return step.Number < before.Number && path.Dir(to) == manifestDir && !slices.Contains(own, path.Base(to))
+	})
 }
 
-func firewall(a scenario.BlockTraffic, verb string) (blocks []block) {
+func (r recipe) firewall(a scenario.BlockTraffic, verb string) (blocks []block) {
 	if a.Peer != "" {
 		return nil
 	}
@@ -141,7 +160,13 @@ func firewall(a scenario.BlockTraffic, verb string) (blocks []block) {
 		match = append(match, "--syn")
 	}
 	target := map[bool]string{true: "DROP", false: "REJECT --reject-with tcp-reset"}[a.Drop]
-	for _, program := range map[scenario.Family][]string{"": {"iptables", "ip6tables"}, scenario.IPv4: {"iptables"}, scenario.IPv6: {"ip6tables"}}[a.Family] {
+	family := a.Family
+	if a.Address.Is6() {
+		family = scenario.IPv6
+	} else if a.Address.Is4() || !r.plan.Cluster.DualStack {
+		family = scenario.IPv4
+	}
+	for _, program := range map[scenario.Family][]string{"": {"iptables", "ip6tables"}, scenario.IPv4: {"iptables"}, scenario.IPv6: {"ip6tables"}}[family] {
 		rule := strings.Join(slices.Concat([]string{program, verb, "$chain"}, match, []string{"--jump", target}), " ")
 		blocks = append(blocks, block{a.Node, "for chain in OUTPUT FORWARD; do " + rule + "; done"})
 	}

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -18,8 +17,8 @@ import (
 
 // text has the sections of Kubernetes' form for a bug.
 func (b bundle) text(recipe recipe) string {
-	m := &markdown.Text{}
-	m.Say("### What happened?")
+	m := &document{}
+	m.Say("%s", firstLine)
 	b.happened(m)
 	m.Say("### What did you expect to happen?")
 	b.expected(m)
@@ -29,7 +28,25 @@ func (b bundle) text(recipe recipe) string {
 	b.more(m, recipe)
 	m.Say("### Versions")
 	b.versions(m)
-	return artifacts.Redact(strings.TrimSuffix(m.String(), "\n"))
+	m.flush()
+	return strings.TrimSuffix(m.done.String(), "\n")
+}
+
+// document is a text that is redacted, but for its shell.
+type document struct {
+	markdown.Text
+	done markdown.Text
+}
+
+func (m *document) flush() {
+	m.done.WriteString(artifacts.Redact(m.String()))
+	m.Reset()
+}
+
+// shell adds commands of a recipe, whose plan has been redacted already.
+func (m *document) shell(text string) {
+	m.flush()
+	m.done.Fenced("bash", text)
 }
 
 const (
@@ -57,7 +74,7 @@ func (b bundle) tally(arm int, want verdict.Verdict) string {
 	return text
 }
 
-func (b bundle) happened(m *markdown.Text) {
+func (b bundle) happened(m *document) {
 	result, arm := b.shown.Result, b.shown.Result.Arms[fault]
 	if !result.Complete {
 		m.Say("**The run that is shown here is incomplete.**")
@@ -80,7 +97,7 @@ func (b bundle) happened(m *markdown.Text) {
 	}
 }
 
-func (b bundle) expected(m *markdown.Text) {
+func (b bundle) expected(m *document) {
 	arm := b.shown.Result.Arms[control]
 	switch arm.Verdict {
 	case verdict.Held:
@@ -106,7 +123,7 @@ func passed(arm artifacts.Arm) string {
 	return " These passed: " + strings.Join(names, ", ") + "."
 }
 
-func (b bundle) reproduce(m *markdown.Text, recipe recipe) {
+func (b bundle) reproduce(m *document, recipe recipe) {
 	steps := recipe.provoke()
 	m.Say("The cluster was this:")
 	m.Fenced("text", strings.Join(recipe.plan.DescribeCluster(), "\n"))
@@ -114,22 +131,25 @@ func (b bundle) reproduce(m *markdown.Text, recipe recipe) {
 		m.Say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", patchDir, patch.Target, i, patch.Type)
 		m.Fenced("yaml", patch.YAML)
 	}
-	if bytes.Contains(recipe.plan.Source, []byte(runs.Masked)) {
-		m.Say("The scenario had a key or a token where it now has %s.", markdown.Code(runs.Masked))
-	}
 	all := slices.Concat(steps, recipe.remedy())
-	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and where a step has a variable such as `CP_0`, set it to the name of that Node."
+	if recipe.in(string(recipe.plan.Source)) {
+		m.Say("The scenario had secrets, which were masked. To give it to relapse, put values of your own into a copy of `%s`.", artifacts.ScenarioFile)
+	}
+	if names := secrets(all); len(names) > 0 {
+		m.Say("The steps stop unless you set each of these to a value of your own: `%s`.", strings.Join(names, "`, `"))
+	}
+	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and where a step has a variable such as `CP_0`, export it with the name of that Node."
 	if mentions(all, "$RELEASES") {
 		needs += " `RELEASES` is a directory that has kubeadm, the kubelet and kubectl of each release, as in `$RELEASES/" + recipe.plan.Targets()[0].String() +
 			"/kubeadm`. The nodes have to have its images, or be able to pull them."
 	}
 	m.Say("%s On each node, begin with this:", needs)
-	m.Fenced("bash", preamble(all))
+	m.shell(preamble(all))
 	instruct(m, steps)
 	if _, ok := recipe.script(); ok {
 		m.Say("`%s` in the archive has these steps as one script.", scriptFile)
 	}
-	m.Say("Or let [relapse](https://github.com/relapse/relapse) do all of it, in the archive's directory:")
+	m.Say("%s", ownLine)
 	m.Fenced("sh", b.command())
 	for _, c := range b.shown.Saved.Components {
 		if c.Replaces != "" {
@@ -154,7 +174,7 @@ func (b bundle) command() string {
 	return command
 }
 
-func instruct(m *markdown.Text, steps []instruction) {
+func instruct(m *document, steps []instruction) {
 	for _, step := range steps {
 		label, note := "First", ""
 		if step.number > 0 {
@@ -169,7 +189,7 @@ func instruct(m *markdown.Text, steps []instruction) {
 			for ; j < len(step.blocks) && step.blocks[j].place == place; j++ {
 				text += step.blocks[j].text + "\n"
 			}
-			m.Fenced("bash", "# on "+place+"\n"+text)
+			m.shell("# on " + place + "\n" + text)
 		}
 	}
 }
@@ -180,7 +200,7 @@ var fidelities = map[string]string{
 	"aftermath":  "The fault only brings about the state that the incident left, and says nothing of its cause.",
 }
 
-func (b bundle) more(m *markdown.Text, recipe recipe) {
+func (b bundle) more(m *document, recipe recipe) {
 	run := b.shown
 	m.Say("**Fidelity:** %s. %s", markdown.Code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
 	if steps := recipe.remedy(); len(steps) > 0 {
@@ -204,7 +224,7 @@ func (b bundle) more(m *markdown.Text, recipe recipe) {
 		markdown.Code(b.name+archiveSuffix), run.Result.Start.UTC().Format(time.DateTime+" UTC"))
 }
 
-func (b bundle) versions(m *markdown.Text) {
+func (b bundle) versions(m *document) {
 	result := b.shown.Result
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

@@ -17,6 +17,9 @@ type confined struct {
 	dir string
 }
 
+// Files reads a directory as a Run's Files do.
+func Files(ctx context.Context, dir string) fs.FS { return confined{ctx, dir} }
+
 var errIrregular = errors.New("not a regular file")
 
 func (c confined) Open(name string) (fs.File, error) {

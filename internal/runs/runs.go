@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/relapse/relapse/internal/artifacts"
@@ -26,48 +25,6 @@ type Run struct {
 	Files fs.FS
 	// Damage lists the files of the arms that are not as the run left them.
 	Damage []artifacts.Damage
-}
-
-// maxDepth reaches the results of a directory that holds several $ARTIFACTS.
-const maxDepth = 3
-
-// Find lists the result directories at or below dir, in the order of their names.
-func Find(dir string) ([]string, error) {
-	found, err := find(dir, artifacts.ResultFile, maxDepth)
-	if err == nil && len(found) == 0 {
-		return nil, fmt.Errorf("%s has no %s: give the directory of a scenario, of a run, or $ARTIFACTS", dir, artifacts.ResultFile)
-	}
-	return found, err
-}
-
-// HasResults reports whether Find would find any.
-func HasResults(dir string) bool {
-	found, _ := find(dir, artifacts.ResultFile, maxDepth)
-	return len(found) > 0
-}
-
-// FindFiles lists the files of one name that lie beside results, or above them.
-func FindFiles(dir, name string) ([]string, error) {
-	found, err := find(dir, name, maxDepth-1)
-	for i := range found {
-		found[i] = filepath.Join(found[i], name)
-	}
-	return found, err
-}
-
-func find(dir, name string, depth int) (found []string, err error) {
-	entries, err := os.ReadDir(dir)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name && !e.IsDir() }) {
-		return []string{dir}, nil
-	}
-	for _, entry := range entries {
-		if entry.IsDir() && depth > 0 && err == nil {
-			var below []string
-			below, err = find(filepath.Join(dir, entry.Name()), name, depth-1)
-			found = append(found, below...)
-		}
-	}
-	return found, err
 }
 
 // Open reads a result directory. With an edited scenario, it is judged by that in place of its own.
@@ -94,9 +51,14 @@ func OpenContext(ctx context.Context, dir string, edited *scenario.Scenario) (*R
 }
 
 func read(ctx context.Context, dir string) (*Run, error) {
-	r := &Run{Files: confined{ctx, dir}}
+	r := &Run{Files: Files(ctx, dir)}
+	if _, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("it leads nowhere, so a result may be missing: %w", err)
+	}
 	data, err := readBounded(r.Files, artifacts.ResultFile)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("it has no %s, so it cannot be judged: %w", artifacts.ResultFile, err)
+	} else if err != nil {
 		return nil, err
 	}
 	var header struct{ FormatVersion int }
@@ -107,7 +69,7 @@ func read(ctx context.Context, dir string) (*Run, error) {
 		return nil, fmt.Errorf("%s: %w", artifacts.ResultFile, err)
 	}
 	named := func(arm artifacts.Arm, name string) bool { return arm.Name == name }
-	if !slices.EqualFunc(r.Saved.Arms, []string{evidence.Control, evidence.Fault, evidence.Recovery}, named) || len(r.Saved.Kubernetes) == 0 {
+	if !slices.EqualFunc(r.Saved.Arms, arms, named) || len(r.Saved.Kubernetes) == 0 {
 		return nil, fmt.Errorf("%s is not a result of relapse: it lacks the three arms or the versions", artifacts.ResultFile)
 	}
 	if data, err = readBounded(r.Files, artifacts.ScenarioFile); err != nil {
