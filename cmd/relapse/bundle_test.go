@@ -107,10 +107,10 @@ func TestRunsOfOtherBuildsAreNotCountedTogether(t *testing.T) {
 
 func TestPlansThatDifferOnlyInWhatAStepHoldsAreNotCountedTogether(t *testing.T) {
 	r := newSavedRun(t)
-	for i, text := range []string{"aaa}", "bbb}", "aaa} # a comment"} {
+	for i, text := range []string{"{a: b}}]}", "{a: c}}]}", "{a: b}}]} # a comment"} {
 		run := savedRun{t, r.root, filepath.Join(r.root, "runs", fmt.Sprint(i))}
 		r.must(stored.Format1(run.dir))
-		run.replace(artifacts.ScenarioFile, `copyFile: .*etcd.yaml.bak}`, "writeFile: {node: cp-0, path: /etc/a, content: "+text)
+		run.replace(artifacts.ScenarioFile, `copyFile: .*etcd.yaml.bak}`, "apply: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: "+text)
 		run.editResult(func(result *artifacts.Result) { result.Start = result.Start.Add(time.Duration(i) * time.Hour) })
 	}
 	r.expect(0, []string{"bundle", filepath.Join(r.root, "runs"), "--output", r.dir})

@@ -10,7 +10,7 @@ import (
 )
 
 func arm(v verdict.Verdict, asExpected bool) Arm {
-	return Arm{verdict.Arm{Name: "arm", Verdict: v, Reason: "<b>&\x1b"}, asExpected}
+	return Arm{Arm: verdict.Arm{Name: "arm", Verdict: v, Reason: "<b>&\x1b"}, AsExpected: asExpected}
 }
 
 func TestJUnitTellsTheOutcomesApart(t *testing.T) {
