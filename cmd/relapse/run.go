@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/framework"
 	"github.com/relapse/relapse/internal/rate"
+	"github.com/relapse/relapse/internal/search"
 )
 
 const maxRepeat = 1000
@@ -29,7 +30,7 @@ func runCommand() *cobra.Command {
 				return fmt.Errorf("--repeat is %d: want 1 to %d", repeat, maxRepeat)
 			}
 			if bisect && !cmd.Flags().Changed("repeat") {
-				repeat = cleanTries
+				repeat = search.ProbeTries
 			}
 			if bisect {
 				return probe(cmd, &flags, args, repeat)
@@ -65,7 +66,7 @@ func runCommand() *cobra.Command {
 	flags.addParallelTo(cmd)
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run each plan this often, and give the rate at which it reproduces")
 	cmd.Flags().BoolVar(&hold, "hold", false, "keep the cluster at the failure, for relapse shell, kubectl, etcdctl and logs")
-	cmd.Flags().BoolVar(&bisect, "bisect", false, "exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (3 unless given), 125 cannot tell")
+	cmd.Flags().BoolVar(&bisect, "bisect", false, fmt.Sprintf("exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (%d unless given), 125 cannot tell", search.ProbeTries))
 	cmd.MarkFlagsMutuallyExclusive("hold", "bisect")
 	cmd.MarkFlagsMutuallyExclusive("hold", "parallel")
 	cmd.MarkFlagsMutuallyExclusive("bisect", "parallel")

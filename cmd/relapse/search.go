@@ -14,7 +14,7 @@ import (
 	"github.com/relapse/relapse/internal/search"
 )
 
-// cleanTries is how often a release has to be clean unless the user says otherwise.
+// cleanTries is the least that bisect asks of a clean release. The search itself asks for more where luck could explain that.
 const cleanTries = 3
 
 // conclude runs a search and prints how it ended. The error is for bad input.
@@ -145,7 +145,7 @@ Exit codes: 0 found, 1 no boundary, 3 cannot tell.`,
 	}
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&field, "vary", "kubernetes", "what the versions are of: kubernetes, upgradeTo, clusterAPI or a component")
-	cmd.Flags().IntVar(&tries, "repeat", cleanTries, "the release beside the boundary has to be clean at least this often")
+	cmd.Flags().IntVar(&tries, "repeat", cleanTries, "the release beside the boundary has to be clean at least this often, and more often if the bug's rate calls for it")
 	return cmd
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -55,15 +54,15 @@ func numbers(version string) (all []release.Version) {
 // tested is what is known of one.
 type tested struct {
 	Release
-	index, clean int
-	bad          bool
+	index int
+	// tries counts the fault arms, and reproduced those of them that showed the bug.
+	tries, reproduced int
 }
 
-// mostTries bounds the clean tries that are asked of one release for a bug that is seldom seen.
-const mostTries = 20
+func (t *tested) bad() bool { return t.reproduced > 0 }
 
 // Bisect finds the two neighbours between which a bug comes or goes. The clean one has to be so in at least tries
-// tries. A release that cannot be tested is left out, as git bisect skips a commit.
+// tries, and in as many as the bug's rate calls for. A release that cannot be tested is left out, as git bisect skips a commit.
 func Bisect(ctx context.Context, try Try, releases []Release, tries int) Conclusion {
 	l := &lab{try: try}
 	var list []*tested
@@ -71,20 +70,22 @@ func Bisect(ctx context.Context, try Try, releases []Release, tries int) Conclus
 		list = append(list, &tested{Release: r, index: i})
 	}
 	var skipped []string
+	proof := standard{releases: len(releases), fewest: tries}
 	for len(list) > 1 && ctx.Err() == nil {
 		// With the bad end last, both directions are one search.
-		if list[0].bad && !list[len(list)-1].bad {
+		if list[0].bad() && !list[len(list)-1].bad() {
 			slices.Reverse(list)
 		}
-		next := pick(list, tries)
+		next := pick(list, proof)
 		if next == nil {
 			return l.boundary(ctx, list, skipped)
 		}
-		switch judged := l.fault(ctx, next.Plan, next.Name); judged.Verdict {
-		case verdict.Reproduced:
-			next.bad = true
-		case verdict.NotReproduced:
-			next.clean++
+		switch judged := l.fault(ctx, next.Plan, next.Name); {
+		case judged.Verdict == verdict.Reproduced:
+			next.tries, next.reproduced = next.tries+1, next.reproduced+1
+		// A release that has shown the bug keeps it, however a later try ends.
+		case judged.Verdict == verdict.NotReproduced, next.bad():
+			next.tries++
 		default:
 			list, skipped = slices.DeleteFunc(list, func(t *tested) bool { return t == next }), append(skipped, next.Name+" "+ended(judged))
 		}
@@ -92,25 +93,22 @@ func Bisect(ctx context.Context, try Try, releases []Release, tries int) Conclus
 	return l.conclude(ctx, CannotTell, "fewer than two releases could be tested: %s", strings.Join(skipped, "; "))
 }
 
-func firstBad(list []*tested) int {
-	return slices.IndexFunc(list, func(t *tested) bool { return t.bad })
-}
+func firstBad(list []*tested) int { return slices.IndexFunc(list, (*tested).bad) }
 
 // pick returns the release to try next, or nil once no try could change the answer.
-func pick(list []*tested, tries int) *tested {
-	bad := firstBad(list)
+func pick(list []*tested, proof standard) *tested {
+	bad, end := firstBad(list), list[len(list)-1]
 	if bad < 0 {
-		end := list[len(list)-1]
-		if list[0].clean < end.clean {
+		if list[0].tries < end.tries {
 			end = list[0]
 		}
-		if end.clean < tries {
+		if end.tries < proof.cleanTries(rate.Rate{}) {
 			return end
 		}
 		return nil
 	}
 	clean := bad - 1
-	for clean >= 0 && list[clean].clean == 0 {
+	for clean >= 0 && list[clean].tries == 0 {
 		clean--
 	}
 	switch {
@@ -118,34 +116,22 @@ func pick(list []*tested, tries int) *tested {
 		return nil
 	case clean < 0:
 		return list[0]
+	case end.tries < measuringTries:
+		return end
 	case clean < bad-1:
 		return list[(clean+bad)/2]
-	case list[clean].clean < needed(list[bad:], tries):
+	case list[clean].tries < proof.cleanTries(tally(list[bad:])):
 		return list[clean]
 	}
 	return nil
 }
 
 // tally counts the tries of releases that have the bug.
-func tally(bad []*tested) (reproduced, all int) {
+func tally(bad []*tested) (seen rate.Rate) {
 	for _, t := range bad {
-		if all += t.clean; t.bad {
-			reproduced, all = reproduced+1, all+1
-		}
+		seen.Reproduced, seen.Runs = seen.Reproduced+t.reproduced, seen.Runs+t.tries
 	}
-	return reproduced, all
-}
-
-// needed is as many clean tries as make luck unlikely, once the bug has been seen to stay away. It goes by
-// the lowest likely rate, since a search has few tries to tell it by.
-func needed(bad []*tested, tries int) int {
-	reproduced, all := tally(bad)
-	if reproduced == all {
-		return tries
-	}
-	low, _ := rate.Rate{Reproduced: reproduced, Runs: all}.Interval()
-	enough := math.Ceil(math.Log(significance) / math.Log(1-low))
-	return max(tries, min(int(enough), mostTries))
+	return seen
 }
 
 func (l *lab) boundary(ctx context.Context, list []*tested, skipped []string) Conclusion {
@@ -161,7 +147,7 @@ func (l *lab) boundary(ctx context.Context, list []*tested, skipped []string) Co
 			answer = CannotTell
 		}
 		if i < 0 {
-			return l.conclude(ctx, answer, "both %s and %s were clean in %d tries%s", first.Name, last.Name, first.clean, note)
+			return l.conclude(ctx, answer, "both %s and %s were clean in %d tries%s", first.Name, last.Name, first.tries, note)
 		}
 		for _, end := range []*tested{first, last} {
 			if err := l.control(ctx, end.Plan, end.Name); err != nil {
@@ -174,9 +160,9 @@ func (l *lab) boundary(ctx context.Context, list []*tested, skipped []string) Co
 	if err := l.control(ctx, bad.Plan, bad.Name); err != nil {
 		return l.conclude(ctx, CannotTell, "%v%s", err, note)
 	}
-	reproduced, all := tally(list[i:])
+	seen := tally(list[i:])
 	proof := fmt.Sprintf("%s reproduced it, and its control held; %s was clean in %d of %[3]d tries; the releases that have it reproduced it in %d of %d%s",
-		bad.Name, clean.Name, clean.clean, reproduced, all, note)
+		bad.Name, clean.Name, clean.tries, seen.Reproduced, seen.Runs, note)
 	switch bad.index - clean.index {
 	case 1:
 		return l.conclude(ctx, Found, "%s is the first release with the bug. %s", bad.Name, proof)

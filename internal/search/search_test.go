@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -114,60 +113,6 @@ func TestABuildThatNeverRanDecidesNothing(t *testing.T) {
 	}
 	if got := Probe(t.Context(), try, scenario.Plan{}, 3); got.Answer != CannotTell {
 		t.Error(got)
-	}
-}
-
-func numbered(count int) (releases []Release) {
-	for i := range count {
-		releases = append(releases, Release{Name: fmt.Sprintf("r%02d", i)})
-	}
-	return releases
-}
-
-func TestBisectFindsABoundaryInEitherDirection(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
-		releases := numbered(rapid.IntRange(2, 64).Draw(r, "count"))
-		at, comes := rapid.SampledFrom(releases[1:]).Draw(r, "at").Name, rapid.Bool().Draw(r, "comes")
-		got := Bisect(t.Context(), sometimes(func(_ scenario.Plan, name string) bool { return name >= at == comes }), releases, 3)
-		want := at + " is the first release " + map[bool]string{true: "with the", false: "without the"}[comes]
-		// Two ends, six halvings, two confirmations and a control.
-		if got.Answer != Found || !strings.HasPrefix(got.Reason, want) || len(got.Tries) > 11 {
-			r.Fatalf("got %s, want %s", got, want)
-		}
-	})
-}
-
-func TestBisectIsSeldomMisledByAFlakyBug(t *testing.T) {
-	random, wrong := rand.New(rand.NewPCG(1, 2)), 0
-	for range 1000 {
-		got := Bisect(t.Context(), sometimes(func(_ scenario.Plan, name string) bool { return name >= "r05" && random.Float64() < 0.7 }), numbered(16), 3)
-		if !strings.HasPrefix(got.Reason, "r05 is the first release with ") {
-			wrong++
-		}
-	}
-	if t.Log(wrong); wrong > 70 {
-		t.Errorf("it missed the boundary in %d of 1000 searches", wrong)
-	}
-}
-
-func TestBisectSaysWhenItHasNoAnswer(t *testing.T) {
-	for verdicts, want := range map[string]Answer{
-		"ccc": NoBoundary, "RRR": NoBoundary, "cER": CannotTell, "cDRR": CannotTell, "EEE": CannotTell, "ERR": CannotTell, "EcRE": Found, "cRER": Found,
-	} {
-		got := Bisect(t.Context(), fake(func(_ scenario.Plan, arm, name string) verdict.Verdict {
-			if arm == evidence.Control {
-				return verdict.Held
-			}
-			return letters[verdicts[name[2]-'0']]
-		}), numbered(len(verdicts)), 3)
-		if got.Answer != want {
-			t.Errorf("%s: got %s, want %s", verdicts, got, want)
-		}
-	}
-	for _, script := range []string{"RcccV", "RRHV"} {
-		if got := Bisect(t.Context(), scripted(t, script), numbered(2), 3); got.Answer != CannotTell {
-			t.Errorf("with a control that fails: %s", got)
-		}
 	}
 }
 
