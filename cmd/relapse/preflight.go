@@ -16,16 +16,17 @@ func preflightCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "preflight DIR",
-		Short: "Find static pod manifests that shadow each other",
+		Short: "Find static pod manifests that shadow each other or break an upgrade",
 		Long: `Read a static pod manifests directory as the kubelet does, and name each pod
 that two or more files define, the file that wins, and the command that mends it.
+Also name each of kubeadm's own files that is missing or does not define its pod.
 
 The kubelet reads every file whose name does not start with a dot, whatever its
 extension, and the last in byte order wins. So etcd.yaml.bak replaces etcd.yaml,
 and kubeadm upgrade waits for a change that never comes.
 
-The check needs no Docker and changes nothing. It exits with 0 if no pod is
-defined twice, 1 if one is, and 2 if DIR or a file in it cannot be read.`,
+The check needs no Docker and changes nothing. It exits with 0 if it finds
+nothing, 1 if it does, and 2 if DIR or a file in it cannot be read.`,
 		Example: `  # On each control-plane node, before an upgrade
   sudo relapse preflight /etc/kubernetes/manifests
 
@@ -48,7 +49,8 @@ defined twice, 1 if one is, and 2 if DIR or a file in it cannot be read.`,
 // preflightResult is the document that --json prints.
 type preflightResult struct {
 	manifests.Report
-	Conflicts []manifests.Advice `json:"conflicts"`
+	Conflicts []manifests.Advice  `json:"conflicts"`
+	Problems  []manifests.Problem `json:"problems"`
 }
 
 func preflight(out io.Writer, dir string, asJSON bool) error {
@@ -60,19 +62,19 @@ func preflight(out io.Writer, dir string, asJSON bool) error {
 		return err
 	}
 
-	advice := manifests.Advise(report)
+	advice, problems := manifests.Advise(report), report.Problems()
 	if asJSON {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(preflightResult{report, advice})
+		err = encoder.Encode(preflightResult{report, advice, problems})
 	} else {
 		_, err = io.WriteString(out, manifests.Text(report, advice))
 	}
 	if err != nil {
 		return fmt.Errorf("write the result: %w", err)
 	}
-	if len(advice) > 0 {
+	if len(advice)+len(problems) > 0 {
 		return exitUnexpected
 	}
 	return nil

@@ -60,6 +60,12 @@ OK: 1 static pod in DIR, none defined more than once.
 
 FAIL: 1 static pod in DIR, 1 defined more than once.
 `, exitCode(1)},
+		{"a lone backup", map[string]string{"etcd.yaml.bak": "3.5"}, `etcd.yaml is missing
+  kubeadm cannot upgrade this node without that file.
+  The kubelet runs etcd.yaml.bak instead. If that is what should run, move it to etcd.yaml.
+
+FAIL: 1 static pod in DIR, 1 of kubeadm's files missing or broken.
+`, exitCode(1)},
 		{"the backup loses", map[string]string{"etcd.yaml": "3.6", "#etcd.yaml#": "3.6"}, `kube-system/etcd is defined by 2 files:
   wins      etcd.yaml
   shadowed  #etcd.yaml#
@@ -95,13 +101,16 @@ func TestPreflightJSON(t *testing.T) {
 		want    string
 		wantErr error
 	}{
-		{"empty", nil, `{"dir":"DIR","pods":[],"ignored":[],"conflicts":[]}`, nil},
+		{"empty", nil, `{"dir":"DIR","pods":[],"ignored":[],"conflicts":[],"problems":[]}`, nil},
 		{"clean", map[string]string{"etcd.yaml": "3.6"},
-			`{"dir":"DIR","pods":[{` + etcd + `"winner":` + original + `,"shadowed":[]}],"ignored":[],"conflicts":[]}`, nil},
+			`{"dir":"DIR","pods":[{` + etcd + `"winner":` + original + `,"shadowed":[]}],"ignored":[],"conflicts":[],"problems":[]}`, nil},
 		{"conflict", map[string]string{"etcd.yaml": "3.6", "etcd.yaml.bak": "3.5"},
 			`{"dir":"DIR","pods":[{` + shadowed + `}],"ignored":[],"conflicts":[{` + shadowed +
 				`,"keep":"etcd.yaml","blocksUpgrade":true,` +
-				`"command":"mkdir -p DIR.duplicates && mv -n DIR/etcd.yaml.bak DIR.duplicates/"}]}`, exitCode(1)},
+				`"command":"mkdir -p DIR.duplicates && mv -n DIR/etcd.yaml.bak DIR.duplicates/"}],"problems":[]}`, exitCode(1)},
+		{"a lone backup", map[string]string{"etcd.yaml.bak": "3.5"},
+			`{"dir":"DIR","pods":[{` + etcd + `"winner":{"file":"etcd.yaml.bak","images":["etcd:3.5"]},"shadowed":[]}],"ignored":[],"conflicts":[],` +
+				`"problems":[{"file":"etcd.yaml","reason":"is missing","runs":"etcd.yaml.bak"}]}`, exitCode(1)},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

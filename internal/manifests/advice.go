@@ -55,11 +55,6 @@ func (p Pod) definitions() []Definition {
 	return append([]Definition{p.Winner}, p.Shadowed...)
 }
 
-func (p Pod) managedByKubeadm() bool {
-	components := []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
-	return p.Namespace == "kube-system" && slices.Contains(components, p.Name)
-}
-
 // unusedSibling names a directory that does not exist yet, so that moved files
 // keep their names and meet no earlier backup.
 func unusedSibling(dir string) string {

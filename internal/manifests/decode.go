@@ -14,6 +14,8 @@ import (
 // sizeLimit is exclusive: the kubelet also rejects a file of exactly this size.
 const sizeLimit = 10 << 20
 
+const reasonTooLarge = "10 MiB or larger"
+
 // manifest holds the few fields of a v1 Pod that this package needs.
 type manifest struct {
 	metadata metadata
@@ -29,7 +31,7 @@ type container struct{ name, image string }
 // decode returns the pod in data, or the reason why the kubelet finds none.
 func decode(data []byte) (manifest, error) {
 	if len(data) >= sizeLimit {
-		return manifest{}, errors.New("10 MiB or larger")
+		return manifest{}, errors.New(reasonTooLarge)
 	}
 	// The kubelet commits to JSON on an opening brace, so flow-style YAML fails.
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
@@ -52,6 +54,9 @@ func decode(data []byte) (manifest, error) {
 	}
 	pod.metadata.namespace = cmp.Or(pod.metadata.namespace, "default")
 	if err := pod.validate(); err != nil {
+		return manifest{}, fmt.Errorf("invalid pod: %w", err)
+	}
+	if err := validateAsPod(data); err != nil {
 		return manifest{}, fmt.Errorf("invalid pod: %w", err)
 	}
 	return pod, nil
@@ -83,7 +88,7 @@ func (m manifest) allContainers() []container {
 func (m manifest) images() []string {
 	var images []string
 	for _, c := range m.allContainers() {
-		images = append(images, c.image)
+		images = append(images, clip(c.image))
 	}
 	return images
 }

@@ -1,6 +1,6 @@
 // Package manifests reads a directory of static pod manifests as the kubelet
-// does, to find pods that more than one file defines. It changes nothing, and
-// imports no cluster code and no Kubernetes API types.
+// does, to find pods that more than one file defines, and files that kubeadm
+// cannot upgrade. It changes nothing, and imports no cluster code.
 package manifests
 
 import (
@@ -63,26 +63,45 @@ func (r Report) Conflicts() []Pod {
 // Resolve works out which pods the kubelet takes from files, which may come in
 // any order. Of the files that define one pod, the last in byte order wins.
 func Resolve(files []File) Report {
-	type podKey struct{ namespace, name string }
-
-	report := Report{Pods: []Pod{}, Ignored: []Ignored{}}
-	definitions := map[podKey][]Definition{}
-	byName := func(a, b File) int { return cmp.Compare(a.Name, b.Name) }
-	for _, file := range slices.SortedStableFunc(slices.Values(files), byName) {
-		if hidden(file.Name) {
-			report.Ignored = append(report.Ignored, Ignored{file.Name, reasonHidden})
-			continue
-		}
-		pod, err := decode(file.Data)
-		if err != nil {
-			report.Ignored = append(report.Ignored, Ignored{file.Name, err.Error()})
-			continue
-		}
-		key := podKey{pod.metadata.namespace, pod.metadata.name}
-		definitions[key] = append(definitions[key], Definition{file.Name, pod.images()})
+	var r resolver
+	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b File) int { return cmp.Compare(a.Name, b.Name) }) {
+		r.add(file)
 	}
+	return r.report()
+}
 
-	for key, all := range definitions {
+type podKey struct{ namespace, name string }
+
+// resolver takes files in the order of their names, and keeps none of their data.
+type resolver struct {
+	definitions map[podKey][]Definition
+	ignored     []Ignored
+}
+
+func (r *resolver) ignore(file, reason string) {
+	r.ignored = append(r.ignored, Ignored{file, clip(reason)})
+}
+
+func (r *resolver) add(file File) {
+	if hidden(file.Name) {
+		r.ignore(file.Name, reasonHidden)
+		return
+	}
+	pod, err := decode(file.Data)
+	if err != nil {
+		r.ignore(file.Name, err.Error())
+		return
+	}
+	if r.definitions == nil {
+		r.definitions = map[podKey][]Definition{}
+	}
+	key := podKey{pod.metadata.namespace, pod.metadata.name}
+	r.definitions[key] = append(r.definitions[key], Definition{file.Name, pod.images()})
+}
+
+func (r *resolver) report() Report {
+	report := Report{Pods: []Pod{}, Ignored: append([]Ignored{}, r.ignored...)}
+	for key, all := range r.definitions {
 		last := len(all) - 1
 		report.Pods = append(report.Pods, Pod{key.namespace, key.name, all[last], slices.Clip(all[:last])})
 	}

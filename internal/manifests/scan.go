@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 )
 
@@ -26,8 +25,7 @@ func Scan(dir string) (Report, error) {
 	}
 
 	var (
-		files    []File
-		skipped  []Ignored
+		r        resolver
 		failures []error
 	)
 	for _, entry := range entries {
@@ -37,19 +35,17 @@ func Scan(dir string) (Report, error) {
 		case err != nil:
 			failures = append(failures, cannotRead(path, err))
 		case reason != "":
-			skipped = append(skipped, Ignored{entry.Name(), reason})
+			r.ignore(entry.Name(), reason)
 		default:
-			files = append(files, File{entry.Name(), data})
+			r.add(File{entry.Name(), data})
 		}
 	}
 	if len(failures) > 0 {
 		return Report{}, errors.Join(failures...)
 	}
 
-	report := Resolve(files)
+	report := r.report()
 	report.Dir = resolved
-	report.Ignored = append(report.Ignored, skipped...)
-	slices.SortFunc(report.Ignored, func(a, b Ignored) int { return cmp.Compare(a.File, b.File) })
 	return report, nil
 }
 
@@ -72,7 +68,7 @@ func realDir(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// readEntry returns a file's content, or the reason why the kubelet never opens it.
+// readEntry returns a file's content, or the reason why the kubelet does not read it.
 func readEntry(path string) (data []byte, reason string, err error) {
 	if hidden(filepath.Base(path)) {
 		return nil, reasonHidden, nil
@@ -87,6 +83,8 @@ func readEntry(path string) (data []byte, reason string, err error) {
 		return nil, "a directory", nil
 	case !info.Mode().IsRegular():
 		return nil, "not a regular file", nil
+	case info.Size() >= sizeLimit:
+		return nil, reasonTooLarge, nil
 	}
 
 	// O_NONBLOCK, in case a FIFO has taken the file's place since the Stat.

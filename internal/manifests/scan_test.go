@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -80,6 +82,28 @@ func TestScanBesideEtcdYAML(t *testing.T) {
 				t.Errorf("report = %v, want %d conflicts and ignored %v", report, conflicts, ignored)
 			}
 		})
+	}
+}
+
+func TestFilesOverTheLimitAreNotRead(t *testing.T) {
+	dir := manifestsDir(t, "", "a", "b", "c")
+	for _, file := range []string{"a", "b", "c"} {
+		must(t, os.Truncate(filepath.Join(dir, file), 11<<20))
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	report := scan(t, dir)
+	runtime.ReadMemStats(&after)
+	if took := after.TotalAlloc - before.TotalAlloc; took > 1<<20 || len(report.Ignored) != 3 {
+		t.Errorf("it took %d bytes to give %v", took, report)
+	}
+}
+
+func TestAReportKeepsLittleOfALargeFile(t *testing.T) {
+	long := strings.Repeat("x", 1<<16)
+	report := Resolve([]File{{"image", []byte(podYAML("a", "b", long))}, {"reason", []byte("a: *" + long)}})
+	if size := len(fmt.Sprint(report)); size > 3000 || len(report.Pods) != 1 || len(report.Ignored) != 1 {
+		t.Errorf("the report has %d bytes, %d pods and %d ignored files", size, len(report.Pods), len(report.Ignored))
 	}
 }
 

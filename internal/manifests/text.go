@@ -17,6 +17,12 @@ func Text(r Report, advice []Advice) string {
 		lines = append(lines, adviceLines(a)...)
 		lines = append(lines, "")
 	}
+	for _, problem := range r.Problems() {
+		lines = append(lines, problemLines(problem)...)
+	}
+	if _, local := r.component(etcd); !local && r.isControlPlane() && len(r.Problems()) == 0 {
+		lines = append(lines, "No file defines etcd. That is right only if the cluster's etcd is external.", "")
+	}
 	if len(r.Ignored) > 0 {
 		lines = append(lines, "The kubelet ignores:")
 		for _, ignored := range r.Ignored {
@@ -58,15 +64,30 @@ func adviceLines(a Advice) []string {
 	return append(lines, fmt.Sprintf("  To keep only %s (the pod may restart):", keep), "    "+a.Command)
 }
 
+func problemLines(p Problem) []string {
+	mend := "Mend or restore it, or have kubeadm init phase write it again."
+	if p.Runs != "" {
+		mend = fmt.Sprintf("The kubelet runs %s instead. If that is what should run, move it to %s.", printable(p.Runs), p.File)
+	}
+	return []string{p.File + " " + printable(p.Reason), "  kubeadm cannot upgrade this node without that file.", "  " + mend, ""}
+}
+
 func summary(r Report) string {
 	dir := printable(r.Dir)
 	pods := fmt.Sprintf("%d static pods", len(r.Pods))
 	if len(r.Pods) == 1 {
 		pods = "1 static pod"
 	}
-	switch conflicts := len(r.Conflicts()); {
-	case conflicts > 0:
-		return fmt.Sprintf("FAIL: %s in %s, %d defined more than once.", pods, dir, conflicts)
+	var found []string
+	if conflicts := len(r.Conflicts()); conflicts > 0 {
+		found = append(found, fmt.Sprintf("%d defined more than once", conflicts))
+	}
+	if problems := len(r.Problems()); problems > 0 {
+		found = append(found, fmt.Sprintf("%d of kubeadm's files missing or broken", problems))
+	}
+	switch {
+	case len(found) > 0:
+		return fmt.Sprintf("FAIL: %s in %s, %s.", pods, dir, strings.Join(found, ", "))
 	case len(r.Pods) == 0:
 		return fmt.Sprintf("OK: no static pods in %s. On a control-plane node, check that this is the kubelet's staticPodPath.", dir)
 	default:

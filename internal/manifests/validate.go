@@ -4,6 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/json"
 )
 
 const labelPattern = `[a-z0-9]([a-z0-9-]*[a-z0-9])?`
@@ -42,6 +46,29 @@ func (m manifest) validate() error {
 			return fmt.Errorf("container %q has no image", c.name)
 		}
 		seen[c.name] = true
+	}
+	return nil
+}
+
+// validateAsPod finds what an edit by hand most often breaks: a field's type, or the tie of a mount to its volume.
+func validateAsPod(data []byte) error {
+	var pod corev1.Pod
+	if err := json.Unmarshal(data, &pod); err != nil {
+		return err
+	}
+	volumes := map[string]bool{}
+	for _, volume := range pod.Spec.Volumes {
+		if volumes[volume.Name] {
+			return fmt.Errorf("two volumes are named %.70q", volume.Name)
+		}
+		volumes[volume.Name] = true
+	}
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, mount := range c.VolumeMounts {
+			if !volumes[mount.Name] {
+				return fmt.Errorf("container %q mounts %.70q, which is not among the volumes", c.Name, mount.Name)
+			}
+		}
 	}
 	return nil
 }
