@@ -34,6 +34,8 @@ func CheckPrivate() ([]string, error) {
 	return debian.Missing(privateNeeds...)
 }
 
+const namespaces = syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+
 // private is the state of the private engine of one cache.
 type private struct{ dir string }
 
@@ -134,7 +136,7 @@ func (p private) start(tools debian.Toolbox, keep bool) (lifeline *os.File, err 
 	cmd := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{supervisorName, p.dir, strconv.FormatBool(keep)},
 		Env: tools.Env(), Dir: "/", Stdin: reader, Stdout: log, Stderr: log,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces},
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("making namespaces for a private dockerd, which needs CAP_SYS_ADMIN: %w", err), lifeline.Close())
@@ -183,7 +185,7 @@ func (p private) pid() int {
 	return pid
 }
 
-// stop ends the supervisor, upon which the kernel ends all else in its namespaces. Only cgroups outlast that.
+// stop ends the supervisor, and removes the cgroups that it leaves if it is itself killed.
 func (p private) stop(ctx context.Context) error {
 	if pid := p.pid(); pid != 0 {
 		gone := func(context.Context) error {
@@ -202,6 +204,7 @@ func (p private) stop(ctx context.Context) error {
 		}
 	}
 	return wait.For(ctx, "the engine's cgroups to empty", 100*time.Millisecond, 30*time.Second, func(context.Context) error {
+		thawCgroups(cgroupRoot, p.cgroup())
 		return removeCgroups(cgroupRoot, p.cgroup())
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,11 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
@@ -32,16 +36,44 @@ func init() {
 	os.Exit(0)
 }
 
-// supervise is process 1 of the engine's own PID, mount and network namespaces.
+// supervise is process 1 of the engine's own namespaces. It leaves no process and no cgroup behind.
 func supervise(p private, keep bool) error {
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGTERM)
+	ended := make(chan error, 2)
 	if !keep {
+		// A run that stops its engine waits for that before it closes this pipe. So the run has died, and nobody
+		// is left to care how the containers end.
 		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin)
-			stop <- syscall.SIGTERM
+			_, err := io.Copy(io.Discard, os.Stdin)
+			ended <- err
 		}()
 	}
+	go func() { ended <- runDaemons(p) }()
+	return errors.Join(<-ended, endNamespace(context.Background(), p.cgroup()))
+}
+
+// endNamespace kills all the other processes of the engine. The kernel would as process 1 exits, but that leaves
+// their cgroups, and on cgroup v1 a paused container for good.
+func endNamespace(ctx context.Context, cgroup string) error {
+	return wait.For(ctx, "the engine's processes to end", 10*time.Millisecond, 30*time.Second, func(context.Context) error {
+		// From process 1 of a PID namespace, this reaches that namespace alone.
+		_ = syscall.Kill(-1, syscall.SIGKILL)
+		thawCgroups(cgroupRoot, cgroup)
+		for {
+			pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+			if errors.Is(err, syscall.ECHILD) {
+				return removeCgroups(cgroupRoot, cgroup)
+			}
+			if pid <= 0 {
+				return errors.New("some are still there")
+			}
+		}
+	})
+}
+
+// runDaemons returns once dockerd has exited, which SIGTERM asks of it.
+func runDaemons(p private) error {
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM)
 	if err := isolateMounts(); err != nil {
 		return err
 	}
