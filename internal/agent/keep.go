@@ -15,6 +15,7 @@ import (
 
 // KeptLogs has a hard link to each log that has been in PodLogs. The kubelet removes the logs of a replaced pod, and
 // all but the last two of a container that crash-loops, and those are the ones that explain an incident.
+// Past keptLimit some are dropped, and droppedFile says which.
 const KeptLogs = "/var/log/relapse-pods"
 
 const (
@@ -57,7 +58,7 @@ func keep(from, to string) error {
 			err = errors.Join(err, link(filepath.Join(from, name), filepath.Join(to, name)))
 		}
 	}
-	return err
+	return errors.Join(err, trim(to))
 }
 
 // link adds a number to a name that is taken, as after a rotation, or when a static pod has come back.
