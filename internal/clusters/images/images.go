@@ -74,11 +74,19 @@ func (s Source) Node(ctx context.Context, version release.Version) (*Image, erro
 	return &Image{Tag: s.localTag(version.String(), id), Components: components, image: image, contract: nodeContract}, nil
 }
 
-func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
+func (s Source) base(ctx context.Context, version release.Version) (image v1.Image, components []release.Component, err error) {
+	source := "Debian packages"
 	if published, ok := s.choose(ctx, version); ok {
-		return s.pullNode(ctx, version, published)
+		source = "taken from " + s.Repository
+		image, components, err = s.pullNode(ctx, version, published)
+	} else {
+		image, components, err = s.buildNode(ctx, version)
 	}
-	return s.buildNode(ctx, version)
+	if err != nil {
+		return nil, nil, err
+	}
+	runtime, err := s.runtimeComponents(ctx, image, source)
+	return image, append(components, runtime...), err
 }
 
 // WriteArchive checks that the image has what it needs, then writes it in the form that docker load reads.

@@ -155,11 +155,18 @@ func extractPrograms(node v1.Image, r *Release) error {
 		if dir != "/usr/bin/" || !slices.Contains(release.NodePrograms(), program) {
 			return nil
 		}
-		file, err := os.OpenFile(r.Program(program), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
+		return writeProgram(r.Program(program), content)
 	})
+}
+
+func writeProgram(name string, content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
 }

@@ -1,0 +1,44 @@
+package images
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+func TestANodeRecordsItsRuntime(t *testing.T) {
+	const (
+		containerd = "#!/bin/sh\necho containerd github.com/containerd/containerd/v2 v2.1.4 75cb2b7\n"
+		runc       = "#!/bin/sh\necho runc version 1.3.0; echo spec: 1.2.1\n"
+		broken     = "#!/bin/sh\nexit 1\n"
+	)
+	for name, c := range map[string]struct {
+		files                  []entry
+		runcText, wantedOfRunc string
+	}{
+		"where kind has them": {[]entry{
+			{path: "/usr/local/bin/containerd", text: containerd}, {path: "/usr/local/sbin/runc", text: runc}, {path: "/usr/sbin/runc", text: broken},
+		}, runc, "1.3.0"},
+		"where Debian has them": {[]entry{
+			{path: "/usr/local/bin/containerd", link: "/usr/bin/containerd"}, {path: "/usr/bin/containerd", text: containerd}, {path: "/usr/sbin/runc", text: runc},
+		}, runc, "1.3.0"},
+		"one does not run here": {[]entry{{path: "/usr/bin/containerd", text: containerd}, {path: "/usr/sbin/runc", text: broken}}, broken, "unknown"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRegistry(t)
+			r.push(t, "node:"+version.String(), c.files...)
+			component := func(name, version, text string) release.Component {
+				return release.Component{Name: name, Version: version, Source: "taken from " + r.Repository, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))}
+			}
+			for _, away := range []bool{false, true} {
+				r.away.Store(away)
+				NewWithT(t).Expect(must(r.Node(t.Context(), version)).Components).To(ContainElements(
+					component("containerd", "v2.1.4", containerd), component("runc", c.wantedOfRunc, c.runcText)))
+			}
+		})
+	}
+}
