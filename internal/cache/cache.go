@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/progress"
 )
 
@@ -76,6 +77,11 @@ func (c *Cache) get(ctx context.Context, name string, inputs []string, sound fun
 		return "", errors.Join(fmt.Errorf("making %s: %w", name, err), os.RemoveAll(partial))
 	}
 	return dir, os.Rename(partial, dir)
+}
+
+// Room is what a guarded job has to leave free on the cache's disk.
+func (c *Cache) Room() host.Room {
+	return host.Room{Dir: c.Dir, MiB: host.ReserveMiB, Variable: "RELAPSE_CACHE"}
 }
 
 func (c *Cache) entries() string { return filepath.Join(c.Dir, "entries") }

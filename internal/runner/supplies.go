@@ -8,6 +8,7 @@ import (
 
 	"github.com/relapse/relapse/internal/clusters/images"
 	"github.com/relapse/relapse/internal/clusters/nodes"
+	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -39,7 +40,16 @@ func suppliesKey(plan scenario.Plan) string {
 	return fmt.Sprint(plan.Cluster.Provider, plan.Cluster.Kubernetes, plan.Cluster.ClusterAPI, plan.Cluster.Versions, plan.Cluster.CanGrow(), plan.Targets(), plan.Binaries)
 }
 
+// gather gives up before its downloads and builds fill the host's disk or memory.
 func gather(ctx context.Context, source images.Source, plan scenario.Plan) (s supplies, err error) {
+	err = host.Guard(ctx, []host.Room{source.Cache.Room()}, func(ctx context.Context) (err error) {
+		s, err = gatherAll(ctx, source, plan)
+		return err
+	})
+	return s, err
+}
+
+func gatherAll(ctx context.Context, source images.Source, plan scenario.Plan) (s supplies, err error) {
 	layout := plan.Cluster
 	if err := checkRegistries(plan); err != nil {
 		return s, err

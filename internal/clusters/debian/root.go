@@ -40,17 +40,19 @@ func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
 		}
 		cmd := command.New(ctx, tools.Find(Mmdebstrap.Program), append(args, Suite, filepath.Join(dir, "root.tar"))...)
 		cmd.Env = append(cmd.Env, "RELAPSE_SCRIPT="+r.Script)
-		if os.Geteuid() == 0 {
-			// As root it mounts /proc, /sys and /dev in its chroot. In a namespace those mounts die with it,
-			// so removing what an interrupted build left cannot reach the host's.
-			cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
-			// mount would also make /run/mount on the host.
-			cmd.Env = append(cmd.Env, "TMPDIR="+dir, "LIBMOUNT_UTAB=/dev/null")
-		} else {
-			// Its files belong to subordinate user ids, so only it can remove them.
-			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+		if os.Geteuid() != 0 {
+			// Its files belong to subordinate user ids, so only it can remove them, and it needs the time to.
 			cmd.WaitDelay = 30 * time.Second
+			return command.RunGroup(cmd, syscall.SIGTERM)
 		}
+		// As root it mounts /proc, /sys and /dev/shm in its chroot. In a namespace those mounts die with it,
+		// so removing what an interrupted build left cannot reach the host's.
+		cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
+		// Packages' scripts run as root there. In these they cannot signal the host's processes or rename it,
+		// and none outlives mmdebstrap.
+		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+		// mount would also make /run/mount on the host.
+		cmd.Env = append(cmd.Env, "TMPDIR="+dir, "LIBMOUNT_UTAB=/dev/null")
 		return command.Run(cmd)
 	})
 	return filepath.Join(dir, "root.tar"), err

@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/host"
 )
 
 // Need is a program and the package that has it.
@@ -51,7 +53,7 @@ func Provide(ctx context.Context, store *cache.Cache, needs ...Need) (Toolbox, e
 		wanted = append(wanted, "?exact-name(docker-cli)")
 	}
 	dir, err := store.Get(ctx, "tools-"+strings.Join(packages, "+"), wanted, func(dir string) error {
-		if err := unpack(ctx, dir, wanted); err != nil {
+		if err := host.Guard(ctx, []host.Room{store.Room()}, func(ctx context.Context) error { return unpack(ctx, dir, wanted) }); err != nil {
 			return err
 		}
 		return Toolbox{dir}.check(needs)
@@ -84,11 +86,11 @@ func unpack(ctx context.Context, dir string, packages []string) error {
 		return err
 	}
 	apt := func(args ...string) error {
-		return command.Run(command.New(ctx, "apt-get", append([]string{
+		return command.RunGroup(command.New(ctx, "apt-get", append([]string{
 			"-qq", "-c", config, "-o", "Dir::State::lists=" + state + "/lists", "-o", "Dir::Cache=" + state,
 			"-o", "Dir::Cache::archives=" + state + "/archives", "-o", "Debug::NoLocking=1",
 			"-o", "Dir::State::extended_states=" + state + "/extended_states", "-o", "Dir::Log=" + state,
-		}, args...)...))
+		}, args...)...), syscall.SIGKILL)
 	}
 	// One dead third-party source fails the update, yet the download may still work.
 	updateErr := apt("update")

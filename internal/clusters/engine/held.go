@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/host"
 )
 
 func (e *Engine) has(ctx context.Context, held cache.Held) bool {
@@ -29,7 +31,7 @@ func (e *Engine) HoldImage(ctx context.Context, store *cache.Cache, tag string, 
 	_, version, _ := strings.Cut(tag, ":")
 	return store.Hold(ctx, "loaded-"+version, held, func() bool { return e.has(ctx, held) }, func() (int64, error) {
 		if !e.has(ctx, held) {
-			if err := e.load(ctx, write); err != nil {
+			if err := host.Guard(ctx, e.rooms(ctx), func(ctx context.Context) error { return e.load(ctx, write) }); err != nil {
 				return 0, err
 			}
 		}
@@ -39,6 +41,20 @@ func (e *Engine) HoldImage(ctx context.Context, store *cache.Cache, tag string, 
 		}
 		return strconv.ParseInt(strings.TrimSpace(string(size)), 10, 64)
 	})
+}
+
+// rooms has the disk of the engine's images and volumes, if this host can see it.
+func (e *Engine) rooms(ctx context.Context) []host.Room {
+	out, err := command.Output(e.Command(ctx, "info", "--format={{.DockerRootDir}}"))
+	dir := strings.TrimSpace(string(out))
+	if _, unseen := os.Stat(dir); err != nil || unseen != nil || host.EngineIsElsewhere() {
+		return nil
+	}
+	room := host.Room{Dir: dir, MiB: host.ReserveMiB, Variable: "Docker's data-root"}
+	if e.Private {
+		room.Variable = "RELAPSE_CACHE"
+	}
+	return []host.Room{room}
 }
 
 func (e *Engine) load(ctx context.Context, write func(io.Writer) error) error {
@@ -51,7 +67,7 @@ func (e *Engine) load(ctx context.Context, write func(io.Writer) error) error {
 
 // HoldVolume returns the volume with this name and these inputs, calling fill if there is none. The containers that
 // fill makes have to belong to the cluster of the volume's name. It returns the size of what it wrote.
-func (e *Engine) HoldVolume(ctx context.Context, store *cache.Cache, name string, inputs []string, fill func(volume string) (int64, error)) (string, error) {
+func (e *Engine) HoldVolume(ctx context.Context, store *cache.Cache, name string, inputs []string, fill func(ctx context.Context, volume string) (int64, error)) (string, error) {
 	id, err := store.ID(ctx)
 	if err != nil {
 		return "", err
@@ -76,7 +92,11 @@ func (e *Engine) HoldVolume(ctx context.Context, store *cache.Cache, name string
 		if err := command.Run(e.Command(ctx, append([]string{"volume", "create", held.Name}, e.LabelFlags(held.Name)...)...)); err != nil {
 			return 0, err
 		}
-		size, err := fill(held.Name)
+		var size int64
+		err = host.Guard(ctx, e.rooms(ctx), func(ctx context.Context) (err error) {
+			size, err = fill(ctx, held.Name)
+			return err
+		})
 		return size, errors.Join(err, e.RemoveMachines(context.WithoutCancel(ctx), held.Name))
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/relapse/relapse/internal/clusters/debian"
 	"github.com/relapse/relapse/internal/command"
@@ -48,7 +49,7 @@ func (s Source) kubernetesBinaries(ctx context.Context, version release.Version)
 		cmd := command.New(ctx, "micromamba", args...)
 		// Otherwise it notes the environment in the user's home.
 		cmd.Env = append(cmd.Env, "MAMBA_REGISTER_ENVS=false", "XDG_CACHE_HOME="+work)
-		if err := command.Run(cmd); err != nil {
+		if err := command.RunGroup(cmd, syscall.SIGKILL); err != nil {
 			return fmt.Errorf("conda-forge may not have Kubernetes %s (micromamba search -c conda-forge kubernetes-server lists what it has): %w", version, err)
 		}
 		return errors.Join(os.Rename(filepath.Join(work, "env", "bin"), filepath.Join(dir, "bin")), os.RemoveAll(work))
@@ -102,21 +103,6 @@ func (s Source) buildProgram(ctx context.Context, p goProgram) (string, error) {
 		return nil
 	})
 	return filepath.Join(dir, p.name), err
-}
-
-func goTool(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	if err := needTool("go"); err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp(dir, "tmp")
-	if err != nil {
-		return nil, err
-	}
-	cmd := command.New(ctx, "go", args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS, "GOARCH="+platform.Architecture, "GOTMPDIR="+scratch)
-	out, err := command.Output(cmd)
-	return out, errors.Join(err, os.RemoveAll(scratch))
 }
 
 // moduleDir downloads a module, given as path@version, and returns where its files are. work takes the go tool's own.

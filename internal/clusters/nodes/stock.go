@@ -60,13 +60,13 @@ func NewStock(ctx context.Context, e *engine.Engine, store *cache.Cache, image s
 	if err != nil {
 		return s, err
 	}
-	s.Agent, err = e.HoldVolume(ctx, store, "agent", []string{self}, func(volume string) (int64, error) {
+	s.Agent, err = e.HoldVolume(ctx, store, "agent", []string{self}, func(ctx context.Context, volume string) (int64, error) {
 		return fill(ctx, e, image, volume, agentMount, func(node *Node) error { return putAgent(ctx, node, path.Join(agentMount, path.Base(agent.Path))) })
 	})
 	if err != nil {
 		return s, err
 	}
-	s.Images, err = e.HoldVolume(ctx, store, "stock", append([]string{image, linkScript}, content...), func(volume string) (int64, error) {
+	s.Images, err = e.HoldVolume(ctx, store, "stock", append([]string{image, linkScript}, content...), func(ctx context.Context, volume string) (int64, error) {
 		return fill(ctx, e, image, volume, runtimeRoot, func(node *Node) error {
 			if err := startRuntime(ctx, node); err != nil {
 				return err

@@ -1,0 +1,86 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// ReserveMiB is what a guarded job leaves free on a disk, for the host's own logs and databases.
+	ReserveMiB = 512
+	// memoryReserveMiB is about where a host begins to thrash, or its kernel to kill programs.
+	memoryReserveMiB = 128
+	// guardInterval is too short for a disk to take the reserve.
+	guardInterval = 200 * time.Millisecond
+)
+
+// Guard runs work, and cancels it if one of the rooms or the host's memory runs out. It then returns which did.
+func Guard(ctx context.Context, rooms []Room, work func(context.Context) error) error {
+	return guard(ctx, work, func() error {
+		for _, room := range rooms {
+			if _, err := room.Check(); err != nil {
+				return err
+			}
+		}
+		return checkMemory(readMeminfo())
+	})
+}
+
+func guard(ctx context.Context, work func(context.Context) error, check func() error) error {
+	if err := check(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- work(ctx) }()
+	ticker := time.NewTicker(guardInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-ticker.C:
+			if err := check(); err != nil {
+				cancel()
+				<-done // Its error only says that it was cancelled.
+				return err
+			}
+		}
+	}
+}
+
+// meminfo is the text of /proc/meminfo.
+type meminfo string
+
+func readMeminfo() meminfo {
+	text, _ := os.ReadFile("/proc/meminfo") // What the kernel will not tell sets no bound.
+	return meminfo(text)
+}
+
+// mib is too large to be a bound if the field is not there.
+func (m meminfo) mib(field string) uint64 {
+	for line := range strings.Lines(string(m)) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == field+":" {
+			if kib, err := strconv.ParseUint(words[1], 10, 64); err == nil {
+				return kib >> 10
+			}
+		}
+	}
+	return math.MaxUint32
+}
+
+func checkMemory(m meminfo) error {
+	if free := m.mib("MemAvailable") + m.mib("SwapFree"); free < memoryReserveMiB {
+		return fmt.Errorf("the host is running out of memory, with %d MiB left: stop other programs, and run again", free)
+	}
+	return nil
+}
+
+// AvailableMiB is the memory that new programs can take without swapping.
+func AvailableMiB() uint64 { return min(readMeminfo().mib("MemAvailable"), Describe().MemoryMiB) }
