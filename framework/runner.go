@@ -2,10 +2,12 @@ package framework
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,6 +28,7 @@ type Runner struct {
 	// mu makes Close wait for a Run that is still winding up.
 	mu    sync.Mutex
 	bench runner.Bench
+	index artifacts.Pace
 }
 
 // NewRunner starts nothing until the first plan is run.
@@ -35,7 +38,8 @@ func NewRunner(options Options) *Runner {
 	}
 	limit, _ := cache.DefaultLimit() // OptionsFromEnv reports one that is wrong, and the cache is then left whole.
 	root := artifacts.Dir(options.Artifacts)
-	run := fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102-150405"), os.Getpid())
+	// Runners in one process share a pid, and so do containers, whose artifacts may be put together only afterwards.
+	run := fmt.Sprintf("%s-%d-%.10s", time.Now().UTC().Format("20060102-150405"), os.Getpid(), strings.ToLower(rand.Text()))
 	return &Runner{bench: runner.Bench{
 		Artifacts: root, Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
 		CacheLimit: limit,
@@ -77,9 +81,12 @@ func (r *Runner) SetParallel(arms int) {
 // Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
 //
 // There is always a result: trouble with the host is the verdict environment. The error is for results that
-// could not be saved and clusters that could not be removed.
+// could not be saved and clusters that could not be removed. After 32 plans, the index and the JUnit file may lag behind
+// until Close.
 func (r *Runner) Run(ctx context.Context, plan Plan) (result Result, err error) {
-	err = r.RunAll(ctx, []Plan{plan}, func(ended Result) { result = ended })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err = r.runAll(ctx, []scenario.Plan{plan.plan}, func(ended Result) { result = ended })
 	return result, err
 }
 
@@ -88,7 +95,7 @@ func (r *Runner) Run(ctx context.Context, plan Plan) (result Result, err error) 
 func (r *Runner) RunAll(ctx context.Context, plans []Plan, ended func(Result)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.runAll(ctx, unwrap(plans), ended)
+	return errors.Join(r.runAll(ctx, unwrap(plans), ended), r.flush())
 }
 
 func unwrap(plans []Plan) (inner []scenario.Plan) {
@@ -112,7 +119,7 @@ func (r *Runner) writePages(ctx context.Context, result Result) error {
 		_, err = report.Write(ctx, run)
 	}
 	if err == nil {
-		_, err = report.WriteIndex(string(r.bench.Dir), r.bench.Results())
+		err = r.index.Changed(r.bench.Begun(), r.writeIndex)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the report: %w", err)
@@ -120,11 +127,21 @@ func (r *Runner) writePages(ctx context.Context, result Result) error {
 	return nil
 }
 
+func (r *Runner) writeIndex(bool) error {
+	_, err := report.WriteIndex(string(r.bench.Dir), r.bench.Results())
+	return err
+}
+
+// flush completes the files that list every result.
+func (r *Runner) flush() error {
+	return errors.Join(r.index.Flush(r.writeIndex), r.bench.FlushJUnit())
+}
+
 // Close waits for a Run in progress, then stops what the Runner started, even if ctx has ended.
 func (r *Runner) Close(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.bench.Close(ctx)
+	return errors.Join(r.index.Flush(r.writeIndex), r.bench.Close(ctx))
 }
 
 // ExitCode is 0 if every plan run so far ended as expected, 1 if one did not, and otherwise 3, for environment.

@@ -48,9 +48,12 @@ type Bench struct {
 	// CacheLimit is the size in bytes to which Close trims the cache. Zero leaves it as it is.
 	CacheLimit int64
 
-	// mu guards results, which has one for each plan that has begun, and the files that are written from them all.
+	// mu guards results, which has one for each plan that has begun, and what is kept in step with them.
 	mu      sync.Mutex
 	results []artifacts.Result
+	runsOf  map[string]int
+	runsIn  map[artifacts.Dir]int
+	junit   artifacts.Pace
 	seats   *seats
 	// settingUp guards the rest.
 	settingUp sync.Mutex
@@ -65,6 +68,13 @@ func (b *Bench) Results() []artifacts.Result {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Clone(b.results)
+}
+
+// Begun is how many results there are.
+func (b *Bench) Begun() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.results)
 }
 
 func rooms(cacheDir, artifactsDir string) []host.Room {
@@ -144,7 +154,7 @@ func (b *Bench) removeOrphans(ctx context.Context) {
 	}
 }
 
-// Close trims the cache, and stops the engine if the run started it.
+// Close completes the JUnit file, trims the cache, and stops the engine if the run started it.
 func (b *Bench) Close(ctx context.Context) (err error) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
@@ -155,7 +165,7 @@ func (b *Bench) Close(ctx context.Context) (err error) {
 		err = errors.Join(b.trim(ctx), b.engine.Close(ctx))
 	}
 	b.engine, b.unlock = nil, nil
-	return err
+	return errors.Join(err, b.FlushJUnit())
 }
 
 // trim leaves that to the last of the runs that share the cache.

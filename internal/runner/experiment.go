@@ -60,14 +60,17 @@ func (b *Bench) next(plan scenario.Plan) *experiment {
 	if plan.Default {
 		dir = b.Dir.Sub(plan.Scenario)
 	}
-	earlier := 0
-	for _, result := range b.Results() {
-		if result.ID == plan.ID() {
-			earlier++
-		}
+	b.mu.Lock()
+	if b.runsOf == nil {
+		b.runsOf, b.runsIn = map[string]int{}, map[artifacts.Dir]int{}
 	}
-	if earlier > 0 {
-		dir += artifacts.Dir(fmt.Sprintf(".%d", earlier+1))
+	// Two files may give one name to scenarios whose first cases differ, so the directories are counted on their own.
+	earlier, sharing := b.runsOf[plan.ID()], b.runsIn[dir]
+	b.runsOf[plan.ID()]++
+	b.runsIn[dir]++
+	b.mu.Unlock()
+	if sharing > 0 {
+		dir += artifacts.Dir(fmt.Sprintf(".%d", sharing+1))
 	}
 	return b.begin(plan, dir, earlier)
 }
@@ -232,7 +235,7 @@ func (e *experiment) save() error {
 	if e.result.Try != "" {
 		return err
 	}
-	return errors.Join(err, e.Artifacts.WriteJUnit(e.results))
+	return errors.Join(err, e.updateJUnit())
 }
 
 // published is a copy of the result that later verdicts leave alone.

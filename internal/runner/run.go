@@ -61,7 +61,7 @@ func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.R
 
 // Try runs the control arm or the fault arm alone, for a search that calls the plan name.
 func (b *Bench) Try(ctx context.Context, plan scenario.Plan, arm, name string) (artifacts.Result, error) {
-	earlier := len(b.Results())
+	earlier := b.Begun()
 	e := b.begin(plan, b.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
 	e.only, e.result.Try = arm, name
 	return e.run(ctx)
