@@ -30,8 +30,8 @@ nightly: build ## Run SCENARIO (all) over MATRIX, or its shard SHARD=I/N; see do
 	@[ "$$PARALLEL" != 0 ] || PARALLEL=; exec bin/relapse nightly --matrix="$${MATRIX:-own}" --shard="$${SHARD:-1/1}" --night="$$NIGHT" --history="$$HISTORY" \
 		--optional="$$OPTIONAL" --fresh="$${FRESH:-false}" $${PARALLEL:+--parallel="$$PARALLEL"} -- "$${SCENARIO:-all}"
 
-nightly-report: build ## Merge the shards below $ARTIFACTS into one page, JUnit file and summary there
-	@exec bin/relapse report --output="$${ARTIFACTS:-_artifacts}" -- "$${ARTIFACTS:-_artifacts}"
+nightly-report: build ## Merge the shards of NIGHT, or the current ones, below $ARTIFACTS into one page, JUnit file and summary there
+	@exec bin/relapse report --night="$$NIGHT" --output="$${ARTIFACTS:-_artifacts}" -- "$${ARTIFACTS:-_artifacts}"
 
 dist: ## Build dist/: archives for Linux on amd64 and arm64, and their checksums
 	rm -rf dist

@@ -13,7 +13,7 @@ periodics:
         # It runs as root and has apt, so relapse starts an engine of its own.
         - image: golang:1.26-bookworm
           # Prow's own signal would stop at make. After this one, relapse collects the evidence and deletes its clusters.
-          command: [sh, -c, 'timeout 220m make nightly; ran=$?; make nightly-report && exit $ran']
+          command: [sh, -c, 'export NIGHT=build-$BUILD_ID; timeout 220m make nightly; ran=$?; make nightly-report && exit $ran']
           env:
             - {name: MATRIX, value: own}
             - {name: RELAPSE_CACHE, value: /cache}

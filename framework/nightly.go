@@ -72,11 +72,11 @@ func (r *Runner) RunShard(ctx context.Context, shard Shard, ended func(Result)) 
 	if err := r.bench.Dir.WriteJSON(nightly.ManifestFile, shard.manifest); err != nil {
 		return 3, err
 	}
-	var merged nightly.Merged
 	for range 2 {
 		var due []scenario.Plan
+		results := r.bench.Results()
 		for _, job := range shard.manifest.Jobs() {
-			if last := nightly.NewRow(job, r.bench.Results(), "").Last(); last == nil || nightly.Again(*last) && ctx.Err() == nil {
+			if last := nightly.NewRow(job, results, "").Last(); last == nil || nightly.Again(*last) && ctx.Err() == nil {
 				if due = append(due, job.Plan); last != nil {
 					r.bench.Progress.Printf("%s has ended as environment, so it is tried once more", job.Name)
 				}
@@ -84,8 +84,15 @@ func (r *Runner) RunShard(ctx context.Context, shard Shard, ended func(Result)) 
 		}
 		trouble = errors.Join(trouble, r.runAll(ctx, due, ended))
 	}
-	for _, job := range shard.manifest.Jobs() {
-		merged.Rows = append(merged.Rows, nightly.NewRow(job, r.bench.Results(), "the run was interrupted"))
+	trouble = errors.Join(trouble, r.flush())
+	merged := shard.manifest.Judge(r.bench.Results())
+	if merged.Lack != "" {
+		r.bench.Progress.Printf("%s", merged.Lack)
 	}
-	return merged.ExitCode(), errors.Join(trouble, merged.WriteJUnit(r.bench.Artifacts))
+	results := merged.JUnit()
+	for i := range results {
+		// They take the place of this run's attempts.
+		results[i].Dir = string(r.bench.Dir.Sub("job"))
+	}
+	return merged.ExitCode(), errors.Join(trouble, r.bench.Artifacts.WriteJUnit(results))
 }

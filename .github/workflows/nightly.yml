@@ -9,6 +9,7 @@ permissions:
   contents: read
 
 env:
+  # The merge takes this night and no other, so it fails if every shard has died.
   NIGHT: run-${{ github.run_id }}
   MATRIX: own
 
@@ -58,7 +59,8 @@ jobs:
           path: _artifacts/history.json
           key: history-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: history-
-      - run: make nightly-report
+      # Neither step above makes the directory if it finds nothing.
+      - run: mkdir -p _artifacts && make nightly-report
       - run: cat _artifacts/summary.md >>"$GITHUB_STEP_SUMMARY"
         if: always()
       - uses: actions/cache/save@v4

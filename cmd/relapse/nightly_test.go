@@ -32,7 +32,7 @@ func TestOnlyEnvironmentIsTriedAgainAndOnlyOnce(t *testing.T) {
 	}
 }
 
-func TestAScenarioThatTheHostCannotRunIsSkippedAndFailsUnlessOptional(t *testing.T) {
+func TestAScenarioThatTheHostCannotRunIsSkippedAndProvesNothing(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "big.yaml")
 	source, err := os.ReadFile("../../scenarios/manifest-backup/scenario.yaml")
 	if err == nil {
@@ -41,11 +41,11 @@ func TestAScenarioThatTheHostCannotRunIsSkippedAndFailsUnlessOptional(t *testing
 	if err != nil {
 		t.Fatal(err)
 	}
-	for args, want := range map[string]int{"run": 3, "nightly": 3, "nightly --optional manifest-backup": 0} {
+	for _, args := range []string{"run", "nightly", "nightly --optional manifest-backup"} {
 		artifacts := bareHost(t)
 		code, out := relapse(t.Context(), append(strings.Fields(args), file)...)
 		junit, _ := os.ReadFile(filepath.Join(artifacts, "junit_relapse.xml"))
-		if code != want || !strings.Contains(out, "skipped: the host lacks 1024 CPUs") || strings.Contains(string(junit), "<error") != (want != 0) {
+		if code != 3 || !strings.Contains(out, "skipped: the host lacks 1024 CPUs") || !strings.Contains(string(junit), "<error") {
 			t.Errorf("%s: got %d:\n%s\n%s", args, code, out, junit)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,26 +18,42 @@ import (
 )
 
 func reportCommand() *cobra.Command {
-	var output string
+	var output, night string
 	cmd := &cobra.Command{
 		Use: "report DIR...", Short: "Write the pages of saved runs again, and merge the shards of a nightly run", Args: cobra.MinimumNArgs(1),
 		Long: "Write report.html for each result, and index.html into each DIR that holds results. " + anyDir + `
 
-If there are shards among them, or with --output, also merge the latest night into
-nightly.html, junit_relapse.xml, summary.md and history.json. Earlier runs, and the
-history.json of an earlier merge, give the trends. It then exits with 1 if a job did
-not end as expected, and with 3 if one is missing, skipped or ended as environment.`,
-		Example: "  relapse report _artifacts\n  relapse report shard-1 shard-2 last-night --output merged",
+If there are shards among them, or with --output or --night, also merge the current
+night into nightly.html, junit_relapse.xml, summary.md and history.json. Earlier runs,
+and the history.json of an earlier merge, give the trends. It then exits with 1 if a
+job did not end as expected, and with 3 if one is missing, skipped or ended as
+environment, if none ran, or if there is only an older night.
+
+It writes nothing if one of these files exists and relapse did not write it.`,
+		Example: "  relapse report _artifacts\n  relapse report shard-1 shard-2 last-night --output merged\n  relapse report _artifacts --night build-17",
 		RunE: func(cmd *cobra.Command, args []string) (failed error) {
 			var sources nightly.Sources
+			var withPages []string
 			for _, dir := range args {
 				ofNights, err := sources.Find(dir)
 				if err != nil {
 					return err
 				}
-				if ofNights && !runs.HasResults(dir) {
-					continue
+				// Shards that died leave an empty directory, which the merge of a named night has to report.
+				if !ofNights && night == "" || runs.HasResults(dir) {
+					withPages = append(withPages, dir)
 				}
+			}
+			merging := len(sources.Manifests) > 0 || len(sources.History.Nights) > 0 || output != "" || night != ""
+			output := cmp.Or(output, os.Getenv("ARTIFACTS"), "_artifacts")
+			refused := canWritePages(withPages)
+			if merging {
+				refused = errors.Join(refused, report.CanWrite(filepath.Join(output, report.NightFile)), nightly.CanWrite(output))
+			}
+			if refused != nil {
+				return refused
+			}
+			for _, dir := range withPages {
 				results, err := writePages(cmd, dir)
 				sources.Results = append(sources.Results, results...)
 				if _, reported := errors.AsType[exitCode](err); reported {
@@ -44,14 +62,37 @@ not end as expected, and with 3 if one is missing, skipped or ended as environme
 					return err
 				}
 			}
-			if len(sources.Manifests) == 0 && len(sources.History.Nights) == 0 && output == "" || cmd.Context().Err() != nil {
+			if !merging || cmd.Context().Err() != nil {
 				return failed
 			}
-			return cmp.Or(merge(cmd, sources, cmp.Or(output, os.Getenv("ARTIFACTS"), "_artifacts")), failed)
+			want := nightly.Want{Night: night, Now: time.Now(), InPlace: slices.ContainsFunc(args, func(dir string) bool { return sameDir(dir, output) })}
+			return merge(cmd, sources, want, output, failed)
 		},
 	}
 	cmd.Flags().StringVar(&output, "output", "", "directory for the merged files (default $ARTIFACTS, or _artifacts)")
+	cmd.Flags().StringVar(&night, "night", "", "merge the night of this `NAME`, however old it is, and fail if it is not there")
 	return cmd
+}
+
+func sameDir(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// canWritePages names every file of the user's that is in the way of writePages.
+func canWritePages(dirs []string) error {
+	var refused []error
+	for _, dir := range dirs {
+		found, _ := runs.Find(dir) // writePages reports it.
+		for _, result := range found {
+			refused = append(refused, report.CanWrite(filepath.Join(result, report.PageFile)))
+		}
+		if len(found) > 0 && found[0] != dir {
+			refused = append(refused, report.CanWrite(filepath.Join(dir, report.IndexFile)))
+		}
+	}
+	return errors.Join(refused...)
 }
 
 func writePages(cmd *cobra.Command, dir string) (results []artifacts.Result, err error) {
@@ -73,21 +114,22 @@ func writePages(cmd *cobra.Command, dir string) (results []artifacts.Result, err
 	return results, err
 }
 
-func merge(cmd *cobra.Command, sources nightly.Sources, output string) error {
+// merge takes the error of the results that could not be read.
+func merge(cmd *cobra.Command, sources nightly.Sources, want nightly.Want, output string, unread error) error {
 	// The history that is about to be replaced is part of the new one.
 	if err := sources.AddHistory(filepath.Join(output, nightly.HistoryFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	merged, err := sources.Merge()
-	if err != nil {
-		return err
+	merged, nothing := sources.Merge(want)
+	outcome := cmp.Or(nothing, exitWith(merged.ExitCode()), unread)
+	if unread != nil && merged.ExitCode() == 0 {
+		// The command fails, so its files may not pass.
+		merged.Rows = append(merged.Rows, nightly.NewRow(nightly.Job{Name: "other results"}, nil, "they could not be read, and relapse report has printed why"))
 	}
-	dir := artifacts.Dir(output)
 	page, err := report.WriteNight(output, merged)
-	err = errors.Join(err, merged.WriteJUnit(dir), dir.Write(nightly.SummaryFile, []byte(merged.Markdown())), dir.WriteJSON(nightly.HistoryFile, merged.History))
-	if err != nil {
+	if err = errors.Join(err, merged.Write(output)); err != nil {
 		return environmentError(cmd, err)
 	}
 	cmd.Printf("\n%s\n%s\n", merged.Markdown(), page)
-	return exitWith(merged.ExitCode())
+	return outcome
 }

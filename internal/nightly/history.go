@@ -1,6 +1,7 @@
 package nightly
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -75,13 +76,19 @@ func ReadHistory(path string) (History, error) { return readFile[History](path) 
 
 // add replaces a night of the same name, but for the jobs that only the earlier one has an outcome of.
 func (h *History) add(night Night) {
+	jobs := map[string]Outcome{}
+	maps.Copy(jobs, night.Jobs)
 	for _, earlier := range h.Nights {
+		if earlier.Name != night.Name {
+			continue
+		}
 		for job, outcome := range earlier.Jobs {
-			if earlier.Name == night.Name && night.Jobs[job].Status == Missing {
-				night.Jobs[job] = outcome
+			if later, known := jobs[job]; !known || later.Status == Missing {
+				jobs[job] = outcome
 			}
 		}
 	}
+	night.Jobs = jobs
 	h.Nights = append(slices.DeleteFunc(h.Nights, func(other Night) bool { return other.Name == night.Name }), night)
 	slices.SortStableFunc(h.Nights, func(a, b Night) int { return a.Start.Compare(b.Start) })
 	h.FormatVersion, h.Nights = artifacts.FormatVersion, h.Nights[max(len(h.Nights)-mostNights, 0):]

@@ -2,10 +2,12 @@ package nightly
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/relapse/relapse/internal/artifacts"
@@ -25,8 +27,9 @@ type Manifest struct {
 	Shard  Shard     `json:"shard"`
 	Shards [][]Job   `json:"shards"`
 
-	// dir is where it was found.
-	dir string
+	// dir is where it was found. plain marks one that was made up for a run that is no shard.
+	dir   string
+	plain bool
 }
 
 // Jobs are the shard's own.
@@ -39,6 +42,18 @@ func (m Manifest) agrees(other Manifest) bool {
 	})
 }
 
+// Judge gives the outcome of one shard alone.
+func (m Manifest) Judge(results []artifacts.Result) (merged Merged) {
+	for _, job := range m.Jobs() {
+		merged.Rows = append(merged.Rows, NewRow(job, results, "the run was interrupted"))
+	}
+	// A shard may skip all that it has if the night cannot pass without a job of another.
+	if !slices.ContainsFunc(slices.Concat(m.Shards...), func(job Job) bool { return !job.Optional }) {
+		merged.requireProof()
+	}
+	return merged
+}
+
 // Again reports whether a result is one of the host's making, and so worth another try.
 func Again(result artifacts.Result) bool {
 	return result.Complete && result.Inconclusive() && slices.ContainsFunc(result.Arms, func(a artifacts.Arm) bool { return a.Verdict == verdict.Environment })
@@ -48,7 +63,8 @@ const maxFile = 32 << 20
 
 // readFile reads a manifest or a history.
 func readFile[T any](path string) (content T, err error) {
-	file, err := os.Open(path)
+	// Without the flag, a FIFO would keep the merge waiting.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return content, err
 	}
@@ -59,7 +75,9 @@ func readFile[T any](path string) (content T, err error) {
 	case err != nil:
 	case len(data) > maxFile:
 		err = fmt.Errorf("it is larger than the limit of %d MiB", maxFile>>20)
-	case json.Unmarshal(data, &header) == nil && header.FormatVersion != artifacts.FormatVersion:
+	case json.Unmarshal(data, &header) != nil || header.FormatVersion == 0:
+		err = errors.New("it is damaged, or relapse did not write it: move it away")
+	case header.FormatVersion != artifacts.FormatVersion:
 		err = fmt.Errorf("it has format version %d, and this relapse reads %d", header.FormatVersion, artifacts.FormatVersion)
 	default:
 		err = json.Unmarshal(data, &content)

@@ -76,43 +76,53 @@ func (r Row) Last() *artifacts.Result {
 // Passes reports whether the job lets the night pass.
 func (r Row) Passes() bool { return r.Status == AsExpected || r.Status == Skipped && r.Optional }
 
-// Merged is the latest night, with the earlier ones behind it.
+// Merged is one night, with the earlier ones behind it.
 type Merged struct {
 	Night   string
 	Rows    []Row
 	History History
+	// Lack says why the night fails as a whole, if it does. The rows then fail too, and give the same reason.
+	Lack string
+	// runs has the directories of the runs that it speaks for: the shards of every night, and the plain runs in Rows.
+	runs []string
 }
 
-// Merge takes the night that started last for the one to report. A run that is no shard is a night of its own,
-// and is reported only if there is no shard.
-func (s Sources) Merge() (Merged, error) {
-	byDir := map[string][]artifacts.Result{}
-	for _, result := range slices.SortedStableFunc(slices.Values(s.Results), func(a, b artifacts.Result) int { return a.Start.Compare(b.Start) }) {
-		if dir := absolute(filepath.Dir(result.Dir)); result.Try == "" && !slices.ContainsFunc(byDir[dir], func(r artifacts.Result) bool { return absolute(r.Dir) == absolute(result.Dir) }) {
-			byDir[dir] = append(byDir[dir], result)
-		}
-	}
-	nights := map[string][]Manifest{}
+// ErrNothing comes with a Merged that says so, to take the place of an earlier night's report.
+var ErrNothing = errors.New("there is no shard and no result to merge")
+
+// Merge reports the night that is wanted. If that is not there, each job of the latest night is missing. A run that is
+// no shard is a night of its own in the history, and is reported only if there is no shard.
+func (s Sources) Merge(want Want) (Merged, error) {
+	byDir := s.resultsByRun()
 	all := s.withPlainRuns(byDir)
+	nights := map[string][]Manifest{}
+	merged := Merged{History: s.History}
+	merged.History.Nights = slices.Clone(s.History.Nights)
 	for _, m := range all {
-		nights[m.Night] = append(nights[m.Night], m)
-	}
-	if len(all) == 0 {
-		return Merged{}, errors.New("there is no shard and no result to merge")
-	}
-	merged := Merged{Night: all[len(all)-1].Night, History: s.History}
-	if len(s.Manifests) > 0 {
-		merged.Night = slices.MaxFunc(s.Manifests, func(a, b Manifest) int { return a.Start.Compare(b.Start) }).Night
+		if nights[m.Night] = append(nights[m.Night], m); !m.plain {
+			merged.runs = append(merged.runs, m.dir)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(nights)) {
 		shards := nights[name]
-		rows := rowsOf(shards, byDir)
 		night := Night{Name: name, Start: shards[len(shards)-1].Start, Jobs: map[string]Outcome{}}
-		for _, row := range rows {
+		for _, row := range rowsOf(shards, byDir) {
 			night.Jobs[row.Name] = row.Outcome
 		}
-		if merged.History.add(night); name == merged.Night {
-			merged.Rows = rows
+		merged.History.add(night)
+	}
+	shards, lack := want.pick(all, byDir, s.History)
+	if lack != "" {
+		merged.miss(cmp.Or(want.Night, want.today()), lack)
+		if len(all) == 0 && want.Night == "" {
+			return merged, ErrNothing
+		}
+		return merged, nil
+	}
+	merged.Night, merged.Rows = shards[len(shards)-1].Night, rowsOf(shards, byDir)
+	for _, m := range shards {
+		if m.plain {
+			merged.runs = append(merged.runs, m.dir)
 		}
 	}
 	// A history may know of later nights than the one that is reported.
@@ -121,7 +131,47 @@ func (s Sources) Merge() (Merged, error) {
 	for i, row := range merged.Rows {
 		merged.Rows[i].Trend = past.trend(row.Name)
 	}
+	merged.requireProof()
 	return merged, nil
+}
+
+// miss reports a night of which nothing was found. The latest that is known tells which jobs it would have had.
+func (m *Merged) miss(night, lack string) {
+	m.Night, m.Lack = night, lack
+	var jobs []string
+	if nights := m.History.Nights; len(nights) > 0 {
+		jobs = slices.Sorted(maps.Keys(nights[len(nights)-1].Jobs))
+	}
+	if len(jobs) == 0 {
+		jobs = []string{"every job"}
+	}
+	for _, name := range jobs {
+		row := NewRow(Job{Name: name}, nil, lack)
+		row.Trend = m.History.trend(name)
+		m.Rows = append(m.Rows, row)
+	}
+}
+
+// requireProof takes the excuse from optional jobs if they are all there is, and none of them ran.
+func (m *Merged) requireProof() {
+	if slices.ContainsFunc(m.Rows, func(r Row) bool { return r.Status != Skipped || !r.Optional }) {
+		return
+	}
+	m.Lack = "every job was optional and skipped, so nothing was tested"
+	for i, row := range m.Rows {
+		m.Rows[i].Optional, m.Rows[i].Reason = false, m.Lack+": "+row.Reason
+	}
+}
+
+// resultsByRun has each result once, the oldest first, under the absolute path of its run.
+func (s Sources) resultsByRun() map[string][]artifacts.Result {
+	byDir, seen := map[string][]artifacts.Result{}, map[string]bool{}
+	for _, result := range slices.SortedStableFunc(slices.Values(s.Results), func(a, b artifacts.Result) int { return a.Start.Compare(b.Start) }) {
+		if dir := absolute(result.Dir); result.Try == "" && !seen[dir] {
+			seen[dir], byDir[filepath.Dir(dir)] = true, append(byDir[filepath.Dir(dir)], result)
+		}
+	}
+	return byDir
 }
 
 func absolute(dir string) string {
@@ -142,15 +192,31 @@ func (s Sources) withPlainRuns(byDir map[string][]artifacts.Result) []Manifest {
 				jobs = append(jobs, Job{Name: name})
 			}
 		}
-		all = append(all, Manifest{Night: filepath.Base(dir), Start: results[0].Start, Shard: Shard{1, 1}, Shards: [][]Job{jobs}, dir: dir})
+		all = append(all, Manifest{Night: filepath.Base(dir), Start: results[0].Start, Shard: Shard{1, 1}, Shards: [][]Job{jobs}, dir: dir, plain: true})
 	}
 	slices.SortFunc(all, func(a, b Manifest) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.dir, b.dir)) })
 	return all
 }
 
-// rowsOf goes by the split of a night's last shard to start. Of a shard that was run again, the later run counts.
-func rowsOf(shards []Manifest, byDir map[string][]artifacts.Result) (rows []Row) {
-	last := shards[len(shards)-1]
+// rowsOf has the jobs of every selection that a night has run. For a job that is in several, the later one counts, but
+// it cannot make good a wrong verdict.
+func rowsOf(shards []Manifest, byDir map[string][]artifacts.Result) []Row {
+	rows := map[string]Row{}
+	for i, m := range shards {
+		if slices.ContainsFunc(shards[i+1:], m.agrees) {
+			continue
+		}
+		for _, row := range rowsOfSelection(m, shards, byDir) {
+			if rows[row.Name].Status != Unexpected {
+				rows[row.Name] = row
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// rowsOfSelection goes by the split of one shard. Of a shard that was run again, the later run counts.
+func rowsOfSelection(last Manifest, shards []Manifest, byDir map[string][]artifacts.Result) (rows []Row) {
 	for i, jobs := range last.Shards {
 		shard := Shard{i + 1, len(last.Shards)}
 		var results []artifacts.Result
@@ -166,7 +232,6 @@ func rowsOf(shards []Manifest, byDir map[string][]artifacts.Result) (rows []Row)
 			rows = append(rows, NewRow(job, results, lack))
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.Name, b.Name) })
 	return rows
 }
 

@@ -127,7 +127,7 @@ func TestWhatFailsANight(t *testing.T) {
 		"a shard run again":     {first(false).shard("a", 2, false).shard("a", 2, false, good), 0, "2 of 2"},
 		"a change":              {first(false).shard("a", 2, false, good).shard("b", 1, false, bad).shard("b", 2, false, good), 1, "| 1 of 2 | `newly broken"},
 	} {
-		merged, err := test.Merge()
+		merged, err := test.Merge(Want{Now: time.Unix(3600, 0)})
 		if text := merged.Markdown(); err != nil || merged.ExitCode() != test.code || !strings.Contains(text, test.want) {
 			t.Errorf("%s: got %d, %v:\n%s", name, merged.ExitCode(), err, text)
 		}

@@ -15,6 +15,8 @@ import (
 // SummaryFile is for a CI service's page of the job, or a chat.
 const SummaryFile = "summary.md"
 
+const tableHead = "| Job | Outcome | Control | Fault | Recovery | Took | Reproduced so far | Notes |\n|---|---|---|---|---|---|---|---|\n"
+
 // Notes says what a reader should know beside the verdicts.
 func (r Row) Notes() (notes []string) {
 	if change := r.Trend.Change(); change != "" {
@@ -37,7 +39,7 @@ func (m Merged) Markdown() string {
 	var text strings.Builder
 	cell := func(content string) string { return markdown.Prose(markdown.Brief(content)) }
 	fmt.Fprintf(&text, "## relapse, %s: %s\n\n", cell(m.Night), m.Headline())
-	text.WriteString("| Job | Outcome | Control | Fault | Recovery | Took | Reproduced so far | Notes |\n|---|---|---|---|---|---|---|---|\n")
+	text.WriteString(tableHead)
 	for _, row := range m.WorstFirst() {
 		cells := []string{cell(row.Name), string(row.Status), "", "", "", ""}
 		if last := row.Last(); last != nil {
@@ -64,9 +66,8 @@ func (m Merged) WorstFirst() []Row {
 	return slices.SortedStableFunc(slices.Values(m.Rows), func(a, b Row) int { return rank(a) - rank(b) })
 }
 
-// WriteJUnit writes each job's last attempt. One that is missing is an error.
-func (m Merged) WriteJUnit(dir artifacts.Dir) error {
-	var results []artifacts.Result
+// JUnit has each job's last attempt, as the JUnit file shows it. One that is missing is an error.
+func (m Merged) JUnit() (results []artifacts.Result) {
 	for _, row := range m.Rows {
 		result := artifacts.Result{}
 		for _, name := range []string{evidence.Control, evidence.Fault, evidence.Recovery} {
@@ -84,5 +85,5 @@ func (m Merged) WriteJUnit(dir artifacts.Dir) error {
 		result.ID = row.Name
 		results = append(results, result)
 	}
-	return dir.WriteJUnit(results)
+	return results
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"net/url"
-	"os"
 	"path/filepath"
 
 	"github.com/relapse/relapse/internal/nightly"
@@ -39,8 +38,5 @@ func (nightPage) Tone(status nightly.Status) string {
 
 // WriteNight puts that page into a directory, and returns its path.
 func WriteNight(dir string, merged nightly.Merged) (string, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
 	return render(filepath.Join(dir, NightFile), "night.html", nightPage{merged, dir})
 }

@@ -9,8 +9,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,14 +119,39 @@ func Write(ctx context.Context, run *runs.Run) (string, error) {
 	return render(filepath.Join(run.Saved.Dir, PageFile), "report.html", p)
 }
 
-// render needs no redaction, as all that a page holds has been through it. It replaces a link, and follows none.
+// render needs no redaction, as all that a page holds has been through it.
 func render[T any](path, name string, content T) (string, error) {
 	var text bytes.Buffer
 	if err := templates.ExecuteTemplate(&text, name, content); err != nil {
 		return "", err
 	}
-	_ = os.Remove(path) // If it cannot be removed, it cannot be written.
-	return path, os.WriteFile(path, text.Bytes(), 0o644)
+	return path, artifacts.Replace(path, isPage(path), func(out io.Writer) error {
+		_, err := text.WriteTo(out)
+		return err
+	})
+}
+
+// CanWrite asks beforehand whether a page would be refused, as a file of the user's has its path.
+func CanWrite(path string) error { return artifacts.CanReplace(path, isPage(path)) }
+
+// The pages of every release have pageStart, and then pageTitle.
+const pageStart = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-`
+
+const pageTitle = " · relapse</title>\n<style>"
+
+func isPage(path string) func(io.Reader) bool {
+	return func(old io.Reader) bool {
+		data, err := io.ReadAll(io.LimitReader(old, 16<<10))
+		head := string(data)
+		begins := strings.HasPrefix(head, pageStart)
+		// A result's page may have been cut short before its title. An empty index.html is as likely to be the user's.
+		cutShort := filepath.Base(path) == PageFile && (strings.HasPrefix(pageStart, head) || begins && !strings.Contains(head, "<style>"))
+		return err == nil && (begins && strings.Contains(head, pageTitle) || cutShort)
+	}
 }
 
 type nearLine struct {
