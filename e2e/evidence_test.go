@@ -56,7 +56,7 @@ func describeEvidence(ctx context.Context, bench *runner.Bench) {
 				trouble = []error{listErr, journalErr}
 				for _, power := range []clusters.Power{clusters.Paused, clusters.Stopped} {
 					trouble = append(trouble, node.SetPower(ctx, power))
-					missed[power] = collect.Cluster(ctx, aside.Sub(string(power)), cluster, nil)
+					missed[power] = collect.Cluster(ctx, artifacts.Evidence{Dir: aside.Sub(string(power))}, cluster, nil)
 				}
 			})
 			Expect(trouble).To(HaveEach(Succeed()))

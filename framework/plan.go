@@ -38,6 +38,10 @@ func Select(selectors ...string) ([]Plan, error) {
 		}
 	}
 	for _, plan := range selected {
+		// The runner reads the secrets again. One that is missing is bad input, which has to be refused before that.
+		if _, err := plan.WithSecrets(); err != nil {
+			return nil, err
+		}
 		if err := plan.CheckCustom(); err != nil {
 			return nil, err
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/relapse/relapse/framework"
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/runs/stored"
 )
 
@@ -146,7 +147,7 @@ func TestABundleKeepsTheKeysOfASecretAndMasksWhatWasAddedToASealedArm(t *testing
 	r.write("control/added.log", "abcdef.0123456789abcdef\n")
 	r.expect(0, []string{"bundle", r.dir})
 	r.must(exec.Command("tar", "-C", r.dir, "-xzf", filepath.Join(r.dir, "manifest-backup@recent.tar.gz")).Run())
-	for name, want := range map[string]string{"steps.sh": `{"key":"'"$(json_text "${SECRET_1_1:?}")"`, "bug-report.md": `{"key":"'"$(json_text`, "control/added.log": artifacts.Mask} {
+	for name, want := range map[string]string{"steps.sh": `{"key":"'"$(json_text "${SECRET_1_1:?}")"`, "bug-report.md": `{"key":"'"$(json_text`, "control/added.log": redact.Mask} {
 		if got := r.read("manifest-backup@recent/" + name); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s:\n%s", name, want, got)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/relapse/relapse/framework"
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/runs/stored"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -102,7 +103,9 @@ func TestTheFirstStoredFormatGivesItsLiveVerdicts(t *testing.T) {
 		return a.Name == b.Name && a.Status == b.Status && a.Place().File == b.Place().File
 	}
 	for i, arm := range results[0].Arms {
-		if arm.Verdict != live.Arms[i].Verdict || !slices.EqualFunc(arm.Checks, live.Arms[i].Checks, same) {
+		// That release did not judge the safety invariants of a reproduction.
+		then, added := arm.Checks[:len(live.Arms[i].Checks)], arm.Checks[len(live.Arms[i].Checks):]
+		if arm.Verdict != live.Arms[i].Verdict || !slices.EqualFunc(then, live.Arms[i].Checks, same) || len(added) != map[string]int{"fault": 3}[arm.Name] {
 			t.Errorf("got %+v, and the run had %+v", arm, live.Arms[i])
 		}
 	}
@@ -127,7 +130,7 @@ func TestAnEditedSignatureIsTriedOnOldEvidence(t *testing.T) {
 	}
 	r.expect(0, edit("static Pod hash for component", "couldn''t upgrade control plane.*"), "fault     reproduced")
 	r.expect(1, edit("hash for component etcd", "hash for component kube-scheduler"), "failed-differently", "nearest, line ", "component etcd")
-	r.expect(2, edit("etcd.yaml.bak}", "etcd.yaml.old}"), "only signature, waive and expect may be edited", "etcd.yaml.old")
+	r.expect(2, edit("etcd.yaml.bak}", "etcd.yaml.old}"), "only signature, fixes, waive and expect may be edited", "etcd.yaml.old")
 	r.expect(2, edit("kubernetes: v1.33.4", "kubernetes: v1.33.3"), "another cluster")
 	r.expect(2, edit("name: manifest-backup", "name: other"), "a scenario named other")
 	r.expect(2, edit("signature:", "signatur:"), "edited.yaml:", "signature")
@@ -178,7 +181,7 @@ func TestADirectoryThatCannotBeJudgedIsNamed(t *testing.T) {
 
 func TestAScenarioThatHeldATokenStillOpens(t *testing.T) {
 	r := newSavedRun(t)
-	r.replace(artifacts.ScenarioFile, `to: /etc/kubernetes/manifests/etcd.yaml.bak`, artifacts.Redact("to: /etc/abcdef.0123456789abcdef"))
-	r.replace(artifacts.ScenarioFile, `did not change'`, artifacts.Redact("did not change|--token=a'"))
+	r.replace(artifacts.ScenarioFile, `to: /etc/kubernetes/manifests/etcd.yaml.bak`, redact.Text("to: /etc/abcdef.0123456789abcdef"))
+	r.replace(artifacts.ScenarioFile, `did not change'`, redact.Text("did not change|--token=a'"))
 	r.expect(0, []string{"check", r.dir}, "as expected")
 }

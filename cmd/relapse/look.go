@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -22,7 +23,12 @@ import (
 type look struct {
 	cluster, node string
 	store         *cache.Cache
+	// session is where a program writes that the user has started by name. It is empty for one that relapse chooses.
+	session streams
 }
+
+// streams are a terminal's, without redaction. That would hold back a prompt, and damage what is piped to a file.
+type streams struct{ out, err io.Writer }
 
 func (l *look) command(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&l.cluster, "kept", "", "the kept cluster (default the latest)")
@@ -51,7 +57,7 @@ func (l *look) on(cmd *cobra.Command, prepare func(kept.Node) (*exec.Cmd, error)
 	if err != nil {
 		return environmentError(cmd, err)
 	}
-	program.Stdout, program.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+	program.Stdout, program.Stderr = cmp.Or(l.session.out, cmd.OutOrStdout()), cmp.Or(l.session.err, cmd.ErrOrStderr())
 	err = program.Run()
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.Exited() {
 		return exitCode(exit.ExitCode())
@@ -69,8 +75,8 @@ func interact(cmd *cobra.Command, node kept.Node, args ...string) (*exec.Cmd, er
 	return program, err
 }
 
-func shellCommand() *cobra.Command {
-	var l look
+func shellCommand(session streams) *cobra.Command {
+	l := look{session: session}
 	return l.command(&cobra.Command{
 		Use: "shell [NODE] [-- COMMAND...]", Short: "Enter a node of a held cluster",
 		Example: "  relapse shell\n  relapse shell cp-1 -- crictl ps --all",
@@ -126,8 +132,9 @@ func ownArgs(args []string) (count int) {
 	return min(count, len(args))
 }
 
-func kubectlCommand() *cobra.Command {
-	return new(look).passingOn(&cobra.Command{
+func kubectlCommand(session streams) *cobra.Command {
+	l := look{session: session}
+	return l.passingOn(&cobra.Command{
 		Use: "kubectl [--node NODE] ARGUMENT...", Short: "Run kubectl on a node of a held cluster",
 		Example: "  relapse kubectl -n kube-system get pods\n  relapse kubectl --node management get machines -A",
 	}, func(_ *cobra.Command, _ kept.Node, args []string) ([]string, error) {
@@ -135,8 +142,8 @@ func kubectlCommand() *cobra.Command {
 	})
 }
 
-func etcdctlCommand() *cobra.Command {
-	var l look
+func etcdctlCommand(session streams) *cobra.Command {
+	l := look{session: session}
 	return l.passingOn(&cobra.Command{
 		Use: "etcdctl [--node NODE] ARGUMENT...", Short: "Run etcdctl against a member of a held cluster, with or without its API",
 		Example: "  relapse etcdctl member list -w table\n  relapse etcdctl --node cp-1 endpoint status",

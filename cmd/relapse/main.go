@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/relapse/relapse/internal/redact"
 )
 
 func main() {
@@ -24,7 +26,15 @@ func main() {
 	os.Exit(code)
 }
 
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+func execute(ctx context.Context, args []string, rawOut, rawErr io.Writer) int {
+	stdout, stderr := redact.NewTerminal(rawOut), redact.NewTerminal(rawErr)
+	defer func() {
+		// After a signal the terminal may be what is stuck, and a closed one cannot be told that it is.
+		if ctx.Err() == nil {
+			_, _ = stdout.Flush(), stderr.Flush()
+		}
+	}()
+	session := streams{rawOut, rawErr}
 	root := &cobra.Command{
 		Use:   "relapse",
 		Short: "Make Kubernetes upgrade incidents happen again on demand",
@@ -38,7 +48,7 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 	}
 	root.AddCommand(listCommand(), explainCommand(), newCommand(), stepsCommand(), schemaCommand(),
 		validateCommand(), runCommand(), nightlyCommand(), checkCommand(), reportCommand(), bundleCommand(),
-		compareCommand(), bisectCommand(), minimizeCommand(), shellCommand(), kubectlCommand(), etcdctlCommand(), logsCommand(),
+		compareCommand(), bisectCommand(), minimizeCommand(), shellCommand(session), kubectlCommand(session), etcdctlCommand(session), logsCommand(),
 		preflightCommand(), doctorCommand(), cleanCommand(), versionCommand())
 	for _, cmd := range root.Commands() {
 		if slices.Contains([]string{"list", "explain", "validate", "check", "report", "bundle", "preflight"}, cmd.Name()) {

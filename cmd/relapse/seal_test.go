@@ -23,7 +23,7 @@ func (r savedRun) seal() {
 	dir := artifacts.Dir(r.dir)
 	r.editResult(func(result *artifacts.Result) {
 		*result = judged[0]
-		result.ScenarioDigest, err = dir.Digest(artifacts.ScenarioFile)
+		result.ScenarioDigest = artifacts.Digest([]byte(r.read(artifacts.ScenarioFile)))
 		r.must(err)
 		for i, arm := range result.Arms {
 			result.Arms[i].Seal, err = dir.Sub(arm.Name).Seal()

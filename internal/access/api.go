@@ -101,8 +101,8 @@ func (a *API) Do(ctx context.Context, r Request) ([]byte, error) {
 	return body, err
 }
 
-// Watch calls changed for each event of a watch, until that ends.
-func (a *API) Watch(ctx context.Context, path string, changed func()) error {
+// Watch calls changed with the object of each event of a watch, until that ends.
+func (a *API) Watch(ctx context.Context, path string, changed func(object json.RawMessage)) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://kubernetes"+path, nil)
 	if err != nil {
 		return err
@@ -115,8 +115,9 @@ func (a *API) Watch(ctx context.Context, path string, changed func()) error {
 	if response.StatusCode != http.StatusOK {
 		return &StatusError{response.StatusCode, response.Status}
 	}
-	for events := json.NewDecoder(response.Body); events.Decode(&struct{}{}) == nil; {
-		changed()
+	var event struct{ Object json.RawMessage }
+	for events := json.NewDecoder(response.Body); events.Decode(&event) == nil; {
+		changed(event.Object)
 	}
 	return ctx.Err()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/shell"
 )
 
@@ -57,7 +58,10 @@ func (c *Cluster) Bash(ctx context.Context, node clusters.Node, script, capture 
 	case len(out.kept) > maxCapture || bytes.IndexByte(out.kept, 0) >= 0:
 		return fmt.Errorf("%s can hold only text, and at most %d KiB", capture, maxCapture>>10)
 	}
-	c.Capture(capture, strings.TrimRight(string(out.kept), "\n"))
+	value := strings.TrimRight(string(out.kept), "\n")
+	if c.Capture(capture, value); redact.IsSecretName(capture) {
+		redact.Learn(value)
+	}
 	return nil
 }
 

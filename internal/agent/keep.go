@@ -15,7 +15,7 @@ import (
 
 // KeptLogs has a hard link to each log that has been in PodLogs. The kubelet removes the logs of a replaced pod, and
 // all but the last two of a container that crash-loops, and those are the ones that explain an incident.
-// Past keptLimit some are dropped, and droppedFile says which.
+// Past keptLimit some are dropped, and evidence.DroppedFile says which.
 const KeptLogs = "/var/log/relapse-pods"
 
 const (

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/relapse/relapse/internal/evidence"
 )
 
 const (
@@ -19,18 +21,7 @@ const (
 	keptLimit = 256 << 20
 	// leastCost is what even an empty log counts for, so that their number is bounded too.
 	leastCost = 32 << 10
-	// droppedFile is in KeptLogs once a log has been dropped. It is a JSON list of dropped.
-	droppedFile = "dropped.json"
 )
-
-// dropped is what has been lost of the logs of all containers of one name.
-type dropped struct {
-	Container string `json:"container"`
-	Files     int    `json:"files"`
-	Bytes     int64  `json:"bytes"`
-	// Until is later than every line that is lost.
-	Until time.Time `json:"until"`
-}
 
 type keptLog struct {
 	fs.FileInfo
@@ -99,8 +90,8 @@ func drop(dir string, log keptLog) error {
 }
 
 func noteDropped(dir string, log keptLog, until time.Time) error {
-	file := filepath.Join(dir, droppedFile)
-	var all []dropped
+	file := filepath.Join(dir, evidence.DroppedFile)
+	var all []evidence.Dropped
 	data, err := os.ReadFile(file)
 	if err == nil {
 		err = json.Unmarshal(data, &all)
@@ -108,9 +99,9 @@ func noteDropped(dir string, log keptLog, until time.Time) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	i := slices.IndexFunc(all, func(d dropped) bool { return d.Container == log.container })
+	i := slices.IndexFunc(all, func(d evidence.Dropped) bool { return d.Container == log.container })
 	if i < 0 {
-		i, all = len(all), append(all, dropped{Container: log.container})
+		i, all = len(all), append(all, evidence.Dropped{Container: log.container})
 	}
 	all[i].Files++
 	all[i].Bytes += log.Size()

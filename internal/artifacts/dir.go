@@ -3,14 +3,14 @@ package artifacts
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"github.com/relapse/relapse/internal/redact"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 // Dir is a directory of evidence.
@@ -19,79 +19,54 @@ type Dir string
 // Sub is a directory below d.
 func (d Dir) Sub(name string) Dir { return Dir(filepath.Join(string(d), name)) }
 
-// Create opens a file whose lines reach the disk as they are written.
-func (d Dir) Create(name string) (io.WriteCloser, error) { return d.open(name, os.O_TRUNC) }
+// Base is the directory's own name.
+func (d Dir) Base() string { return filepath.Base(string(d)) }
 
-func (d Dir) open(name string, flag int) (io.WriteCloser, error) {
+func (d Dir) open(name string, flag int) (*os.File, error) {
 	path := filepath.Join(string(d), name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|flag, 0o644)
-	if err != nil {
-		return nil, err
-	}
-	return &redactor{out: file}, nil
+	return os.OpenFile(path, os.O_CREATE|os.O_WRONLY|flag, 0o644)
 }
 
-// Stream fills a file with what write gives it.
-func (d Dir) Stream(name string, write func(io.Writer) error) error {
-	file, err := d.Create(name)
-	if err != nil {
-		return err
-	}
-	err = write(file)
-	return errors.Join(err, file.Close())
+// replace replaces a file at one stroke, so that a killed run leaves the old content or the new. write has to redact.
+func (d Dir) replace(name string, write func(io.Writer) error) error {
+	return Replace(filepath.Join(string(d), name), func(io.Reader) bool { return true }, write)
 }
 
-// CopyLog fills a file with what content has. It unpacks a log that the kubelet has compressed, which redaction could
-// not read, and keeps what there is of one that was still being written.
-func (d Dir) CopyLog(name string, content io.Reader) error {
-	plain, compressed := strings.CutSuffix(name, ".gz")
-	return d.Stream(plain, func(out io.Writer) (err error) {
-		if compressed {
-			content, err = gzip.NewReader(content)
-		}
-		if err == nil {
-			_, err = io.Copy(out, content)
-		}
-		if err == nil || compressed && errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil
-		}
-		return fmt.Errorf("%s: %w", name, err)
-	})
+// Write replaces a file with a text.
+func (d Dir) Write(name string, text []byte) error {
+	return d.replace(name, func(out io.Writer) error { return redactLines(out, bytes.NewReader(text)) })
 }
 
-// Write replaces a file at one stroke, so that a killed run leaves the old content or the new.
-func (d Dir) Write(name string, data []byte) error {
-	path := filepath.Join(string(d), name)
-	err := d.Stream(name+".tmp", func(out io.Writer) error {
-		_, err := out.Write(data)
-		return err
-	})
-	if err != nil {
-		_ = os.Remove(path + ".tmp") // It may never have been made.
-		return err
-	}
-	return os.Rename(path+".tmp", path)
+func redactLines(out io.Writer, text io.Reader) error {
+	lines := redact.NewWriter(out)
+	_, err := io.Copy(lines, text)
+	return errors.Join(err, lines.Flush())
 }
 
-// WriteJSON does the same for a value.
+// WriteJSON replaces a file with a value.
 func (d Dir) WriteJSON(name string, value any) error {
-	var data bytes.Buffer
-	if err := EncodeJSON(&data, value); err != nil {
-		return err
-	}
-	return d.Write(name, data.Bytes())
+	return d.replace(name, func(out io.Writer) error { return EncodeJSON(out, value) })
 }
 
-// EncodeJSON writes a value as the files of a run have it.
+// EncodeJSON writes a value as the files of a run have it, without its secrets.
 func EncodeJSON(out io.Writer, value any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return encoder.Encode(redact.Fields(value))
 }
 
-// Base is the directory's own name.
-func (d Dir) Base() string { return filepath.Base(string(d)) }
+// WriteScenario saves a plan's file, and returns the digest of that.
+func (d Dir) WriteScenario(plan scenario.Plan) (string, error) {
+	text, err := plan.Redacted()
+	if err != nil {
+		return "", err
+	}
+	return Digest(text), d.replace(ScenarioFile, func(out io.Writer) error {
+		_, err := out.Write(text)
+		return err
+	})
+}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -145,7 +146,7 @@ func (f *junitFile) add(results []Result) {
 		taken[suite.Name] = true
 	}
 	for _, result := range results {
-		id := Redact(result.ID)
+		id := result.ID
 		name := id
 		for taken[name] {
 			repeats[id]++
@@ -172,7 +173,7 @@ func newSuite(name string, result Result) junitSuite {
 	}
 	for _, arm := range result.Arms {
 		c := junitCase{Name: name + " " + arm.Name, ClassName: name, Time: arm.Seconds, Output: arm.String()}
-		message := &junitMessage{Redact(string(arm.Verdict) + ": " + arm.Reason)}
+		message := &junitMessage{redact.Text(string(arm.Verdict) + ": " + arm.Reason)}
 		switch {
 		// A run that was cut short must not come out green.
 		case arm.Verdict == verdict.Skipped && (arm.AsExpected || suite.Failures+suite.Errors > 0):

@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
@@ -29,9 +30,9 @@ const NotReached = "the run did not get as far as this arm's verdict"
 // Result is result.json: how one case of a scenario ended.
 type Result struct {
 	FormatVersion int    `json:"formatVersion"`
-	Scenario      string `json:"scenario"`
-	Case          string `json:"case"`
-	Fidelity      string `json:"fidelity"`
+	Scenario      string `json:"scenario" redact:"name"`
+	Case          string `json:"case" redact:"name"`
+	Fidelity      string `json:"fidelity" redact:"name"`
 	Seed          uint64 `json:"seed"`
 	// Expected is the verdict that the fault arm should give.
 	Expected   verdict.Verdict `json:"expected"`
@@ -39,27 +40,27 @@ type Result struct {
 	// Complete is false while the run goes on, and stays so if it is interrupted or killed.
 	Complete bool `json:"complete"`
 	// Try names a result that has one arm, for a search. It expects nothing, so AsExpected means nothing either.
-	Try string `json:"try,omitempty"`
+	Try string `json:"try,omitempty" redact:"name"`
 	// Held is the arm whose cluster was kept at its failure, which leaves the later arms out.
-	Held    string    `json:"held,omitempty"`
+	Held    string    `json:"held,omitempty" redact:"name"`
 	Start   time.Time `json:"start"`
 	Seconds float64   `json:"seconds"`
 	// Kubernetes is the version that clusters start at, then each that they upgrade to.
-	Kubernetes []string `json:"kubernetes"`
+	Kubernetes []string `json:"kubernetes" redact:"name"`
 	// ClusterAPI is the release of the managers, if there are any.
-	ClusterAPI string `json:"clusterAPI,omitempty"`
+	ClusterAPI string `json:"clusterAPI,omitempty" redact:"name"`
 	// Timeouts are the upstream timers that the scenario changed.
-	Timeouts       map[string]string   `json:"timeouts"`
+	Timeouts       map[string]string   `json:"timeouts" redact:"name"`
 	LeaderElection bool                `json:"leaderElection"`
 	Arms           []Arm               `json:"arms"`
-	Components     []release.Component `json:"components"`
-	Host           host.Facts          `json:"host"`
-	// ScenarioDigest is Dir.Digest of the ScenarioFile. A result from before there were seals has none.
-	ScenarioDigest string `json:"scenarioDigest,omitempty"`
+	Components     []release.Component `json:"components" redact:"name"`
+	Host           host.Facts          `json:"host" redact:"name"`
+	// ScenarioDigest is the Digest of the ScenarioFile. A result from before there were seals has none.
+	ScenarioDigest string `json:"scenarioDigest,omitempty" redact:"name"`
 
 	// ID is NAME@CASE, and Dir is where the evidence is.
-	ID  string `json:"-"`
-	Dir string `json:"-"`
+	ID  string `json:"-" redact:"name"`
+	Dir string `json:"-" redact:"name"`
 }
 
 // Arm is an arm's judgement beside what was expected of it.
@@ -67,7 +68,7 @@ type Arm struct {
 	verdict.Arm
 	AsExpected bool `json:"asExpected"`
 	// Seal is what Dir.Seal returned once the arm had finished.
-	Seal string `json:"seal,omitempty"`
+	Seal string `json:"seal,omitempty" redact:"name"`
 }
 
 // Expects reports whether an arm ended as the plan says that it should. A remedy that the user held back is no lack.
@@ -151,7 +152,7 @@ func (a Arm) String() string {
 		file, _, _ := strings.Cut(missed, ": ")
 		fmt.Fprintf(&text, "    %-11s %s\n", "uncollected", file)
 	}
-	return Printable(Redact(text.String()))
+	return Printable(redact.Text(text.String()))
 }
 
 // Printable replaces the control characters by which a log's line could steer a terminal.

@@ -21,9 +21,6 @@ const digestPrefix = "sha256:"
 // Digest is the form in which result.json has the digest of a file's content.
 func Digest(content []byte) string { return fmt.Sprintf("%s%x", digestPrefix, sha256.Sum256(content)) }
 
-// Digest is that of a file as it was saved, which redaction may have made other than what was given to Write.
-func (d Dir) Digest(name string) (string, error) { return digestOf(os.DirFS(string(d)), name) }
-
 func digestOf(files fs.FS, name string) (string, error) {
 	file, err := files.Open(name)
 	if err != nil {

@@ -3,10 +3,12 @@ package artifacts
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"sync"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/redact"
 )
 
 // Timeline is an arm's list of events. It is safe for concurrent use.
@@ -26,5 +28,9 @@ func (t *Timeline) Add(event evidence.Event) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(event), file.Close())
+	return errors.Join(encodeLine(file, event), file.Close())
+}
+
+func encodeLine(out io.Writer, value any) error {
+	return json.NewEncoder(out).Encode(redact.Fields(value))
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runs"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 const (
@@ -72,7 +73,11 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 	// The arms' verdicts tell of a record that cannot be read.
 	provoked, _ := copied.Record(evidence.Fault)
 	remedied, _ := copied.Record(evidence.Recovery)
-	recipe := newRecipe(copied.Plan, provoked, remedied)
+	plan, err := copied.Plan.WithMasks()
+	if err != nil {
+		return err
+	}
+	recipe := newRecipe(plan, provoked, remedied)
 	recipe.older = !copied.Sealed()
 	text := b.text(recipe)
 	if script, ok := recipe.script(); ok {
@@ -92,6 +97,10 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 
 // stage copies the evidence, writes its page and returns the copy.
 func (b bundle) stage(ctx context.Context, to artifacts.Dir) (*runs.Run, error) {
+	arms := map[string]artifacts.Evidence{}
+	for _, arm := range b.shown.Saved.Arms {
+		arms[arm.Name] = artifacts.Evidence{Dir: to.Sub(arm.Name), Matcher: verdict.NewMatcher(b.shown.Plan)}
+	}
 	err := fs.WalkDir(b.shown.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		top, _, _ := strings.Cut(name, "/")
 		switch {
@@ -105,8 +114,13 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) (*runs.Run, error) 
 		case !entry.Type().IsRegular():
 			return nil
 		}
-		return errors.Join(ctx.Err(), b.copyFile(name, to))
+		return errors.Join(ctx.Err(), b.copyFile(name, to, arms))
 	})
+	for name, arm := range arms {
+		if _, missing := os.Stat(string(arm.Dir)); missing == nil && !b.shown.Sealed() {
+			err = errors.Join(err, to.Sub(name).WriteJSON(evidence.MatchesFile, arm.Matcher.Matches()))
+		}
+	}
 	for i, run := range b.runs {
 		if run != b.shown {
 			err = errors.Join(err, to.WriteJSON(fmt.Sprintf("other-runs/%d.json", i+1), run.Result))
@@ -124,7 +138,7 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) (*runs.Run, error) 
 
 // copyFile keeps sealed evidence as it is, or its seal would break. The release that saved other evidence masked less,
 // and a file that was added or changed since its seal may never have been masked.
-func (b bundle) copyFile(name string, to artifacts.Dir) error {
+func (b bundle) copyFile(name string, to artifacts.Dir, arms map[string]artifacts.Evidence) error {
 	file, err := b.shown.Files.Open(name)
 	if err != nil {
 		return err
@@ -134,8 +148,15 @@ func (b bundle) copyFile(name string, to artifacts.Dir) error {
 		arm, isSeal := strings.CutSuffix(d.File, "/"+artifacts.SealFile)
 		return d.File == name || isSeal && strings.HasPrefix(name, arm+"/")
 	}
-	if !b.shown.Sealed() || slices.ContainsFunc(b.shown.Damage, doubted) {
-		return to.CopyLog(name, file)
+	switch arm, inArm, _ := strings.Cut(name, "/"); {
+	case b.shown.Sealed() && !slices.ContainsFunc(b.shown.Damage, doubted):
+	case name == artifacts.ScenarioFile:
+		_, err := to.WriteScenario(b.shown.Plan)
+		return err
+	case name == artifacts.ResultFile:
+		return to.WriteJSON(name, b.shown.Saved)
+	default:
+		return arms[arm].Import(inArm, file)
 	}
 	path := filepath.Join(string(to), name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

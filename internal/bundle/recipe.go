@@ -202,6 +202,9 @@ func (r recipe) script() (text string, ok bool) {
 	for _, name := range secrets(steps) {
 		text += fmt.Sprintf(": \"${%s:?a secret of step %s was masked: set this variable to a value of your own}\"\n", name, strings.Split(name, "_")[1])
 	}
+	for _, secret := range r.plan.Secrets {
+		text += fmt.Sprintf("export %[1]s=\"${%[1]s:?the scenario takes this secret from outside: set it to a value of your own}\"\n", secret.Name)
+	}
 	text += "export CP_0=$(hostname)\n" + preamble(steps) + "\n"
 	for _, step := range steps {
 		if len(step.blocks) == 0 || step.blocks[0].place == host {

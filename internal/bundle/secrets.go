@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/shell"
 )
@@ -19,7 +19,7 @@ type masks struct {
 
 var (
 	// A pattern has the mask with its brackets escaped.
-	mask      = regexp.MustCompile(regexp.QuoteMeta(regexp.QuoteMeta(artifacts.Mask)) + "|" + regexp.QuoteMeta(artifacts.Mask))
+	mask      = regexp.MustCompile(regexp.QuoteMeta(regexp.QuoteMeta(redact.Mask)) + "|" + regexp.QuoteMeta(redact.Mask))
 	olderMask = regexp.MustCompile(mask.String() + "|" + runs.Masked)
 
 	secretKind = regexp.MustCompile(`\bkind\\*"?: ?\\*"?Secret(?:List)?\b`)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/markdown"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/shell"
 	"github.com/relapse/relapse/internal/verdict"
@@ -39,7 +40,7 @@ type document struct {
 }
 
 func (m *document) flush() {
-	m.done.WriteString(artifacts.Redact(m.String()))
+	m.done.WriteString(redact.Text(m.String()))
 	m.Reset()
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/agent"
+	"github.com/relapse/relapse/internal/logs"
 )
 
 // Cluster is a running cluster.
@@ -107,8 +109,19 @@ type Command struct {
 
 // Output runs a program on a node and returns its standard output.
 func Output(ctx context.Context, node Node, args ...string) ([]byte, error) {
+	return Collect(ctx, node, Command{Args: args})
+}
+
+// Collect does the same for a whole Command. It stops one that prints more than logs.MaxOutput.
+func Collect(ctx context.Context, node Node, cmd Command) ([]byte, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	var out bytes.Buffer
-	err := node.Exec(ctx, Command{Args: args, Stdout: &out})
+	cmd.Stdout = logs.Limit(&out, stop)
+	err := node.Exec(ctx, cmd)
+	if cause := context.Cause(ctx); errors.Is(cause, logs.ErrTooMuch) {
+		return nil, fmt.Errorf("%s: %w", cmd.Args[0], cause)
+	}
 	return out.Bytes(), err
 }
 

@@ -27,11 +27,11 @@ const (
 
 // collection is the files to save, each with the work that saves it.
 type collection struct {
-	dir  artifacts.Dir
+	dir  artifacts.Evidence
 	jobs map[string]func(context.Context) error
 }
 
-func newCollection(d artifacts.Dir) collection {
+func newCollection(d artifacts.Evidence) collection {
 	return collection{d, map[string]func(context.Context) error{}}
 }
 
@@ -81,7 +81,7 @@ func (c collection) run(ctx context.Context) (missed []string) {
 
 // Cluster saves a cluster's logs and objects, and lists what it could not get.
 // Only the files under resources need the API. clients is nil for a cluster that did not come up.
-func Cluster(ctx context.Context, d artifacts.Dir, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
+func Cluster(ctx context.Context, d artifacts.Evidence, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
 	c := newCollection(d)
 	if balancer := cluster.Balancer(); balancer != nil {
 		c.save("nodes/"+balancer.Name()+"/serial.log", balancer.Console)
@@ -107,14 +107,14 @@ func Cluster(ctx context.Context, d artifacts.Dir, cluster clusters.Cluster, cli
 }
 
 // Node does the same for one node that is about to go.
-func Node(ctx context.Context, d artifacts.Dir, node clusters.Node) (missed []string) {
+func Node(ctx context.Context, d artifacts.Evidence, node clusters.Node) (missed []string) {
 	c := newCollection(d)
 	c.addNode(ctx, node)
 	return c.run(ctx)
 }
 
 // Manifests does the same for each running control plane's manifests, as they are before the fault.
-func Manifests(ctx context.Context, d artifacts.Dir, cluster clusters.Cluster) (missed []string) {
+func Manifests(ctx context.Context, d artifacts.Evidence, cluster clusters.Cluster) (missed []string) {
 	c := newCollection(d)
 	for _, node := range clusters.With(cluster, clusters.ControlPlane) {
 		if node.Power() == clusters.Running {
@@ -129,7 +129,7 @@ const maxFile = 16 << 20
 
 // File says whether a node has a path. With content it also saves a file there, unless that is no text, which
 // redaction could not read.
-func File(ctx context.Context, d artifacts.Dir, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
+func File(ctx context.Context, d artifacts.Evidence, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
 	found, err := clusters.Output(ctx, node, "sh", "-c", `[ ! -e "$1" ] || echo yes`, "sh", path)
 	c := newCollection(d)
 	if content && len(found) > 0 {
@@ -143,7 +143,7 @@ head --bytes="$2" -- "$1"`
 }
 
 // Goroutines saves a dump of each of Cluster API's managers, and lists what it could not get.
-func Goroutines(ctx context.Context, d artifacts.Dir, cluster clusters.Managed) (missed []string) {
+func Goroutines(ctx context.Context, d artifacts.Evidence, cluster clusters.Managed) (missed []string) {
 	c := newCollection(d)
 	for _, manager := range release.Managers() {
 		c.ask(evidence.GoroutinesFile(manager), func(ctx context.Context, out io.Writer) error { return cluster.Goroutines(ctx, manager, out) })

@@ -72,7 +72,7 @@ func (n apiDown) CopyOut(ctx context.Context, _ string, out io.Writer) error {
 
 func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 	for power, want := range map[clusters.Power][]string{
-		clusters.Running: nil,
+		clusters.Running: {"nodes/cp-0/pods"},
 		clusters.Stopped: {"nodes/cp-0/containers.log", "nodes/cp-0/images.log", "nodes/cp-0/kubernetes-version.txt"},
 	} {
 		dir := t.TempDir()
@@ -80,7 +80,7 @@ func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, missed := range Cluster(t.Context(), artifacts.Dir(dir), apiDown{power: power}, nil) {
+		for _, missed := range Cluster(t.Context(), (artifacts.Evidence{Dir: artifacts.Dir(dir)}), apiDown{power: power}, nil) {
 			got = append(got, missed[:strings.Index(missed, ": ")])
 		}
 		want = append(want, "resources/configmaps.yaml", "resources/events.yaml", "resources/nodes.yaml", "resources/others.yaml", "resources/pods.yaml")

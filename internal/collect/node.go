@@ -4,8 +4,10 @@ import (
 	"archive/tar"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -47,8 +49,8 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 		}
 		bounded, cancel := context.WithTimeout(ctx, apiLimit)
 		defer cancel()
-		if node.Agent().KeepLogs(bounded) != nil {
-			return pack(ctx, node, agent.PodLogs, out)
+		if err := node.Agent().KeepLogs(bounded); err != nil {
+			return errors.Join(fmt.Errorf("only the logs that the kubelet still has are here: %w", err), pack(ctx, node, agent.PodLogs, out))
 		}
 		return pack(ctx, node, agent.KeptLogs, out)
 	})
@@ -66,7 +68,13 @@ func (c collection) tree(name string, write func(context.Context, io.Writer) err
 		dir, saved := c.dir.Sub(name), map[string]bool{}
 		reader, writer := io.Pipe()
 		defer func() { _ = reader.Close() }()
-		go func() { writer.CloseWithError(write(ctx, writer)) }()
+		// An archive may be whole though it lacks something, and its reader then never sees the error.
+		written := make(chan error, 1)
+		go func() {
+			err := write(ctx, writer)
+			writer.CloseWithError(err)
+			written <- err
+		}()
 		err := archive.Walk(reader, func(header *tar.Header, content io.Reader) error {
 			if header.Typeflag != tar.TypeReg || !filepath.IsLocal(header.Name) {
 				return nil
@@ -77,11 +85,13 @@ func (c collection) tree(name string, write func(context.Context, io.Writer) err
 				file, content = file+".omitted", strings.NewReader("")
 			}
 			saved[file] = true
-			return dir.CopyLog(file, content)
+			return c.dir.CopyLog(path.Join(name, file), content)
 		})
 		if err != nil {
 			return err
 		}
+		_, _ = io.Copy(io.Discard, reader) // That is the archive's padding, and then the error below.
+		err = <-written
 		// An earlier collection of the arm may have saved a manifest that has gone since.
 		entries, _ := os.ReadDir(string(dir))
 		for _, entry := range entries {

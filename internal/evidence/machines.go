@@ -47,7 +47,7 @@ type Condition struct {
 	Type    string    `json:"type"`
 	Status  string    `json:"status"`
 	Reason  string    `json:"reason,omitempty"`
-	Message string    `json:"message,omitempty"`
+	Message string    `json:"message,omitempty" redact:"text"`
 	Since   time.Time `json:"lastTransitionTime"`
 }
 

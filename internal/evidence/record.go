@@ -13,6 +13,31 @@ const (
 	EventsFile = "resources/events.yaml"
 )
 
+// MatchesFile has an arm's Matches.
+const MatchesFile = "matches.json"
+
+// Matches says which lines matched the pattern of each check before redaction, so that it cannot change a verdict.
+// It has an entry for each of the plan's checks, which maps each file that was searched to what was found there.
+type Matches []map[string]Found
+
+// Found is the numbers of the lines of a file that matched. With More, the search stopped after the last of them.
+type Found struct {
+	Lines []int `json:"lines,omitempty"`
+	More  bool  `json:"more,omitempty"`
+}
+
+// DroppedFile is among a node's container logs once some have been dropped to bound their size. It is a list of Dropped.
+const DroppedFile = "dropped.json"
+
+// Dropped is what has been lost of the logs of all containers of one name.
+type Dropped struct {
+	Container string `json:"container"`
+	Files     int    `json:"files"`
+	Bytes     int64  `json:"bytes"`
+	// Until is later than every line that is lost.
+	Until time.Time `json:"until"`
+}
+
 // FileOf is where an arm keeps a file of a node that its signature asks about.
 func FileOf(node, path string) string { return "files/" + node + path }
 
@@ -36,7 +61,7 @@ const (
 
 // Record is what an arm did.
 type Record struct {
-	Arm string `json:"arm"`
+	Arm string `json:"arm" redact:"name"`
 	// Environment says why nothing can be concluded, if that is so.
 	Environment string `json:"environment,omitempty"`
 	Steps       []Step `json:"steps"`
@@ -45,18 +70,26 @@ type Record struct {
 	// Observed is true if the observers wrote to the timeline. Without them an arm is judged on its states alone.
 	Observed bool `json:"observed,omitempty"`
 	// Writes maps each key whose write the API acknowledged to its value.
-	Writes map[string]string `json:"writes"`
-	Target Target            `json:"target"`
+	Writes map[string]string `json:"writes" redact:"name"`
+	Target Target            `json:"target" redact:"name"`
 	// Rest is the wait for a quiet control plane after the steps, with the fingerprint that it came to rest on.
-	Rest *Probe[string] `json:"rest,omitempty"`
+	Rest *Probe[string] `json:"rest,omitempty" redact:"name"`
 	// Deployment is the attempt to run a new Deployment after the steps. It is nil if none was made.
 	Deployment *Probe[string] `json:"deployment,omitempty"`
+	// DeploymentBefore is the same attempt before the fault, on a cluster that the scenario has set up its own way.
+	DeploymentBefore *Probe[string] `json:"deploymentBefore,omitempty"`
+	// Unready names what arrange applied and did not become ready, which ends the arm.
+	Unready string `json:"unready,omitempty"`
+	// Unpullable names a pod that has to pull an image which its node has, though the cluster's network is sealed.
+	Unpullable string `json:"unpullable,omitempty"`
+	// Surplus names the Machines that Cluster API made beyond those which the steps ask for.
+	Surplus []string `json:"surplus,omitempty" redact:"name"`
 	// Files says, by its FileOf, whether each path that the signature asks about existed as the trigger ended.
 	Files map[string]Probe[bool] `json:"files,omitempty"`
 	// Binaries are the user's builds.
-	Binaries []Binary `json:"binaries,omitempty"`
+	Binaries []Binary `json:"binaries,omitempty" redact:"name"`
 	// Uncollected lists the evidence that could not be had, with the reasons.
-	Uncollected []string `json:"uncollected,omitempty"`
+	Uncollected []string `json:"uncollected,omitempty" redact:"cause"`
 }
 
 // Binary is a user's build, and where a node was seen to have a program with its digest.
@@ -71,8 +104,8 @@ type Binary struct {
 // Step is a step that has ended.
 type Step struct {
 	Number      int       `json:"number"`
-	ID          string    `json:"id,omitempty"`
-	Section     string    `json:"section"`
+	ID          string    `json:"id,omitempty" redact:"name"`
+	Section     string    `json:"section" redact:"name"`
 	Description string    `json:"description"`
 	Start       time.Time `json:"start"`
 	Seconds     float64   `json:"seconds"`
@@ -80,9 +113,9 @@ type Step struct {
 	// ExitCode is that of a command that failed.
 	ExitCode *int `json:"exitCode,omitempty"`
 	// Roles maps each role that the step named to the node that had it.
-	Roles map[string]string `json:"roles,omitempty"`
+	Roles map[string]string `json:"roles,omitempty" redact:"name"`
 	// Log holds only what the step's programs printed, so a signature cannot match relapse's own words.
-	Log string `json:"log"`
+	Log string `json:"log" redact:"name"`
 	// Confirmation is what a fault's own probe saw.
 	Confirmation *Probe[string] `json:"confirmation,omitempty"`
 }
@@ -102,7 +135,7 @@ type Target struct {
 // Probe is a value that was looked for, or why it could not be had.
 type Probe[T any] struct {
 	Value T      `json:"value"`
-	Error string `json:"error,omitempty"`
+	Error string `json:"error,omitempty" redact:"text"`
 }
 
 // Saw makes a Probe of a function's results.

@@ -11,12 +11,25 @@ type State struct {
 	// Time is when the look began.
 	Time time.Time `json:"time"`
 	// Nodes are those that should be part of the cluster: no spare, and none that was reset.
-	Nodes []Node     `json:"nodes"`
-	API   Probe[API] `json:"api"`
+	Nodes []Node     `json:"nodes" redact:"name"`
+	API   Probe[API] `json:"api" redact:"name"`
 	// Balancer is its answer to /readyz. It is nil in a cluster without one.
-	Balancer *Probe[string] `json:"balancer,omitempty"`
+	Balancer *Probe[string] `json:"balancer,omitempty" redact:"name"`
 	// ControlPlane is nil unless Cluster API runs the cluster.
-	ControlPlane *Probe[ControlPlane] `json:"controlPlane,omitempty"`
+	ControlPlane *Probe[ControlPlane] `json:"controlPlane,omitempty" redact:"name"`
+	// Workloads are the objects that the scenario has applied and wants ready. Only an arm's last look has them.
+	Workloads []Workload `json:"workloads,omitempty"`
+	// OwnKubelet is true if the kubelet is a user's build, which may choose among manifests by rules of its own.
+	OwnKubelet bool `json:"ownKubelet,omitempty"`
+}
+
+// Workload is an object that a scenario has applied.
+type Workload struct {
+	// Name is kind/name.
+	Name string `json:"name" redact:"name"`
+	// Unready says what it lacks, and Error why that could not be seen. Both are empty if it is ready.
+	Unready string `json:"unready,omitempty"`
+	Error   string `json:"error,omitempty"`
 }
 
 // Node is what a node shows without the help of the API.
@@ -54,7 +67,7 @@ type Etcd struct {
 	// Leader is the leader's member id, or empty if there is none.
 	Leader string `json:"leader"`
 	// Errors holds alarms too.
-	Errors  []string `json:"errors"`
+	Errors  []string `json:"errors" redact:"text"`
 	Learner bool     `json:"learner"`
 	Members []Member `json:"members,omitempty"`
 	// Hash is of its keys at a revision that all members were asked about.
@@ -78,7 +91,8 @@ type API struct {
 	Leases map[string]time.Time `json:"leases"`
 	// Holders maps the same leases to their holders. Those of kubeadm's controllers begin with a hostname and "_".
 	Holders map[string]string `json:"holders,omitempty"`
-	// Writes are relapse's own keys, as read back.
+	// Writes are relapse's own keys, as read back from etcd, which may answer while the API does not. It is nil if
+	// they could not be.
 	Writes map[string]string `json:"writes"`
 }
 

@@ -28,24 +28,24 @@ const Balancer = "balancer"
 type Event struct {
 	// Time is when a sample's answer came, or when a change took place.
 	Time    time.Time `json:"time"`
-	Source  string    `json:"source"`
-	Node    string    `json:"node,omitempty"`
+	Source  string    `json:"source" redact:"name"`
+	Node    string    `json:"node,omitempty" redact:"name"`
 	Message string    `json:"message"`
 	// Error says why a sample has no answer. Of the typed fields only API and Operation come with one.
 	Error string `json:"error,omitempty"`
 
 	API       *APISample       `json:"api,omitempty"`
-	Operation *Operation       `json:"operation,omitempty"`
-	Etcd      *EtcdSample      `json:"etcd,omitempty"`
-	Leases    []Lease          `json:"leases,omitempty"`
-	Container *ContainerChange `json:"container,omitempty"`
-	Sandbox   *SandboxChange   `json:"sandbox,omitempty"`
+	Operation *Operation       `json:"operation,omitempty" redact:"name"`
+	Etcd      *EtcdSample      `json:"etcd,omitempty" redact:"name"`
+	Leases    []Lease          `json:"leases,omitempty" redact:"name"`
+	Container *ContainerChange `json:"container,omitempty" redact:"name"`
+	Sandbox   *SandboxChange   `json:"sandbox,omitempty" redact:"name"`
 	CPU       *CPUSample       `json:"cpu,omitempty"`
 	Host      *HostSample      `json:"host,omitempty"`
 	Field     *FieldSample     `json:"field,omitempty"`
 	// ControlPlane leaves out the conditions. Each change of one is an event, with no Node if it is not a Machine's.
-	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
-	Condition    *Condition    `json:"condition,omitempty"`
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty" redact:"name"`
+	Condition    *Condition    `json:"condition,omitempty" redact:"name"`
 }
 
 // APISample is one request for /readyz. The apiserver was ready if the event has no Error.
@@ -127,8 +127,11 @@ type SandboxChange struct {
 
 // FieldSample is the value of a field that the signature asks about. It is "" if the field or its object is missing.
 type FieldSample struct {
-	Subject string `json:"subject"`
+	Subject string `json:"subject" redact:"name"`
 	Value   string `json:"value"`
+	// Check counts from 1 among the plan's checks, and Equal says whether the value was that one's before redaction.
+	Check int  `json:"check,omitempty"`
+	Equal bool `json:"equal,omitempty"`
 }
 
 // CPUSample is how long a node took to give a thread a fixed amount of CPU time.

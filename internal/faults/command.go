@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/relapse/relapse/internal/access"
@@ -42,7 +43,7 @@ func (s scripted) Inject(ctx context.Context, log io.Writer) error {
 
 func (s scripted) Confirm(ctx context.Context) (string, error) {
 	var out bytes.Buffer
-	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --lines=3", "", &out)
+	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --lines=3 | tail --bytes="+strconv.Itoa(maxSeen+1), "", &out)
 	// Cut short, a secret would no longer be recognised.
 	if out.Len() > maxSeen {
 		out.Reset()

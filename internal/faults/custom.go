@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +31,7 @@ func (c Custom) call(log io.Writer, do func(custom.Bound, custom.Node) error) (e
 	return do(bound, custom.Node{
 		Name: c.Node.Name(), Hostname: c.Node.Hostname(), Log: log, Dial: c.Node.Agent().Dial,
 		Exec: func(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
-			var out bytes.Buffer
-			err := c.Node.Exec(ctx, clusters.Command{Args: clusters.Until(ctx, args), Stdin: stdin, Stdout: &out, Stderr: log})
-			return out.Bytes(), err
+			return clusters.Collect(ctx, c.Node, clusters.Command{Args: clusters.Until(ctx, args), Stdin: stdin, Stderr: log})
 		},
 	})
 }

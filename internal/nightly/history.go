@@ -22,7 +22,7 @@ const (
 // History has the oldest night first.
 type History struct {
 	FormatVersion int     `json:"formatVersion"`
-	Nights        []Night `json:"nights"`
+	Nights        []Night `json:"nights" redact:"name"`
 }
 
 // Night is one run of the jobs, in however many shards.

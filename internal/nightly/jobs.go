@@ -101,6 +101,9 @@ func at(plan scenario.Plan, entry string) (moved scenario.Plan, unfit string, er
 	case !upgrades:
 		to = ""
 	}
+	if why := plan.OutsideLines(from, to); why != "" {
+		return plan, why, nil
+	}
 	moved, err = plan.WithVersions(from, to)
 	return moved, "", err
 }

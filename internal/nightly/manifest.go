@@ -22,10 +22,10 @@ const ManifestFile = "shard.json"
 type Manifest struct {
 	FormatVersion int `json:"formatVersion"`
 	// Night is the name that the shards of one run have in common.
-	Night  string    `json:"night"`
+	Night  string    `json:"night" redact:"name"`
 	Start  time.Time `json:"start"`
 	Shard  Shard     `json:"shard"`
-	Shards [][]Job   `json:"shards"`
+	Shards [][]Job   `json:"shards" redact:"name"`
 
 	// dir is where it was found. plain marks one that was made up for a run that is no shard.
 	dir   string

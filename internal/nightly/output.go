@@ -9,6 +9,7 @@ import (
 	"regexp"
 
 	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/redact"
 )
 
 // CanWrite asks beforehand whether Write would refuse, as files of the user's are in its way.
@@ -30,13 +31,16 @@ func (m Merged) Write(dir string) error {
 	return errors.Join(
 		m.writeJUnit(dir),
 		artifacts.Replace(filepath.Join(dir, SummaryFile), isSummary, redacted(m.Markdown())),
-		artifacts.Replace(filepath.Join(dir, HistoryFile), isHistory, redacted(history.String())),
+		artifacts.Replace(filepath.Join(dir, HistoryFile), isHistory, func(out io.Writer) error {
+			_, err := io.WriteString(out, history.String())
+			return err
+		}),
 	)
 }
 
 func redacted(text string) func(io.Writer) error {
 	return func(out io.Writer) error {
-		_, err := io.WriteString(out, artifacts.Redact(text))
+		_, err := io.WriteString(out, redact.Text(text))
 		return err
 	}
 }

@@ -38,10 +38,10 @@ func list(ctx context.Context, cluster *access.Cluster, r access.Request) ([]obj
 	return answer.Items, err
 }
 
-func objects(ctx context.Context, cluster *access.Cluster, withWrites bool) (evidence.API, error) {
+func objects(ctx context.Context, cluster *access.Cluster) (evidence.API, error) {
 	seen := evidence.API{
 		Kubelets: map[string]evidence.Kubelet{}, MirrorHashes: map[string]string{},
-		Leases: map[string]time.Time{}, Holders: map[string]string{}, Writes: map[string]string{},
+		Leases: map[string]time.Time{}, Holders: map[string]string{},
 	}
 	nodes, err := list(ctx, cluster, access.Request{Path: "/api/v1/nodes"})
 	if err != nil {
@@ -72,32 +72,32 @@ func objects(ctx context.Context, cluster *access.Cluster, withWrites bool) (evi
 			seen.Leases[lease.Name], seen.Holders[lease.Name] = lease.Renewed, lease.Holder
 		}
 	}
-	if err != nil || !withWrites {
-		return seen, err
-	}
-
-	return seen, readBack(ctx, cluster, seen.Writes)
+	return seen, err
 }
 
 // readBack asks etcd itself. An apiserver answers a list from its cache, which outlives a restore of etcd.
-func readBack(ctx context.Context, cluster *access.Cluster, into map[string]string) error {
+func readBack(ctx context.Context, cluster *access.Cluster) (map[string]string, error) {
 	leader, _, err := cluster.Leader(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	const prefix = "/registry/configmaps/default/" + writePrefix
 	stored, err := cluster.Etcd(leader).Range(ctx, &pb.RangeRequest{Key: []byte(prefix + "-"), RangeEnd: []byte(prefix + ".")}, grpc.MaxCallRecvMsgSize(256<<20))
+	if err != nil {
+		return nil, err
+	}
+	writes := map[string]string{}
 	for _, pair := range stored.GetKvs() {
 		var envelope runtime.Unknown
 		var configMap corev1.ConfigMap
 		data, plain := bytes.CutPrefix(pair.Value, []byte("k8s\x00"))
 		if !plain || envelope.Unmarshal(data) != nil || configMap.Unmarshal(envelope.Raw) != nil {
-			return fmt.Errorf("%s is not a ConfigMap in the clear", pair.Key)
+			return nil, fmt.Errorf("%s is not a ConfigMap in the clear", pair.Key)
 		}
-		maps.Copy(into, configMap.Data)
+		maps.Copy(writes, configMap.Data)
 	}
-	delete(into, registerField)
-	return err
+	delete(writes, registerField)
+	return writes, nil
 }
 
 // leases leaves out the apiservers' own, which say that one exists and not that it leads.

@@ -11,6 +11,7 @@ import (
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -76,15 +77,18 @@ func objectOf(cluster *access.Cluster, c scenario.FieldCondition) []string {
 	return []string{c.Object, "--namespace=" + c.Namespace}
 }
 
-func sampleField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition) evidence.Event {
+// sampleField is for the check with this number.
+func sampleField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition, check int) evidence.Event {
 	event := evidence.Event{Source: evidence.FromFields, Node: c.Node}
 	args := clusters.Kubectl(append([]string{"get", "--ignore-not-found", "--output=jsonpath={" + c.Path + "}"}, objectOf(cluster, c)...)...)
 	value, err := clusters.Output(ctx, clusters.Admin(cluster), clusters.Within(probeLimit, args)...)
 	if err != nil {
 		return failed(event, err)
 	}
-	event.Field = &evidence.FieldSample{Subject: c.Subject(), Value: fmt.Sprintf("%.4096s", value)}
-	event.Message = fmt.Sprintf("%s is %.200q", c.Subject(), value)
+	// Cut short, a secret might no longer be recognised.
+	masked := redact.Text(string(value))
+	event.Field = &evidence.FieldSample{Subject: c.Subject(), Value: fmt.Sprintf("%.4096s", masked), Check: check, Equal: string(value) == c.Equals}
+	event.Message = fmt.Sprintf("%s is %.200q", c.Subject(), masked)
 	return event
 }
 

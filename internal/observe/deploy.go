@@ -11,21 +11,47 @@ import (
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
-// Deploy makes a new Deployment of the nodes' own pause image, and returns kubectl's word that it became ready.
-func Deploy(ctx context.Context, cluster *access.Cluster, name string) (string, error) {
+// deployment meets the restricted Pod Security Standard and names its resources, so that policies and quotas admit it.
+const deployment = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[1]s, labels: {app: %[1]s}}
+spec:
+  selector: {matchLabels: {app: %[1]s}}
+  template:
+    metadata: {labels: {app: %[1]s}}
+    spec:
+      securityContext: {runAsNonRoot: true, runAsUser: 65535, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: pause
+          image: %[2]q
+          resources: {requests: {cpu: 1m, memory: 16Mi}, limits: {cpu: 200m, memory: 64Mi}}
+          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+`
+
+// Deploy makes a new Deployment of the nodes' own pause image, and waits that long for it to become ready.
+func Deploy(ctx context.Context, cluster *access.Cluster, name string, limit time.Duration) (string, error) {
 	node := clusters.Admin(cluster)
 	image, err := pauseImage(ctx, cluster, node)
 	if err != nil {
 		return "", err
 	}
-	if _, err := clusters.Output(ctx, node, clusters.Within(20*time.Second, clusters.Kubectl("create", "deployment", name, "--image="+image))...); err != nil {
+	manifest := fmt.Sprintf(deployment, name, image)
+	if err := node.Exec(ctx, clusters.Command{Args: clusters.Within(20*time.Second, clusters.Kubectl("create", "--filename=-")), Stdin: strings.NewReader(manifest)}); err != nil {
 		return "", err
 	}
-	out, err := clusters.Output(ctx, node, clusters.Within(90*time.Second, clusters.Kubectl("rollout", "status", "deployment/"+name))...)
-	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
-	return lines[len(lines)-1], err
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err = AwaitWorkloads(ctx, cluster, []scenario.Object{{Name: "Deployment/" + name, JSON: manifest}})
+	return fmt.Sprintf("the new Deployment %s is ready", name), err
+}
+
+// Undeploy removes such a Deployment, and waits until its pod is gone.
+func Undeploy(ctx context.Context, cluster *access.Cluster, name string) error {
+	remove := clusters.Kubectl("delete", "deployment", name, "--cascade=foreground")
+	return clusters.Run(ctx, clusters.Admin(cluster), nil, clusters.Within(time.Minute, remove))
 }
 
 func pauseImage(ctx context.Context, cluster *access.Cluster, node clusters.Node) (string, error) {

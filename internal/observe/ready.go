@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,7 +76,7 @@ func Changes(ctx context.Context, cluster *access.Cluster) <-chan struct{} {
 		go func() {
 			// A watch ends with its apiserver, and whoever waits also looks unasked.
 			_ = wait.Until(ctx, kind, changeGap, func(ctx context.Context) error {
-				err := cluster.API(clusters.Admin(cluster)).Watch(ctx, "/api/v1/"+kind+"?watch=1&resourceVersion=0", func() { signal(pending) })
+				err := cluster.API(clusters.Admin(cluster)).Watch(ctx, "/api/v1/"+kind+"?watch=1&resourceVersion=0", func(json.RawMessage) { signal(pending) })
 				return errors.Join(err, errors.New("the watch has ended"))
 			})
 		}()

@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,7 +44,11 @@ func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.
 	state := evidence.State{Time: time.Now().UTC(), Nodes: make([]evidence.Node, len(nodes))}
 	revisions := make([]int64, len(nodes))
 	var probes sync.WaitGroup
-	probes.Go(func() { state.API = evidence.Saw(objects(ctx, cluster, thorough)) })
+	probes.Go(func() { state.API = evidence.Saw(objects(ctx, cluster)) })
+	var writes evidence.Probe[map[string]string]
+	if thorough {
+		probes.Go(func() { writes = evidence.Saw(readBack(ctx, cluster)) })
+	}
 	if balancer := cluster.Balancer(); balancer != nil {
 		probes.Go(func() { state.Balancer = new(evidence.Saw(apiServer(short, cluster.NewAPI(balancer, false)))) })
 	}
@@ -69,6 +74,7 @@ func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.
 	}
 	probes.Wait()
 	if thorough {
+		state.API.Value.Writes, state.API.Error = writes.Value, cmp.Or(state.API.Error, writes.Error)
 		addHashes(ctx, cluster, &state, revisions)
 	}
 	return state

@@ -29,8 +29,8 @@ type watcher struct {
 }
 
 // Watch starts every observer, and a workload whose keys begin with name. They follow nodes that join and leave,
-// and the fields that the signature asks about. sink is called from many goroutines, and no more once stop has returned.
-func Watch(ctx context.Context, cluster *access.Cluster, name string, signature []scenario.Check, sink func(evidence.Event)) (stop func()) {
+// and the fields that the checks ask about. sink is called from many goroutines, and no more once stop has returned.
+func Watch(ctx context.Context, cluster *access.Cluster, name string, checks []scenario.Check, sink func(evidence.Event)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	w := &watcher{cluster: cluster, sink: sink, running: &sync.WaitGroup{}}
 	load := newWorkload(name)
@@ -38,6 +38,7 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, signature 
 		controlPlane := func() bool { return node.Role() == clusters.ControlPlane }
 		up := func() bool { return node.Power() == clusters.Running }
 		w.every(ctx, operationInterval, controlPlane, load.client(i, node, cluster.NewAPI(node, true), sink))
+		w.every(ctx, sampleInterval, controlPlane, func(ctx context.Context) { watchSecrets(ctx, cluster.API(node)) })
 		// The nodes take turns. Probed all at once, they would queue for the host's CPUs, and that would read as starvation.
 		w := &watcher{cluster, sink, w.running, apiInterval * time.Duration(i) / time.Duration(len(cluster.Nodes()))}
 		w.probeAPI(ctx, node, controlPlane)
@@ -52,9 +53,9 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, signature 
 	if cluster.Managed != nil {
 		w.sample(ctx, sampleInterval, always, (&machineWatch{cluster.Managed, sink, map[conditionOf]evidence.Condition{}}).sample)
 	}
-	for _, check := range signature {
+	for i, check := range checks {
 		if field, is := check.(scenario.FieldCheck); is {
-			w.sample(ctx, sampleInterval, always, func(ctx context.Context) evidence.Event { return sampleField(ctx, cluster, field.FieldCondition) })
+			w.sample(ctx, sampleInterval, always, func(ctx context.Context) evidence.Event { return sampleField(ctx, cluster, field.FieldCondition, i+1) })
 		}
 	}
 	w.sample(ctx, sampleInterval, always, w.leases)

@@ -22,7 +22,9 @@ type Upgrade struct {
 	Settle func(ctx context.Context, node clusters.Node) error
 	// Lone does so for a cluster's only node. Nothing follows that, so it cannot fail the upgrade.
 	Lone func(ctx context.Context, node clusters.Node)
-	Log  io.Writer
+	// Missed gets each spare that is stopped or paused, and so keeps its release.
+	Missed func(node clusters.Node)
+	Log    io.Writer
 }
 
 // Run takes the control planes and then the workers through kubeadm's documented order: kubeadm, drain, kubelet,
@@ -58,13 +60,19 @@ func (u Upgrade) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	// A spare that joins from now on should do so at the cluster's version.
 	for _, node := range clusters.With(u.Cluster, clusters.Spare) {
-		if err := clusters.Run(ctx, node, u.Log, dropStartPatches, Install(u.To, release.NodePrograms()...)); err != nil {
+		if node.Power() != clusters.Running {
+			u.Missed(node)
+		} else if err := UpgradeSpare(ctx, node, u.To, u.Log); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// UpgradeSpare installs a release on a node that is not part of the cluster, so that it joins at the cluster's version.
+func UpgradeSpare(ctx context.Context, node clusters.Node, to release.Version, log io.Writer) error {
+	return clusters.Run(ctx, node, log, dropStartPatches, Install(to, release.NodePrograms()...))
 }
 
 var unpinEtcd = append([]string{"bash", "-euo", "pipefail", "-c", `"$@" get configmap kubeadm-config --output=yaml | sed '/ imageTag: /d' | "$@" replace --filename=-`, "bash"},

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/relapse/relapse/internal/redact"
 )
 
 const heartbeat = 30 * time.Second
@@ -21,13 +23,13 @@ type Printer struct {
 // New starts the clock.
 func New(out io.Writer) *Printer { return &Printer{out: out, start: time.Now()} }
 
-// Printf writes one line.
+// Printf writes one line, without its secrets.
 func (p *Printer) Printf(format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	seconds := int(time.Since(p.start).Seconds())
 	// A closed terminal is no reason to abandon a cluster.
-	_, _ = fmt.Fprintf(p.out, "[%02d:%02d] %s\n", seconds/60, seconds%60, fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintf(p.out, "[%02d:%02d] %s\n", seconds/60, seconds%60, redact.Text(fmt.Sprintf(format, args...)))
 }
 
 // Do runs work as a named step and returns its error.
@@ -46,7 +48,7 @@ func (p *Printer) Do(name string, work func() error) error {
 			p.Printf("%s: still running (%s)", name, took())
 		case err := <-done:
 			if err != nil {
-				line, _, _ := strings.Cut(err.Error(), "\n")
+				line, _, _ := strings.Cut(redact.Text(err.Error()), "\n")
 				p.Printf("%s: failed (%s): %.200s", name, took(), line)
 				return err
 			}

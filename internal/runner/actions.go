@@ -27,7 +27,7 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		return err
 	}
 	if action, ok := step.Action.(scenario.WaitFor); ok {
-		return confirm(a.await(ctx, action.Condition, since))
+		return confirm(observe.Await(ctx, cluster, action.Condition, since))
 	}
 	action, err := a.bind(ctx, step.Action, ran)
 	if err != nil {
@@ -62,6 +62,9 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 	case scenario.Uncordon:
 		return operations.Uncordon(ctx, cluster, cluster.Node(action.Node), log)
 	case scenario.Join:
+		if err := a.catchUp(ctx, cluster.Node(action.Node), log); err != nil {
+			return err
+		}
 		if action.Worker {
 			return a.site.kind.Join(ctx, action.Node, clusters.Worker, log)
 		}
@@ -113,7 +116,11 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 	if err != nil {
 		return err
 	}
-	return confirm(faults.Await(ctx, fault.Confirm))
+	seen, err := faults.Await(ctx, fault.Confirm)
+	if err == nil {
+		err = a.awaitReady(ctx, step)
+	}
+	return confirm(seen, err)
 }
 
 // bind waits until a node has each role that an action names, and notes on ran which it was.
@@ -134,26 +141,33 @@ func (a *arm) bind(ctx context.Context, action scenario.Action, ran *evidence.St
 	})
 }
 
+// heal forgets a fault only once it is seen to be gone, so that one which is not is tried again as the arm ends.
 func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error) {
+	named := func(fault injected) bool { return fault.step.ID == id }
 	a.mu.Lock()
-	i := slices.IndexFunc(a.site.injected, func(fault injected) bool { return fault.step.ID == id })
+	faulty := slices.Clone(a.site.injected)
+	a.mu.Unlock()
+	i := slices.IndexFunc(faulty, named)
 	if i < 0 {
-		a.mu.Unlock()
 		return "", fmt.Errorf("step %s has not run, so there is nothing to heal", id)
 	}
-	fault := a.site.injected[i]
-	a.site.injected = slices.Delete(a.site.injected, i, i+1)
-	a.mu.Unlock()
-	if err := fault.Heal(ctx, log); err != nil {
+	if err := faulty[i].Heal(ctx, log); err != nil {
 		return "", err
 	}
-	return faults.Await(ctx, fault.ConfirmHealed)
+	seen, err := faults.Await(ctx, faulty[i].ConfirmHealed)
+	if err == nil {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.site.injected = slices.DeleteFunc(a.site.injected, named)
+	}
+	return seen, err
 }
 
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
 	etcd := operations.EtcdImage(ctx, a.site.cluster)
 	err := operations.Upgrade{
 		Cluster: a.site.cluster, To: action.To, Timeouts: a.plan.Timeouts.ForKubeadm(), Log: log,
+		Missed:    func(node clusters.Node) { a.site.behind.Store(node.Name(), true) },
 		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
 		Settle:    func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
 		Lone:      func(ctx context.Context, node clusters.Node) { a.awaitLone(ctx, node, action.To) },
@@ -164,6 +178,18 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 		a.record.Target = a.targetAt(action.To, etcd)
 	}
 	return err
+}
+
+// catchUp gives a spare the release of an upgrade that it was down for.
+func (a *arm) catchUp(ctx context.Context, node clusters.Node, log io.Writer) error {
+	if _, missed := a.site.behind.LoadAndDelete(node.Name()); !missed {
+		return nil
+	}
+	to, err := release.Parse(a.record.Target.Kubernetes)
+	if err != nil {
+		return err
+	}
+	return operations.UpgradeSpare(ctx, node, to, log)
 }
 
 func (a *arm) rollout(ctx context.Context, to release.Version) error {

@@ -23,12 +23,13 @@ const (
 	// restLimit is long because controllers that lost their leases come back only after a crash back-off.
 	restLimit     = 5 * time.Minute
 	convergeLimit = 2 * time.Minute
+	deployLimit   = 90 * time.Second
 )
 
 // arm is one arm being run.
 type arm struct {
 	*experiment
-	dir      artifacts.Dir
+	dir      artifacts.Evidence
 	site     *site
 	start    time.Time
 	timeline *artifacts.Timeline
@@ -41,6 +42,10 @@ type arm struct {
 	record evidence.Record
 	// missed lists what could not be collected at the one moment when it was there.
 	missed []string
+	// printed has, for each fault step that waits for a step's output, the first line that matched.
+	printed map[int]string
+	// sealed is set once nothing more may be written.
+	sealed atomic.Bool
 	// lost is the first failure to save evidence.
 	lost atomic.Pointer[error]
 }
@@ -52,8 +57,8 @@ func (e *experiment) newCluster(name string) *arm {
 
 func (e *experiment) newArm(name string, on *site) *arm {
 	a := &arm{
-		experiment: e, dir: e.dir.Sub(name), start: time.Now(), stopWatching: func() {}, site: on,
-		record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
+		experiment: e, dir: artifacts.Evidence{Dir: e.dir.Sub(name), Matcher: verdict.NewMatcher(e.plan)}, start: time.Now(), stopWatching: func() {}, site: on,
+		printed: map[int]string{}, record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
 	}
 	a.timeline = a.dir.Timeline()
 	// Each arm has a stream of its own, so that the order in which they run changes no value.
@@ -66,7 +71,7 @@ func (e *experiment) newArm(name string, on *site) *arm {
 func (a *arm) successor(name string) *arm {
 	next := a.newArm(name, a.site)
 	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
-	next.record.Snapshot = a.record.Snapshot
+	next.record.Snapshot, next.record.DeploymentBefore = a.record.Snapshot, a.record.DeploymentBefore
 	copy(next.record.Binaries, a.record.Binaries)
 	return next
 }
@@ -80,6 +85,13 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if err := a.steps(ctx, evidence.InArrange, a.plan.Arrange); err != nil {
 		return a.finish(ctx, fmt.Errorf("the cluster could not be arranged: %w", err))
 	}
+	if err := a.awaitArranged(ctx); errors.Is(err, observe.ErrSealed) || errors.Is(err, verdict.ErrUnseen) {
+		return a.finish(ctx, fmt.Errorf("the cluster could not be arranged: %w", err))
+	} else if err != nil {
+		a.record.Unready = err.Error()
+		return a.finish(ctx, nil)
+	}
+	a.tryProbe(ctx)
 	if err := a.write(ctx); err != nil {
 		return a.finish(ctx, fmt.Errorf("the cluster took no write before the fault: %w", err))
 	}
@@ -94,6 +106,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 		first, during = a.plan.SplitFault()
 	}
 	if a.steps(ctx, evidence.InFault, first) != nil {
+		a.saveState(ctx)
 		return a.finish(ctx, nil)
 	}
 	succeeded := a.trigger(ctx, during) == nil
@@ -114,7 +127,7 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 	a.watch(ctx)
 	// A broken cluster may refuse these. Those that it acknowledges have to last.
 	_ = a.write(ctx)
-	a.saveBefore(ctx, observe.Glance(ctx, a.site.clients))
+	a.saveBefore(ctx, a.glance(ctx))
 	succeeded := a.steps(ctx, evidence.InRemedy, a.plan.Remedy) == nil
 	a.collectMoment(ctx)
 	a.conclude(ctx, succeeded)
@@ -124,7 +137,7 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 func (a *arm) watch(ctx context.Context) {
 	a.record.Observed = true
 	ctx, cancel := context.WithCancel(ctx)
-	stop := observe.Watch(ctx, a.site.clients, a.record.Arm, a.plan.Signature, func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
+	stop := observe.Watch(ctx, a.site.clients, a.record.Arm, a.plan.Checks(), func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
 	var witness sync.WaitGroup
 	witness.Go(func() { a.witness(ctx) })
 	a.stopWatching = func() {
@@ -151,21 +164,31 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 		return err
 	})
 	a.saveState(ctx)
+	if a.record.Arm == evidence.Fault && ctx.Err() == nil {
+		// A fix may be about a log, and excuses the step that has failed.
+		if len(a.plan.Fixes) > 0 && slices.ContainsFunc(a.plan.Checks(), verdict.NeedsLogs) {
+			a.collect(ctx)
+		}
+		judged := a.judge(a.record.Arm)
+		if judged.Verdict == verdict.Reproduced {
+			return
+		}
+		stepsSucceeded = stepsSucceeded || judged.ShowsFix()
+	}
 	if !stepsSucceeded || ctx.Err() != nil {
 		return
 	}
-	if a.record.Arm == evidence.Fault && a.judge(a.record.Arm).Verdict == verdict.Reproduced {
-		return
-	}
 	_ = a.do("check the invariants", func() error {
-		a.record.Deployment = new(evidence.Saw(observe.Deploy(ctx, a.site.clients, "relapse-"+a.record.Arm)))
+		a.record.Deployment = new(evidence.Saw(observe.Deploy(ctx, a.site.clients, "relapse-"+a.record.Arm, deployLimit)))
 		return a.awaitConverged(ctx)
 	})
 }
 
 // saveState writes the record and a new look at the cluster.
 func (a *arm) saveState(ctx context.Context) {
+	workloads := observe.Workloads(ctx, a.site.clients, a.workloads())
 	state := observe.State(ctx, a.site.clients)
+	state.Workloads, state.OwnKubelet = workloads, a.ownKubelet()
 	// A look that was cut short shows a healthy cluster as down.
 	if ctx.Err() == nil {
 		a.keep(a.dir.WriteJSON(evidence.AfterFile, state))
@@ -192,12 +215,22 @@ func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
 		trouble = observe.NodesUsable(ctx, a.site.cluster)
 	}
 	if trouble == nil && a.site.capd != nil {
-		trouble = a.site.capd.Trouble()
+		trouble, a.record.Surplus = a.site.capd.Trouble(), a.site.capd.Surplus()
+	}
+	if trouble == nil {
+		if err := observe.Unpullable(ctx, a.site.clients); err != nil {
+			a.record.Unpullable = err.Error()
+		}
 	}
 	if trouble != nil {
 		a.record.Environment = trouble.Error()
 	}
+	// A Machine may still leave, and its logs must not be written after the seal.
+	a.site.collecting.Lock()
+	a.sealed.Store(true)
+	a.site.collecting.Unlock()
 	a.saveRecord()
+	a.keep(a.dir.RedactAgain())
 	judged := a.judge(a.record.Arm)
 	if lost := a.lost.Load(); lost != nil {
 		a.record.Environment = (*lost).Error()
@@ -211,7 +244,7 @@ func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
 // do runs work with a progress line and a timeline entry at each end.
 func (a *arm) do(what string, work func() error) error {
 	a.note(what + ": started")
-	err := a.Progress.Do(a.prefix+a.record.Arm+": "+what, func() error { return redacted(work()) })
+	err := a.Progress.Do(a.prefix+a.record.Arm+": "+what, work)
 	if err != nil {
 		a.note(what + ": failed: " + err.Error())
 		return err
@@ -221,26 +254,23 @@ func (a *arm) do(what string, work func() error) error {
 }
 
 func (a *arm) note(message string) {
-	a.keep(a.timeline.Add(evidence.Event{Time: time.Now().UTC(), Source: evidence.FromRunner, Message: message}))
-}
-
-// redacted masks an error's secrets before it reaches the terminal, which CI keeps too.
-func redacted(err error) error {
-	if err == nil {
-		return nil
+	if !a.sealed.Load() {
+		a.keep(a.timeline.Add(evidence.Event{Time: time.Now().UTC(), Source: evidence.FromRunner, Message: message}))
 	}
-	return errors.New(artifacts.Redact(err.Error()))
 }
 
 func (a *arm) saveRecord() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.keep(a.dir.WriteJSON(evidence.MatchesFile, a.dir.Matcher.Matches()))
 	a.keep(a.dir.WriteJSON(evidence.RecordFile, a.record))
 }
 
 // keep remembers a failure to save evidence. The arm goes on, but can end only as environment.
 func (a *arm) keep(err error) {
 	if err != nil {
-		a.lost.CompareAndSwap(nil, new(fmt.Errorf("evidence could not be saved, so free some space or set ARTIFACTS to another directory: %w", err)))
+		a.spoil(fmt.Errorf("evidence could not be saved, so free some space or set ARTIFACTS to another directory: %w", err))
 	}
 }
+
+func (a *arm) spoil(cause error) { a.lost.CompareAndSwap(nil, &cause) }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -78,7 +80,12 @@ func (b *Bench) Begun() int {
 }
 
 func rooms(cacheDir, artifactsDir string) []host.Room {
-	return []host.Room{{Dir: cacheDir, MiB: 5120, Variable: "RELAPSE_CACHE"}, {Dir: artifactsDir, MiB: 100, Variable: "ARTIFACTS"}}
+	room := host.Room{Dir: cacheDir, MiB: 5120, Variable: "RELAPSE_CACHE"}
+	// A first run also builds its images, and loads them into the engine.
+	if loaded, _ := fs.Glob(os.DirFS(cacheDir), "entries/loaded-*"); len(loaded) == 0 {
+		room.MiB = 8192
+	}
+	return []host.Room{room, {Dir: artifactsDir, MiB: 100, Variable: "ARTIFACTS"}}
 }
 
 func (b *Bench) store() *cache.Cache { return &cache.Cache{Dir: b.CacheDir, Progress: b.Progress} }

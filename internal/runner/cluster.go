@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/clusters/kept"
 	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -61,7 +61,9 @@ func (a *arm) bootCluster(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootLimit)
 	defer cancel()
 	verb := "restore"
-	if a.Fresh || a.site.capd != nil {
+	// A snapshot would keep the secret in the cache.
+	fresh := a.Fresh || a.plan.PatchesHoldSecrets()
+	if fresh || a.site.capd != nil {
 		verb = "create"
 	}
 	err := a.do(verb+" a "+a.plan.Cluster.Kubernetes.String()+" cluster", func() error {
@@ -69,7 +71,7 @@ func (a *arm) bootCluster(ctx context.Context) error {
 			switch {
 			case a.site.capd != nil:
 				return a.site.capd.Create(ctx, log)
-			case a.Fresh:
+			case fresh:
 				return a.site.kind.Create(ctx, a.store(), log)
 			}
 			a.record.Snapshot, err = a.site.kind.Restore(ctx, kind.Restoring{
@@ -84,6 +86,9 @@ func (a *arm) bootCluster(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	for _, secret := range a.plan.Secrets {
+		a.site.clients.Capture(secret.Name, secret.Value)
 	}
 	return a.do("wait for the control plane and DNS", func() error { return awaitReady(ctx, a.site.clients) })
 }
@@ -110,7 +115,7 @@ func (a *arm) bootManagement(ctx context.Context) error {
 // tell puts a line into the progress and the timeline.
 func (a *arm) tell(line string) {
 	a.note(line)
-	a.Progress.Printf("%s%s: %.300s", a.prefix, a.record.Arm, artifacts.Redact(line))
+	a.Progress.Printf("%s%s: %.300s", a.prefix, a.record.Arm, redact.Text(line))
 }
 
 // healLeftovers undoes, last first, the faults that an arm which failed or was interrupted has left.

@@ -7,6 +7,7 @@ import (
 	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -17,6 +18,9 @@ func (a *arm) collect(ctx context.Context) {
 		defer a.site.collecting.Unlock()
 		ctx, cancel := windUp(ctx)
 		defer cancel()
+		if a.site.clients != nil {
+			observe.LearnSecrets(ctx, a.site.clients)
+		}
 		missed := collect.Cluster(ctx, a.dir, a.site.cluster, a.site.clients)
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -38,6 +42,9 @@ func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
 func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 	a.site.collecting.Lock()
 	defer a.site.collecting.Unlock()
+	if a.sealed.Load() {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
 	defer cancel()
 	a.miss(collect.Node(ctx, a.dir, node))
@@ -53,7 +60,7 @@ func (a *arm) collectMoment(ctx context.Context) {
 	}
 	a.lookForOwn(ctx)
 	files := map[string]evidence.Probe[bool]{}
-	for _, check := range a.plan.Signature {
+	for _, check := range a.plan.Checks() {
 		if file, is := check.(scenario.FileCheck); is {
 			exists, missed := collect.File(ctx, a.dir, a.site.clients.Node(file.Node), file.Path, file.Matches != nil)
 			files[evidence.FileOf(file.Node, file.Path)] = exists

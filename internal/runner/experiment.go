@@ -16,6 +16,7 @@ import (
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -23,9 +24,10 @@ import (
 // experiment is one plan being run.
 type experiment struct {
 	*Bench
-	plan     scenario.Plan
-	dir      artifacts.Dir
-	supplies supplies
+	// plan has the secrets, and saved is the same as the evidence has it, which is what is shown and judged by.
+	plan, saved scenario.Plan
+	dir         artifacts.Dir
+	supplies    supplies
 	// only is the one arm to run, unless it is empty.
 	only string
 	// seated is called once the last arm has its seat. prefix tells the plan's progress from that of others.
@@ -39,7 +41,11 @@ type experiment struct {
 }
 
 func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
+	known := redact.Generation()
 	err := e.arms(ctx)
+	if redact.Generation() != known {
+		err = errors.Join(err, e.redactAgain())
+	}
 	switch {
 	case ctx.Err() != nil:
 		e.skipRest(errInterrupted.Error())
@@ -51,7 +57,7 @@ func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	e.result.Complete = ctx.Err() == nil
 	e.result.AsExpected = !slices.ContainsFunc(e.result.Arms, func(arm artifacts.Arm) bool { return !arm.AsExpected })
 	err = errors.Join(err, e.save())
-	return e.result, err
+	return e.published(), err
 }
 
 // next gives a plan that is run again the next seed, and a directory of its own.
@@ -101,24 +107,25 @@ func (b *Bench) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *exper
 }
 
 func (e *experiment) arms(ctx context.Context) error {
-	unsaved := errors.Join(e.dir.Write(artifacts.ScenarioFile, e.plan.Source), e.save())
+	unread := e.readSecrets()
+	unsaved := errors.Join(e.saveScenario(), e.save())
 	if ctx.Err() != nil {
 		return nil
 	}
-	for line := range strings.Lines(e.plan.Describe()) {
+	for line := range strings.Lines(e.saved.Describe()) {
 		e.Progress.Printf("%s", strings.TrimRight(line, "\n"))
 	}
 	if err := host.Lacks(e.plan.Needs.Needs); err != nil {
 		e.skipRest(err.Error())
 		return nil
 	}
-	if err := e.prepare(ctx, unsaved); err != nil {
+	if err := e.prepare(ctx, unread, unsaved); err != nil {
 		if ctx.Err() != nil {
 			err = errInterrupted
 		}
 		for _, name := range []string{evidence.Control, evidence.Fault} {
 			if cmp.Or(e.only, name) == name {
-				e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: artifacts.Redact(err.Error())})
+				e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: err.Error()})
 			}
 		}
 		e.skipRest("there was no cluster")
@@ -182,8 +189,11 @@ func (e *experiment) provoke(ctx context.Context, a *arm) verdict.Arm {
 // keeping reports whether the cluster that has just been used is to stay. Those of a search would starve its later tries.
 func (e *experiment) keeping() bool { return e.Keep && e.result.Try == "" || e.result.Held != "" }
 
-// prepare takes the error of the first attempt to save evidence.
-func (e *experiment) prepare(ctx context.Context, unsaved error) (err error) {
+// prepare takes the errors of reading the secrets, and of the first attempt to save evidence.
+func (e *experiment) prepare(ctx context.Context, unread, unsaved error) (err error) {
+	if unread != nil {
+		return unread
+	}
 	if unsaved != nil {
 		return cmp.Or(e.checkRoom(), fmt.Errorf("evidence cannot be saved, so set ARTIFACTS to another directory: %w", unsaved))
 	}
@@ -207,6 +217,7 @@ func (e *experiment) report(arm verdict.Arm) {
 	}
 	i := slices.IndexFunc(e.result.Arms, func(a artifacts.Arm) bool { return a.Name == arm.Name })
 	e.result.Arms[i] = artifacts.Arm{Arm: arm, AsExpected: e.result.Expects(e.plan, arm)}
+	e.seal(i)
 	e.Progress.Printf("%s%s: %s", e.prefix, arm.Name, arm.Verdict)
 }
 
@@ -220,7 +231,7 @@ func (e *experiment) skipRest(reason string) {
 
 // judge reads the evidence back from the disk, so that a verdict rests only on what a reader can see too.
 func (e *experiment) judge(arm string) verdict.Arm {
-	return verdict.Judge(e.plan, os.DirFS(string(e.dir)), arm)
+	return verdict.Judge(e.saved, os.DirFS(string(e.dir)), arm)
 }
 
 func (e *experiment) save() error {
@@ -238,11 +249,7 @@ func (e *experiment) save() error {
 	return errors.Join(err, e.updateJUnit())
 }
 
-// published is a copy of the result that later verdicts leave alone.
-func (e *experiment) published() artifacts.Result {
-	result := e.result
-	result.Arms = slices.Clone(result.Arms)
-	return result
-}
+// published is a copy of the result without its secrets, which later verdicts leave alone.
+func (e *experiment) published() artifacts.Result { return redact.Fields(e.result) }
 
 func seconds(since time.Time) float64 { return float64(time.Since(since).Milliseconds()) / 1000 }

@@ -37,6 +37,8 @@ type site struct {
 	clients *access.Cluster
 	// injected has the faults that no step has healed, in order.
 	injected []injected
+	// behind has the name of each spare that was down during an upgrade.
+	behind sync.Map
 
 	// arm is the one that gets the logs of a node which leaves. collecting keeps two from writing one file.
 	arm        atomic.Pointer[arm]

@@ -12,6 +12,8 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -32,9 +34,12 @@ func logOf(step scenario.Step) string {
 	return fmt.Sprintf("steps/%02d-%s.log", step.Number, cmp.Or(step.ID, step.Action.Kind()))
 }
 
-func newRecord(section string, step scenario.Step) evidence.Step {
+// shown is a step as the saved scenario has it.
+func (e *experiment) shown(step scenario.Step) scenario.Step { return e.saved.Steps()[step.Number-1] }
+
+func (a *arm) newRecord(section string, step scenario.Step) evidence.Step {
 	return evidence.Step{
-		Number: step.Number, ID: step.ID, Section: section, Description: step.Does(), Start: time.Now().UTC(),
+		Number: step.Number, ID: step.ID, Section: section, Description: a.shown(step).Does(), Start: time.Now().UTC(),
 		Roles: map[string]string{}, Log: logOf(step),
 	}
 }
@@ -44,16 +49,30 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	ran := newRecord(section, step)
-	err := a.do(fmt.Sprintf("step %d, %s", step.Number, step.Does()), func() error {
-		log, err := a.dir.Create(ran.Log)
+	ran := a.newRecord(section, step)
+	err := a.do(fmt.Sprintf("step %d, %s", step.Number, ran.Description), func() error {
+		file, err := a.dir.Create(ran.Log)
 		if err != nil {
 			a.keep(err)
 			return err
 		}
-		defer func() { a.keep(log.Close()) }()
+		running, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		awaited := a.watchOutput(step)
+		log := logs.Limit(io.MultiWriter(file, awaited), stop)
 		for done := 0; done <= step.Repeats && err == nil; done++ {
-			err = a.take(ctx, step, since, &ran, log)
+			err = a.take(running, step, since, &ran, log)
+		}
+		ran.Seconds = seconds(ran.Start)
+		a.keep(errors.Join(file.Close(), awaited.Close()))
+		// Its failure is relapse's doing, so it must not pass for the incident.
+		if cause := context.Cause(running); errors.Is(cause, logs.ErrTooMuch) {
+			err = cause
+			a.spoil(fmt.Errorf("step %d: %w", step.Number, cause))
+		}
+		// Its last line is about to be printed, and may have the value of a Secret that it has just made.
+		if err != nil {
+			observe.LearnSecrets(ctx, a.site.clients)
 		}
 		return err
 	})
@@ -76,7 +95,9 @@ func (a *arm) take(ctx context.Context, step scenario.Step, since time.Time, ran
 }
 
 func (a *arm) ended(ran evidence.Step, err error) {
-	ran.Seconds = seconds(ran.Start)
+	if ran.Seconds == 0 {
+		ran.Seconds = seconds(ran.Start)
+	}
 	if err != nil {
 		ran.Error = err.Error()
 	}

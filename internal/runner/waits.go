@@ -38,7 +38,17 @@ func AwaitReady(ctx context.Context, cluster clusters.Cluster) error {
 }
 
 func awaitReady(ctx context.Context, clients *access.Cluster) error {
-	return awaitChange(ctx, clients, "the new cluster", time.Second, func(ctx context.Context) error {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	err := awaitChange(ctx, clients, "the new cluster", time.Second, func(ctx context.Context) (err error) {
+		defer func() {
+			if err == nil {
+				return
+			}
+			if stuck := observe.Unpullable(ctx, clients); stuck != nil {
+				giveUp(stuck)
+			}
+		}()
 		state := observe.Glance(ctx, clients)
 		if _, err := verdict.Settled(state); err != nil {
 			return err
@@ -52,6 +62,20 @@ func awaitReady(ctx context.Context, clients *access.Cluster) error {
 		}
 		return observe.DNSWorks(ctx, clients)
 	})
+	if cause := context.Cause(ctx); errors.Is(cause, observe.ErrSealed) {
+		return cause
+	}
+	return err
+}
+
+func (a *arm) glance(ctx context.Context) evidence.State {
+	state := observe.Glance(ctx, a.site.clients)
+	state.OwnKubelet = a.ownKubelet()
+	return state
+}
+
+func (a *arm) ownKubelet() bool {
+	return slices.ContainsFunc(a.plan.Binaries, func(binary release.Binary) bool { return binary.Name == "kubelet" })
 }
 
 // awaitSettled waits until every look for the length of quiet has shown the same settled control plane,
@@ -61,7 +85,7 @@ func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) (las
 	defer cancel()
 	var since time.Time
 	err = awaitChange(ctx, a.site.clients, "the control plane to settle", lookInterval, func(ctx context.Context) error {
-		state := observe.Glance(ctx, a.site.clients)
+		state := a.glance(ctx)
 		fingerprint, err := verdict.Settled(state)
 		if err != nil || fingerprint != last {
 			last, since = fingerprint, state.Time
@@ -114,7 +138,7 @@ func (a *arm) awaitKubelet(ctx context.Context, node clusters.Node, to release.V
 // awaitContainers looks until the runtimes have listed their containers, which a signature compares against.
 func (a *arm) awaitContainers(ctx context.Context) (state evidence.State, err error) {
 	err = wait.For(ctx, "the list of containers", lookInterval, time.Minute, func(ctx context.Context) error {
-		state = observe.Glance(ctx, a.site.clients)
+		state = a.glance(ctx)
 		for _, node := range state.Nodes {
 			if node.Containers.Error != "" && a.site.clients.Node(node.Name).Power() == clusters.Running {
 				return errors.New(node.Containers.Error)
@@ -128,6 +152,6 @@ func (a *arm) awaitContainers(ctx context.Context) (state evidence.State, err er
 func (a *arm) awaitConverged(ctx context.Context) error {
 	return wait.For(ctx, "the invariants", lookInterval, convergeLimit, func(ctx context.Context) error {
 		a.saveState(ctx)
-		return verdict.Converged(a.plan, os.DirFS(string(a.experiment.dir)), a.record.Arm)
+		return verdict.Converged(a.saved, os.DirFS(string(a.experiment.dir)), a.record.Arm)
 	})
 }

@@ -1,17 +1,16 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+	"io"
 	"sync"
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
@@ -44,9 +43,9 @@ func (a *arm) trigger(ctx context.Context, during []scenario.Step) error {
 }
 
 func (a *arm) awaitTurn(ctx context.Context, step scenario.Step, since time.Time) error {
-	ran := newRecord(evidence.InFault, step)
-	err := a.do(fmt.Sprintf("step %d waits until %s", step.Number, step.When), func() error {
-		seen, err := a.await(ctx, step.When, since)
+	ran := a.newRecord(evidence.InFault, step)
+	err := a.do(fmt.Sprintf("step %d waits until %s", step.Number, a.shown(step).When), func() error {
+		seen, err := a.awaitWhen(ctx, step, since)
 		if err != nil {
 			return fmt.Errorf("the trigger ended first: %w", err)
 		}
@@ -60,21 +59,30 @@ func (a *arm) awaitTurn(ctx context.Context, step scenario.Step, since time.Time
 	return err
 }
 
-func (a *arm) await(ctx context.Context, condition scenario.Condition, since time.Time) (seen string, err error) {
-	output, ok := condition.(scenario.OutputCondition)
-	if !ok {
-		return observe.Await(ctx, a.site.clients, condition, since)
+func (a *arm) awaitWhen(ctx context.Context, step scenario.Step, since time.Time) (seen string, err error) {
+	if _, ok := step.When.(scenario.OutputCondition); !ok {
+		return observe.Await(ctx, a.site.clients, step.When, since)
 	}
-	step := a.plan.Trigger[slices.IndexFunc(a.plan.Trigger, func(step scenario.Step) bool { return step.ID == output.Step })]
-	err = wait.Until(ctx, condition.String(), 100*time.Millisecond, func(context.Context) error {
-		log, _ := os.ReadFile(filepath.Join(string(a.dir), logOf(step))) // It is missing until the step begins.
-		lines := strings.Split(string(log), "\n")
-		i := slices.IndexFunc(lines, output.Matches.MatchString)
-		if i < 0 {
+	err = wait.Until(ctx, step.When.String(), 100*time.Millisecond, func(context.Context) error {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if seen = a.printed[step.Number]; seen == "" {
 			return errors.New("no line has matched")
 		}
-		seen = lines[i]
 		return nil
 	})
 	return seen, err
+}
+
+// watchOutput takes what a step prints before redaction does, for the fault steps that wait for a line of it.
+func (a *arm) watchOutput(step scenario.Step) io.WriteCloser {
+	return logs.NewSplitter(func(_ int, line []byte) {
+		for _, waiting := range a.plan.Fault {
+			if output, ok := waiting.When.(scenario.OutputCondition); ok && output.Step == step.ID && output.Matches.Match(line) {
+				a.mu.Lock()
+				a.printed[waiting.Number] = cmp.Or(a.printed[waiting.Number], string(line))
+				a.mu.Unlock()
+			}
+		}
+	}, func() {})
 }

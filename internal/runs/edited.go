@@ -1,12 +1,13 @@
 package runs
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 
-	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -22,28 +23,37 @@ func (r *Run) adopt(edited *scenario.Scenario) error {
 	if err != nil {
 		return err
 	}
-	// Both are compared as they would be saved, and at their files' own versions.
-	ran, ranErr := r.parse(r.Plan.Source)
-	now, nowErr := r.parse([]byte(artifacts.Redact(string(plan.Source))))
-	if err := errors.Join(ranErr, nowErr); err != nil {
+	source, err := plan.Redacted()
+	if err != nil {
 		return err
 	}
-	if changed := difference(ran, now); changed != "" {
-		return fmt.Errorf("only signature, waive and expect may be edited, but %s", changed)
+	// Both are compared at their files' own versions.
+	ran, ranErr := r.parse(r.Plan.Source)
+	masked, maskedErr := r.parse(source)
+	if err := errors.Join(ranErr, maskedErr); err != nil {
+		return err
 	}
-	r.Plan.Signature, r.Plan.Waived, r.Plan.Expect = plan.Signature, plan.Waived, plan.Expect
+	// A result without seals may have a secret in the clear, in its scenario and in its logs.
+	if r.Sealed() {
+		plan = masked
+	}
+	if changed := difference(ran, plan); changed != "" {
+		return fmt.Errorf("only signature, fixes, waive and expect may be edited, but %s", changed)
+	}
+	r.Plan.Ran = r.Plan.Checks()
+	r.Plan.Signature, r.Plan.Fixes, r.Plan.Waived, r.Plan.Expect = plan.Signature, plan.Fixes, plan.Waived, plan.Expect
 	return nil
 }
 
 // difference names the first thing that two plans do differently to a cluster.
 func difference(ran, now scenario.Plan) string {
-	if !reflect.DeepEqual(ran.Cluster, now.Cluster) || ran.Timeouts != now.Timeouts {
+	if !alike(ran.Cluster, now.Cluster) || ran.Timeouts != now.Timeouts {
 		return "the run had another cluster or other timeouts"
 	}
 	for i, section := range now.Sections() {
 		steps := ran.Sections()[i].Steps
 		if n := slices.IndexFunc(section.Steps, func(step scenario.Step) bool {
-			return !slices.ContainsFunc(steps, func(other scenario.Step) bool { return reflect.DeepEqual(step, other) })
+			return !slices.ContainsFunc(steps, func(saved scenario.Step) bool { return saved.Action.Kind() == step.Action.Kind() && alike(saved, step) })
 		}); n >= 0 {
 			return fmt.Sprintf("the run did not have this step in %s: %s", section.Name, section.Steps[n])
 		}
@@ -52,4 +62,20 @@ func difference(ran, now scenario.Plan) string {
 		}
 	}
 	return ""
+}
+
+// anyMask is a mask in JSON: in a text, in a pattern, or as a result without seals has it.
+var anyMask = regexp.MustCompile(`\\*\[redacted\\*\]|` + Masked)
+
+// alike reports whether two values differ only where the saved one has a mask. The run may have known of more secrets
+// than the file alone shows.
+func alike[T any](saved, now T) bool {
+	before, beforeErr := json.Marshal(saved)
+	after, afterErr := json.Marshal(now)
+	parts := anyMask.Split(string(before), -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	matches, err := regexp.Match("^"+strings.Join(parts, `(?:[^"\\]|\\.)*`)+"$", after)
+	return matches && errors.Join(beforeErr, afterErr, err) == nil
 }

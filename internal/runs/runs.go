@@ -13,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -99,9 +100,9 @@ func (r *Run) Sealed() bool { return r.Saved.ScenarioDigest != "" }
 func (r *Run) parse(source []byte) (scenario.Plan, error) {
 	if !r.Sealed() {
 		// Those releases masked the text, and YAML would take the mask of a token for a list.
-		source = bytes.ReplaceAll(source, []byte(artifacts.Mask), []byte(Masked))
+		source = bytes.ReplaceAll(source, []byte(redact.Mask), []byte(Masked))
 	}
-	s, err := scenario.Parse(artifacts.ScenarioFile, source)
+	s, err := scenario.ParseSaved(artifacts.ScenarioFile, source)
 	if err != nil {
 		return scenario.Plan{}, err
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/relapse/relapse/internal/evidence"
@@ -45,4 +46,19 @@ func (p Plan) SplitFault() (before, during []Step) {
 		return p.Fault, nil
 	}
 	return p.Fault[:first:first], p.Fault[first:]
+}
+
+// TriggerAgain returns the step from which the remedy only takes steps of the trigger again and waits, if it ends so.
+func (p Plan) TriggerAgain() (first Step, found bool) {
+	for _, step := range slices.Backward(p.Remedy) {
+		switch step.Action.(type) {
+		case Observe, WaitSettled, WaitFor:
+			continue
+		}
+		if !slices.ContainsFunc(p.Trigger, func(other Step) bool { return reflect.DeepEqual(step.Action, other.Action) }) {
+			break
+		}
+		first, found = step, true
+	}
+	return first, found
 }

@@ -35,7 +35,7 @@ func customStep(fault bool) func(stepArgs) Action {
 				with.failf("with cannot be read: %v", err)
 			}
 		}
-		if _, err := action.Bind(); err != nil && custom.Registered(action.Name) {
+		if _, err := action.Bind(); err != nil && custom.Registered(action.Name) && !a.reader.saved {
 			a.failf("%v", err)
 		}
 		return action

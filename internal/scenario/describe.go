@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/relapse/relapse/internal/redact"
 )
 
 // ID is NAME@CASE, or NAME alone for the case named "default".
@@ -29,6 +31,7 @@ func (p Plan) Describe() string {
 		block("Fault", each(p.Fault, Step.String)),
 		block("Trigger", each(p.Trigger, Step.String)),
 		block("Signature", each(p.Signature, func(check Check) string { return "- " + check.String() })),
+		block("A fix may also end as", each(p.Fixes, func(fix Fix) string { return "- " + fix.Summary })),
 		block("Remedy", each(p.Remedy, Step.String)),
 		block("Waived invariants", waivers),
 		[]string{"Expected verdict: " + p.Expect, ""},
@@ -82,7 +85,7 @@ func (c Cluster) describeVersions() []string {
 }
 
 func describePatch(patch Patch) string {
-	return fmt.Sprintf("%s (%s): %s", patch.Target, patch.Type, quote(strings.Join(strings.Fields(patch.YAML), " ")))
+	return fmt.Sprintf("%s (%s): %s", patch.Target, patch.Type, quote(strings.Join(strings.Fields(redact.Text(patch.YAML)), " ")))
 }
 
 func describeDisk(disk Disk) string {

@@ -28,7 +28,7 @@ const (
 // document returns the file's one YAML document, free of aliases, merge keys and duplicate keys. It is nil if
 // a mistake leaves nothing to read.
 func (r *reader) document(data []byte) *yaml.Node {
-	if len(data) > maxBytes {
+	if len(data) > r.limit(maxBytes) {
 		r.failf(1, tooLarge)
 		return nil
 	}
@@ -123,7 +123,7 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 	case e.values > maxValues:
 		e.failf(node.Line, "with its aliases expanded, the file is over the limit of %d values", maxValues)
 		return nil
-	case e.bytes > maxBytes:
+	case e.bytes > e.limit(maxBytes):
 		e.failf(node.Line, "with its aliases expanded, the file is over the limit of 1 MB")
 		return nil
 	}
@@ -132,8 +132,11 @@ func (e *expander) expand(node *yaml.Node, depth int) *yaml.Node {
 		// A patch is written out again for kubeadm, to which "on" without its quotes is a boolean.
 		expanded.Style = node.Style
 	}
-	if e.keepLooks {
-		keepLooks(expanded, node)
+	if e.keepStyles {
+		keepStyle(expanded, node)
+	}
+	if e.keepComments {
+		expanded.HeadComment, expanded.LineComment, expanded.FootComment = node.HeadComment, node.LineComment, node.FootComment
 	}
 	for _, inner := range node.Content {
 		if inner = e.expand(inner, depth+1); inner == nil {

@@ -20,6 +20,7 @@ type draft struct {
 	timeouts                        draftTimeouts
 	arrange, fault, trigger, remedy section
 	signature                       signature
+	fixes                           []draftFix
 }
 
 // failf names the case, since the line may be one that all cases share.
@@ -65,6 +66,10 @@ func (d draft) resolve() Plan {
 		d.enforce(step.rules, s)
 	}
 	p.Signature = d.checks(s)
+	for _, fix := range d.fixes {
+		d.enforce(fix.rules, s)
+		p.Fixes = append(p.Fixes, fix.Fix)
+	}
 	d.checkReleases(p, n.targets)
 	return p
 }

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -12,24 +11,18 @@ import (
 // every rule of the parser, and leaves a run that opens again from what it saved.
 func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	r := newReader(p.ID())
-	r.keepLooks = true
+	r.keepStyles, r.keepComments = true, true
 	root := r.document(p.Source)
 	if err := r.err(); err != nil {
 		return p, err
 	}
 	p.flatten(root)
 	change(root)
-	spellOut(root)
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+	text, err := encode(root)
+	if err != nil {
 		return p, err
 	}
-	if read := r.document(text.Bytes()); r.err() != nil || !sameValues(root, read) {
-		return p, errors.New("the file cannot be written out again without changing a value, so put its text of several lines in double quotes")
-	}
-	s, err := Parse(p.ID(), text.Bytes())
+	s, err := Parse(p.ID(), text)
 	if err != nil {
 		// The line is one of a file that the user has never seen.
 		if refusal, is := errors.AsType[*mistakes](err); is {
@@ -38,6 +31,7 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 		return p, err
 	}
 	edited := s.Plans[0]
+	edited.Dir = p.Dir
 	for _, binary := range p.Binaries {
 		if edited, err = edited.WithBinary(binary); err != nil {
 			return p, err
@@ -46,9 +40,9 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	return edited, nil
 }
 
-// keepLooks copies a node's style and comments, but for folded text, to which the encoder would add lines.
-func keepLooks(to, from *yaml.Node) {
-	to.Style, to.HeadComment, to.LineComment, to.FootComment = from.Style, from.HeadComment, from.LineComment, from.FootComment
+// keepStyle copies a node's style, but for folded text, to which the encoder would add lines.
+func keepStyle(to, from *yaml.Node) {
+	to.Style = from.Style
 	if to.Style&yaml.FoldedStyle != 0 {
 		to.Style = to.Style&^yaml.FoldedStyle | yaml.LiteralStyle
 	}

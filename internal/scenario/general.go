@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -13,13 +15,37 @@ type Command struct {
 }
 
 // Apply creates or changes API objects. Each is in JSON.
-type Apply struct{ Objects []Object }
+type Apply struct {
+	Objects []Object
+	// Ready wants them to become ready, and to be so at the end of the arm.
+	Ready bool
+}
 
-// Object is a Kubernetes object, and its kind and name as kubectl takes them.
-type Object struct{ Name, JSON string }
+// Object is a Kubernetes object, and its kind and name as kubectl takes them. One that names no namespace has default.
+type Object struct{ Name, Namespace, JSON string }
+
+// RunsPods reports whether the object is a pod, or keeps some running.
+func (o Object) RunsPods() bool {
+	kind, _, _ := strings.Cut(o.Name, "/")
+	return slices.Contains([]string{"Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"}, kind)
+}
 
 // Delete removes an API object, named as in lease/kube-scheduler.
 type Delete struct{ Object, Namespace string }
+
+// Removes reports whether an object goes with the one that is deleted.
+func (a Delete) Removes(o Object) bool {
+	typed, name, _ := strings.Cut(a.Object, "/")
+	// kubectl takes a kind in any case, in the plural, with its group, or by a short name.
+	typed, _, _ = strings.Cut(strings.ToLower(typed), ".")
+	is := func(kind string) bool {
+		return strings.TrimSuffix(typed, "s") == kind || typed == kind || shortKinds[typed] == kind
+	}
+	kind, own, _ := strings.Cut(o.Name, "/")
+	return is("namespace") && name == o.Namespace || is(strings.ToLower(kind)) && name == own && a.Namespace == o.Namespace
+}
+
+var shortKinds = map[string]string{"ns": "namespace", "po": "pod", "deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset"}
 
 // Maintenance is one of the things that etcd's administrator does when it runs out of space.
 type Maintenance string

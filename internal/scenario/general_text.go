@@ -19,7 +19,7 @@ func (Apply) Kind() string { return "apply" }
 
 // String implements Action.
 func (a Apply) String() string {
-	return "apply " + list(each(a.Objects, func(o Object) string { return o.Name }))
+	return "apply " + list(each(a.Objects, func(o Object) string { return o.Name })) + either(a.Ready, "", ", which need not become ready")
 }
 
 // Kind implements Action.

@@ -79,7 +79,7 @@ var stepTests = []struct {
 	{`snapshotEtcdData: {node: cp-1}`, "3m", SnapshotEtcdData{"cp-1"}},
 	{`restoreEtcdData: {node: cp-0}`, "3m", RestoreEtcdData{"cp-0"}},
 	{`apply: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: "1.30"}}]}`, "2m",
-		Apply{[]Object{{"ConfigMap/a", `{"apiVersion":"v1","data":{"b":"1.30"},"kind":"ConfigMap","metadata":{"name":"a"}}`}}}},
+		Apply{[]Object{{"ConfigMap/a", "default", `{"apiVersion":"v1","data":{"b":"1.30"},"kind":"ConfigMap","metadata":{"name":"a"}}`}}, true}},
 	{`delete: {object: lease/a}`, "2m", Delete{"lease/a", "default"}},
 	{`customFault: {name: jam, node: cp-0}`, "2m", Custom{"jam", "cp-0", "", true}},
 	{`protectPod: {name: idle}`, "1m", ProtectPod{"idle"}},

@@ -24,7 +24,14 @@ func Load(path string) (*Scenario, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return Parse(path, data)
+	s, err := Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	for i := range s.Plans {
+		s.Plans[i].Dir = filepath.Dir(path)
+	}
+	return s, nil
 }
 
 // readBounded reads just enough for Parse to see that a file is too large.

@@ -15,16 +15,26 @@ const (
 // caseFields may be given at the top level and again in a case.
 var caseFields = []string{
 	"name", "summary", "fidelity", "expect", "needs", "cluster", "timeouts",
-	"arrange", "fault", "trigger", "signature", "remedy", "waive",
+	"arrange", "fault", "trigger", "signature", "fixes", "remedy", "waive",
 }
 
 // Parse reads and validates a scenario and each of its cases. An error has a line "file:line: cause" for each mistake.
-func Parse(file string, data []byte) (*Scenario, error) {
+// Redaction learns the file's secrets.
+func Parse(file string, data []byte) (*Scenario, error) { return newReader(file).parse(data) }
+
+// ParseSaved reads a file that a run has saved. Its masks may have taken it past a limit, or out of a custom step's type.
+func ParseSaved(file string, data []byte) (*Scenario, error) {
 	r := newReader(file)
+	r.saved = true
+	return r.parse(data)
+}
+
+func (r *reader) parse(data []byte) (*Scenario, error) {
 	root := r.document(data)
 	if root == nil {
 		return nil, r.err()
 	}
+	learnSecrets(root)
 	s := r.root("a scenario", root).scenario(bytes.Clone(data))
 	if err := r.err(); err != nil {
 		return nil, err
@@ -33,7 +43,7 @@ func Parse(file string, data []byte) (*Scenario, error) {
 }
 
 func (v value) scenario(source []byte) *Scenario {
-	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, caseFields, []string{"references", "cases"})...)
+	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, caseFields, []string{"references", "secrets", "cases"})...)
 	top.required("apiVersion").oneOf(apiVersion)
 	top.required("kind").oneOf("Scenario")
 	s := &Scenario{
@@ -46,7 +56,7 @@ func (v value) scenario(source []byte) *Scenario {
 	}
 	base := draft{
 		reader: v.reader, line: v.line,
-		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source},
+		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source, Secrets: top.optional("secrets").secrets()},
 		cluster: draftCluster{Cluster: Cluster{Provider: Kind, ControlPlanes: 1}},
 	}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {
@@ -102,6 +112,7 @@ func (d draft) with(m mapping) draft {
 	d.fault = m.optional("fault").section(d.fault)
 	d.trigger = m.optional("trigger").section(d.trigger)
 	d.signature = m.optional("signature").signature(d.signature)
+	d.fixes = m.optional("fixes").fixes(d.fixes)
 	d.remedy = m.optional("remedy").section(d.remedy)
 	if waive := m.optional("waive"); waive.given() {
 		d.plan.Waived = waive.waivers()

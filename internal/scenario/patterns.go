@@ -26,7 +26,7 @@ func (v value) compile(flags string) *regexp.Regexp {
 	if text == "" || v.flawed() {
 		return nil
 	}
-	if len(text) > maxPattern {
+	if len(text) > v.reader.limit(maxPattern) {
 		v.failf("%s is longer than the limit of %d bytes", v.name, maxPattern)
 		return nil
 	}

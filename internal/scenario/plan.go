@@ -31,8 +31,10 @@ type Plan struct {
 	References []string
 	// Expect is the verdict that the fault arm should give.
 	Expect string
-	// Source is the file as it was read, kept with the evidence.
-	Source []byte
+	// Source is the file as it was read, with its secrets, and Dir is where that is.
+	Source  []byte
+	Dir     string
+	Secrets []Secret
 
 	Cluster  Cluster
 	Timeouts Timeouts
@@ -42,6 +44,9 @@ type Plan struct {
 
 	Arrange, Fault, Trigger, Remedy []Step
 	Signature                       []Check
+	Fixes                           []Fix
+	// Ran is what Checks gave as the plan ran, if they have been edited since.
+	Ran []Check
 	// Waived maps an invariant's name to the reason why it does not apply.
 	Waived map[string]string
 }
@@ -157,12 +162,16 @@ const (
 	Schedulable       = "schedulable"
 	DNSResolves       = "dns-resolves"
 	MachinesConverged = "machines-converged"
+	WorkloadsReady    = "workloads-ready"
 )
 
 // Invariants returns the name of every invariant, in the order of the constants.
 func Invariants() []string {
 	return []string{
 		APIReady, EtcdHealthy, EtcdMembership, EtcdConsistent, NoLostWrites, Linearizable,
-		VersionsConverged, StaticPodsCurrent, Stable, LeadersRenewing, Schedulable, DNSResolves, MachinesConverged,
+		VersionsConverged, StaticPodsCurrent, Stable, LeadersRenewing, Schedulable, DNSResolves, MachinesConverged, WorkloadsReady,
 	}
 }
+
+// SafetyInvariants returns those that are about lost or wrong data, and so count whatever else has happened.
+func SafetyInvariants() []string { return []string{NoLostWrites, Linearizable, EtcdConsistent} }

@@ -20,8 +20,10 @@ type reader struct {
 	dropped map[*yaml.Node][]string
 	// lacked lists each required field that was left out.
 	lacked []string
-	// keepLooks keeps the comments and the layout, for a file that is to be written out again.
-	keepLooks bool
+	// These are for a file that is to be written out again.
+	keepStyles, keepComments bool
+	// saved is for a file that a run has saved.
+	saved bool
 }
 
 func newReader(file string) *reader {
@@ -30,6 +32,14 @@ func newReader(file string) *reader {
 
 func (r *reader) failf(line int, format string, args ...any) {
 	r.add(mistake{line, fmt.Sprintf(format, args...)}, "")
+}
+
+// limit is one that a user's file has to keep. The masks of a saved file are longer than the secrets were.
+func (r *reader) limit(bytes int) int {
+	if r.saved {
+		return 32 * bytes
+	}
+	return bytes
 }
 
 func (r *reader) err() error {

@@ -18,6 +18,7 @@ type Schema struct {
 	Pattern     string            `json:"pattern,omitempty"`
 	Items       *Schema           `json:"items,omitempty"`
 	Properties  map[string]Schema `json:"properties,omitempty"`
+	Patterned   map[string]Schema `json:"patternProperties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
 	Additional  *bool             `json:"additionalProperties,omitempty"`
 }
@@ -84,11 +85,14 @@ func NewSchema() Schema {
 	steps := kinds(reference.Steps)
 	steps["when"], steps["waitFor"] = ref("condition"), ref("condition")
 	sections := map[string]Schema{
-		"cluster": ref("cluster"), "needs": object(needsFields, nil), "timeouts": object(timerNames, nil), "signature": listOf(ref("check")), "waive": object(Invariants(), nil),
+		"cluster": ref("cluster"), "needs": object(needsFields, nil), "timeouts": object(timerNames, nil), "signature": listOf(ref("check")),
+		"fixes":   listOf(object(fixFields, map[string]Schema{"checks": listOf(ref("check")), "waive": object(Invariants(), nil)}, "summary", "checks")),
+		"waive":   object(Invariants(), nil),
 		"arrange": listOf(ref("step")), "fault": listOf(ref("step")), "trigger": listOf(ref("step")), "remedy": listOf(ref("step")),
 	}
 
 	root := object(append([]string{"apiVersion", "kind", "references"}, caseFields...), sections, "apiVersion", "kind", "name", "summary", "fidelity")
+	root.Properties["secrets"] = Schema{Type: []string{"object", "null"}, Patterned: map[string]Schema{variableName.String(): object([]string{"env", "file"}, nil)}, Additional: new(false)}
 	root.Properties["cases"] = listOf(object(caseFields, sections, "name"))
 	root.Dialect, root.Definitions = "http://json-schema.org/draft-07/schema#", map[string]Schema{
 		"step": object(stepFields, steps), "condition": object(nil, kinds(reference.Conditions)), "check": object(nil, kinds(reference.Checks)),

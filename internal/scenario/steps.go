@@ -60,7 +60,7 @@ var actionKinds = []actionKind{
 	{"snapshotEtcdData", "node", 3 * minute, snapshotEtcdData},
 	{"restoreEtcdData", "node", 3 * minute, restoreEtcdData},
 
-	{"apply", "objects", 2 * minute, apply},
+	{"apply", "objects ready", 2 * minute, apply},
 	{"delete", "object namespace", 2 * minute, deleteObject},
 	{"customFault", "name node with", 2 * minute, customStep(true)},
 	{"protectPod", "name", minute, protectPod},

@@ -27,7 +27,7 @@ var (
 
 func (v value) script() string {
 	text := v.scalar()
-	if len(text) > maxScript {
+	if len(text) > v.reader.limit(maxScript) {
 		v.failf("%s is longer than the limit of %s", v.name, shortSize(maxScript))
 	}
 	return text
@@ -54,7 +54,8 @@ func repeatable(step Step) bool {
 }
 
 func apply(a stepArgs) Action {
-	var action Apply
+	ready := a.optional("ready")
+	action := Apply{Ready: !ready.given() || ready.boolean()}
 	field := a.required("objects")
 	for _, item := range field.items("an object") {
 		action.Objects = append(action.Objects, item.kubernetesObject())
@@ -68,7 +69,7 @@ func apply(a stepArgs) Action {
 func (v value) kubernetesObject() Object {
 	var header struct {
 		APIVersion, Kind string
-		Metadata         struct{ Name string }
+		Metadata         struct{ Name, Namespace string }
 	}
 	if !v.is(yaml.MappingNode, "a mapping") {
 		v.failf("%s must not be empty", v.name)
@@ -81,7 +82,7 @@ func (v value) kubernetesObject() Object {
 	if err == nil {
 		err = kubernetes.Unmarshal(text, &header)
 	}
-	object := Object{header.Kind + "/" + header.Metadata.Name, string(text)}
+	object := Object{header.Kind + "/" + header.Metadata.Name, cmp.Or(header.Metadata.Namespace, "default"), string(text)}
 	if err != nil {
 		v.failf("%s cannot be written as JSON: %v", v.name, err)
 	} else if header.APIVersion == "" || !objectPattern.MatchString(object.Name) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/relapse/relapse/internal/redact"
 )
 
 // maxQuoted bounds how much of a user's text is echoed or compared.
@@ -58,7 +60,9 @@ func list(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+// quote masks a text before it cuts it short, after which a secret might not be recognised.
 func quote(text string) string {
+	text = redact.Text(text)
 	if len(text) > maxQuoted {
 		return strconv.Quote(text[:maxQuoted]) + "..."
 	}

@@ -19,7 +19,8 @@ func plural(count int64, noun string) string {
 
 // backquote shows a pattern as it was typed. It is never cut short, as it is the claim that a verdict rests on.
 func backquote(pattern *regexp.Regexp) string {
-	return either(hasControl(pattern.String()), strconv.Quote(pattern.String()), "`"+pattern.String()+"`")
+	text := maskPattern(pattern.String())
+	return either(hasControl(text), strconv.Quote(text), "`"+text+"`")
 }
 
 func each[T any](items []T, word func(T) string) []string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -63,7 +64,7 @@ func (c Conclusion) String() string {
 	if len(c.Tries) > 0 {
 		fmt.Fprintf(&text, "evidence: %s\n", filepath.Dir(c.Tries[0].Dir))
 	}
-	return artifacts.Printable(artifacts.Redact(fmt.Sprintf("%s%s: %s\n", &text, c.Answer, c.Reason)))
+	return artifacts.Printable(redact.Text(fmt.Sprintf("%s%s: %s\n", &text, c.Answer, c.Reason)))
 }
 
 // lab keeps the tries of one search.

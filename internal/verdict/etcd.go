@@ -49,13 +49,13 @@ func etcdMembership(s saved) (string, error) {
 			members = append(members, member.Name)
 		}
 		if len(members) == 0 {
-			findings = append(findings, fmt.Errorf("%w: etcd on %s did not list its members", errUnseen, node.Name))
+			findings = append(findings, fmt.Errorf("%w: etcd on %s did not list its members", ErrUnseen, node.Name))
 		} else {
 			findings = append(findings, compare("etcd on "+node.Name+" has the members", members))
 		}
 	}
 	if problem := s.after.API.Error; problem != "" {
-		findings = append(findings, fmt.Errorf("%w: %s", errUnseen, problem))
+		findings = append(findings, fmt.Errorf("%w: %s", ErrUnseen, problem))
 	} else {
 		findings = append(findings, compare("the API has the control-plane Nodes", labelled(*s.after)))
 	}
@@ -89,9 +89,9 @@ func etcdConsistent(s saved) (string, error) {
 	for _, node := range s.after.ControlPlanes() {
 		switch hash := node.Etcd.Value.Hash; {
 		case hash == nil:
-			findings = append(findings, fmt.Errorf("%w: etcd on %s gave no hash", errUnseen, node.Name))
+			findings = append(findings, fmt.Errorf("%w: etcd on %s gave no hash", ErrUnseen, node.Name))
 		case hash.Error != "":
-			findings = append(findings, fmt.Errorf("%w: etcd on %s gave no hash: %s", errUnseen, node.Name, hash.Error))
+			findings = append(findings, fmt.Errorf("%w: etcd on %s gave no hash: %s", ErrUnseen, node.Name, hash.Error))
 		default:
 			for _, other := range hashed {
 				findings = append(findings, sameHash(other, node))
@@ -110,7 +110,7 @@ func sameHash(one, other evidence.Node) error {
 	switch a, b := one.Etcd.Value.Hash.Value, other.Etcd.Value.Hash.Value; {
 	case a.Revision != b.Revision || a.CompactRevision != b.CompactRevision:
 		return fmt.Errorf("%w: %s hashed the revisions %d to %d, and %s %d to %d",
-			errUnseen, one.Name, a.CompactRevision, a.Revision, other.Name, b.CompactRevision, b.Revision)
+			ErrUnseen, one.Name, a.CompactRevision, a.Revision, other.Name, b.CompactRevision, b.Revision)
 	case a.Sum != b.Sum:
 		return fmt.Errorf("at revision %d, %s has the hash %08x and %s has %08x", a.Revision, one.Name, a.Sum, other.Name, b.Sum)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/relapse/relapse/internal/evidence"
@@ -34,7 +35,7 @@ func fileSignature(want scenario.FileCheck, s saved) Check {
 	}
 	check = Check{Status: onMiss, Detail: "no line matches", Evidence: s.pointer(file)}
 	err := logs.EachLine(s.files, s.pointer(file), func(number int, line []byte, _ bool) error {
-		if want.Matches.Match(line) {
+		if s.matches(want.Matches, s.pointer(file), number, string(line)) {
 			check = Check{Status: onHit, Detail: string(line), Evidence: fmt.Sprintf("%s:%d", check.Evidence, number)}
 			return errMatched
 		}
@@ -54,8 +55,13 @@ func fileSignature(want scenario.FileCheck, s saved) Check {
 
 func fieldSignature(want scenario.FieldCheck, trigger window, s saved) Check {
 	samples := s.timeline.where(evidence.FromFields, func(e entry) bool { return e.Field != nil && e.Field.Subject == want.Subject() })
+	equal := func(e entry) bool { return e.Field.Value == want.Equals }
+	// The samples that were taken for this very check were compared before redaction.
+	if own := slices.DeleteFunc(slices.Clone(samples), func(e entry) bool { return e.Field.Check != s.check+1 }); s.check >= 0 && len(own) > 0 {
+		samples, equal = own, func(e entry) bool { return e.Field.Equal }
+	}
 	return throughout(s, trigger, want.For, samples, func(e entry) string {
-		if e.Field.Value != want.Equals {
+		if !equal(e) {
 			return fmt.Sprintf("it was %.200q", e.Field.Value)
 		}
 		return ""
@@ -99,12 +105,16 @@ func containerExits(of scenario.Log, trigger window, s saved) (most []string, er
 // serviceExits goes by systemd's own account, which has a line for each time that it starts a service again.
 func serviceExits(of scenario.Log, trigger window, s saved) (exits []string, err error) {
 	file, parse := "nodes/"+of.Node+"/journal.log", logs.Journal("systemd")
-	restart := regexp.MustCompile("^" + regexp.QuoteMeta(of.Service) + `\.service: Scheduled restart job`)
+	restart := restartOf(of.Service)
 	err = logs.EachLine(s.files, s.pointer(file), func(number int, line []byte, _ bool) error {
-		if stamp, message, ok := parse(string(line)); ok && trigger.has(stamp) && restart.MatchString(message) {
+		if stamp, message, ok := parse(string(line)); ok && trigger.has(stamp) && s.matches(restart, s.pointer(file), number, message) {
 			exits = append(exits, fmt.Sprintf("%s:%d", s.pointer(file), number))
 		}
 		return nil
 	})
 	return exits, errors.Join(err, s.uncollected(file))
+}
+
+func restartOf(service string) *regexp.Regexp {
+	return regexp.MustCompile("^" + regexp.QuoteMeta(service) + `\.service: Scheduled restart job`)
 }

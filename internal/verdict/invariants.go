@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	// errUnseen marks an invariant whose evidence is missing. That is neither a pass nor proof of harm.
-	errUnseen = errors.New("could not look")
+	// ErrUnseen marks an invariant whose evidence is missing. That is neither a pass nor proof of harm.
+	ErrUnseen = errors.New("could not look")
 	// errUndecided marks one whose evidence is too costly to decide on.
 	errUndecided = errors.New("could not decide")
 )
@@ -39,35 +39,38 @@ type invariant struct {
 	mends test
 	// file is its evidence, and key the part of that, unless a finding has a line of its own.
 	file, key string
-	// observed is true if only an arm with observers has that evidence.
-	observed bool
-	// managed is true if it is only about a cluster that Cluster API runs.
-	managed bool
+	// only picks the arms that it is about, unless that is all of them.
+	only func(s saved) bool
 }
 
-func (i invariant) appliesTo(s saved) bool {
-	return (!i.observed || s.record.Observed) && (!i.managed || s.plan.Cluster.Provider == scenario.CAPD)
-}
+func (i invariant) appliesTo(s saved) bool { return i.only == nil || i.only(s) }
+
+func wasObserved(s saved) bool  { return s.record.Observed }
+func isManaged(s saved) bool    { return s.plan.Cluster.Provider == scenario.CAPD }
+func hasWorkloads(s saved) bool { return s.after != nil && len(s.after.Workloads) > 0 }
+
+const invariantKind = "invariant"
 
 var invariants = map[string]invariant{
 	scenario.APIReady:          {holds: apiReady, mends: apiReady, file: evidence.AfterFile, key: "apiServer"},
 	scenario.EtcdHealthy:       {holds: etcdHealthy, mends: etcdHealthy, file: evidence.AfterFile, key: "leader"},
-	scenario.EtcdMembership:    {holds: etcdMembership, mends: etcdMembership, file: evidence.AfterFile, key: "members", observed: true},
-	scenario.EtcdConsistent:    {holds: etcdConsistent, mends: etcdConsistent, file: evidence.AfterFile, key: "hash", observed: true},
+	scenario.EtcdMembership:    {holds: etcdMembership, mends: etcdMembership, file: evidence.AfterFile, key: "members", only: wasObserved},
+	scenario.EtcdConsistent:    {holds: etcdConsistent, mends: etcdConsistent, file: evidence.AfterFile, key: "hash", only: wasObserved},
 	scenario.NoLostWrites:      {holds: noLostWrites, mends: noLostWrites, file: evidence.AfterFile, key: "writes"},
-	scenario.Linearizable:      {holds: linearizable, file: evidence.TimelineFile, observed: true},
+	scenario.Linearizable:      {holds: linearizable, file: evidence.TimelineFile, only: wasObserved},
 	scenario.VersionsConverged: {holds: versionsConverged, mends: versionsConverged, file: evidence.AfterFile, key: "containers"},
 	scenario.StaticPodsCurrent: {holds: staticPodsCurrent, mends: staticPodsCurrent, file: evidence.AfterFile, key: "manifests"},
 	scenario.Stable:            {holds: stable, mends: calm, file: evidence.RecordFile, key: "rest"},
-	scenario.LeadersRenewing:   {holds: leadersRenewing, mends: leadersRenewing, file: evidence.TimelineFile, observed: true},
+	scenario.LeadersRenewing:   {holds: leadersRenewing, mends: leadersRenewing, file: evidence.TimelineFile, only: wasObserved},
 	scenario.Schedulable:       {holds: schedulable, file: evidence.RecordFile, key: "deployment"},
 	scenario.DNSResolves:       {holds: dnsResolves, mends: dnsResolves, file: evidence.AfterFile, key: "dns"},
-	scenario.MachinesConverged: {holds: machinesConverged, mends: machinesCurrent, file: evidence.AfterFile, key: "machines", managed: true},
+	scenario.MachinesConverged: {holds: machinesConverged, mends: machinesCurrent, file: evidence.AfterFile, key: "machines", only: isManaged},
+	scenario.WorkloadsReady:    {holds: workloadsReady, mends: workloadsReady, file: evidence.AfterFile, key: "workloads", only: hasWorkloads},
 }
 
 func (t test) on(s saved) (string, error) {
 	if s.after == nil || len(s.after.ControlPlanes()) == 0 {
-		return "", fmt.Errorf("%w: the state of no control plane was saved", errUnseen)
+		return "", fmt.Errorf("%w: the state of no control plane was saved", ErrUnseen)
 	}
 	return t(s)
 }
@@ -83,7 +86,7 @@ func invariantChecks(s saved) []Check {
 }
 
 func invariantCheck(name string, s saved) Check {
-	check := Check{Kind: "invariant", Name: name, Evidence: s.pointer(invariants[name].file)}
+	check := Check{Kind: invariantKind, Name: name, Evidence: s.pointer(invariants[name].file)}
 	if reason, waived := s.plan.Waived[name]; waived {
 		check.Status, check.Detail = Waived, reason
 		return check
@@ -92,7 +95,7 @@ func invariantCheck(name string, s saved) Check {
 	switch {
 	case err == nil:
 		check.Status, check.Detail = Passed, detail
-	case errors.Is(err, errUnseen):
+	case errors.Is(err, ErrUnseen):
 		check.Status, check.Detail = NotChecked, err.Error()
 	case errors.Is(err, errUndecided):
 		check.Status, check.Detail = Unknown, err.Error()
@@ -124,11 +127,18 @@ func nodeKeys(finding error, s saved) []string {
 // runner knows when to stop waiting.
 func Converged(plan scenario.Plan, files fs.FS, arm string) error {
 	s, err := load(plan, files, arm)
-	if err == nil {
+	var fix *scenario.Fix
+	if err == nil && arm == evidence.Fault && len(plan.Fixes) > 0 {
+		err = s.loadTimelines()
+		fix, _ = matchingFix(s)
+	} else if err == nil {
 		err = s.loadTimelines(evidence.FromWorkload, evidence.FromLeases, evidence.FromCRI)
 	}
 	if err != nil {
 		return fmt.Errorf("the evidence cannot be read: %w", err)
+	}
+	if fix != nil {
+		plan.Waived = fix.WaivedWith(plan.Waived)
 	}
 	for _, name := range scenario.Invariants() {
 		invariant := invariants[name]
@@ -146,7 +156,7 @@ func Converged(plan scenario.Plan, files fs.FS, arm string) error {
 func gravest(findings ...error) error {
 	var first error
 	for _, err := range findings {
-		if err != nil && !errors.Is(err, errUnseen) && !errors.Is(err, errUndecided) {
+		if err != nil && !errors.Is(err, ErrUnseen) && !errors.Is(err, errUndecided) {
 			return err
 		}
 		if first == nil {

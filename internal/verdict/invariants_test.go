@@ -111,6 +111,7 @@ func TestEveryInvariantCanFail(t *testing.T) {
 			func(f *fixture) { f.plane().Machines[0].Deleting = true },
 			func(f *fixture) { f.deleting(20, 30, 0); f.deleting(30, 40, 1) },
 		},
+		scenario.WorkloadsReady: {func(f *fixture) { f.after.Workloads[0].Unready = "0/1" }},
 	}
 	arm := observed().judge(t, evidence.Recovery)
 	for _, name := range scenario.Invariants() {

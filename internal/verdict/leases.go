@@ -37,7 +37,7 @@ func leaseSamples(s saved, until time.Time) []entry {
 func leadersRenewing(s saved) (string, error) {
 	samples := leaseSamples(s, s.after.Time)
 	if len(lastOf(maxGap, s.after.Time).of(samples)) == 0 {
-		return "", fmt.Errorf("%w: the leases were not read in the last %s", errUnseen, maxGap)
+		return "", fmt.Errorf("%w: the leases were not read in the last %s", ErrUnseen, maxGap)
 	}
 	var names []leaseName
 	if !s.plan.Cluster.NoLeaderElection {
@@ -78,7 +78,7 @@ func renewing(name leaseName, samples []entry, now time.Time) error {
 			return errorAt(last, "the lease %s, held by %q, has not advanced within its %s", name, lease.Holder, term(lease))
 		}
 	}
-	return errorAt(last, "%w: the lease %s has not advanced yet, and was watched for less than its %s", errUnseen, name, term(lease))
+	return errorAt(last, "%w: the lease %s has not advanced yet, and was watched for less than its %s", ErrUnseen, name, term(lease))
 }
 
 func leaseSignature(want scenario.LeaseCheck, trigger window, s saved) Check {

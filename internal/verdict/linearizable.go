@@ -31,7 +31,7 @@ func linearizable(s saved) (string, error) {
 	}
 	var idle error
 	if reads == 0 || writes == 0 {
-		idle = fmt.Errorf("%w: %d reads and %d writes were acknowledged", errUnseen, reads, writes)
+		idle = fmt.Errorf("%w: %d reads and %d writes were acknowledged", ErrUnseen, reads, writes)
 	}
 	_, err := linearize(s.history)
 	return fmt.Sprintf("one order explains all %d reads and %d writes that were acknowledged", reads, writes), gravest(err, s.historyGap, idle)

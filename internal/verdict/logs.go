@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -57,6 +58,9 @@ func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
 		onHit, onMiss = Absent, Matched
 	}
 	near, incomplete := nearTo(want.Matches), s.uncollected(source.root)
+	if want.Service == "" && incomplete == nil {
+		incomplete = dropped(want.Container, source, trigger, s)
+	}
 	// A container that printed nothing still has its file. A service shows only in its lines.
 	exists, count := want.Service == "" && len(source.files) > 0, 0
 	for _, file := range source.files {
@@ -69,7 +73,7 @@ func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
 			if exists = exists || ok; !ok || !trigger.has(stamp) {
 				return nil
 			}
-			if want.Matches.MatchString(message) {
+			if s.matches(want.Matches, file, number, message) {
 				check = Check{Status: onHit, Detail: message, Evidence: fmt.Sprintf("%s:%d", file, number)}
 				return errMatched
 			}
@@ -101,6 +105,20 @@ func logSignature(want scenario.LogCheck, trigger window, s saved) Check {
 		}
 	}
 	return check
+}
+
+// dropped says so if lines that a container wrote in the window may have been dropped.
+func dropped(container string, source logSource, w window, s saved) error {
+	var all []evidence.Dropped
+	if err := read(s, path.Join(source.root, evidence.DroppedFile), &all); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, lost := range all {
+		if lost.Container == container && lost.Until.After(w.from) {
+			return fmt.Errorf("%s wrote so much that %d MiB of its log were dropped", container, lost.Bytes>>20)
+		}
+	}
+	return nil
 }
 
 // containersIn counts those of a Log that ran at some time in the window.

@@ -21,9 +21,9 @@ func machineSamples(s saved) []entry {
 func controlPlane(s saved) (evidence.ControlPlane, error) {
 	switch plane := s.after.ControlPlane; {
 	case plane == nil:
-		return evidence.ControlPlane{}, fmt.Errorf("%w: the Machines were not saved", errUnseen)
+		return evidence.ControlPlane{}, fmt.Errorf("%w: the Machines were not saved", ErrUnseen)
 	case plane.Error != "":
-		return evidence.ControlPlane{}, fmt.Errorf("%w: %s", errUnseen, plane.Error)
+		return evidence.ControlPlane{}, fmt.Errorf("%w: %s", ErrUnseen, plane.Error)
 	default:
 		return plane.Value, nil
 	}
@@ -46,9 +46,21 @@ func machinesConverged(s saved) (string, error) {
 	}
 	detail, err := machinesCurrent(s)
 	if err == nil && len(samples) == 0 {
-		err = fmt.Errorf("%w: the Machines were never sampled", errUnseen)
+		err = fmt.Errorf("%w: the Machines were never sampled", ErrUnseen)
 	}
 	return fmt.Sprintf("%s, and none of %d samples has two being deleted", detail, len(samples)), err
+}
+
+// surplusCheck is nil unless Cluster API has made more Machines than the steps ask for.
+func surplusCheck(s saved) *Check {
+	if _, waived := s.plan.Waived[scenario.MachinesConverged]; waived || len(s.record.Surplus) == 0 {
+		return nil
+	}
+	return &Check{
+		Kind: invariantKind, Name: scenario.MachinesConverged, Status: Failed, Evidence: s.pointInto(evidence.RecordFile, `"surplus"`),
+		Detail: fmt.Sprintf("KCP made %s, beyond the %d Machines that the steps ask for",
+			strings.Join(s.record.Surplus, ", "), s.plan.Cluster.ControlPlanes+s.plan.Cluster.Later),
+	}
 }
 
 func machinesSignature(want scenario.MachinesCheck, trigger window, s saved) Check {
@@ -106,7 +118,7 @@ func goroutineSignature(want scenario.GoroutineCheck, s saved) Check {
 		case strings.HasPrefix(line, "created by "):
 			// Its parent may have left that function long ago.
 			header = ""
-		case header != "" && want.Matches.MatchString(line):
+		case header != "" && s.matches(want.Matches, check.Evidence, number, line):
 			check = Check{Status: Matched, Detail: header + " " + strings.TrimSpace(line), Evidence: fmt.Sprintf("%s:%d", check.Evidence, number)}
 			return errMatched
 		default:
@@ -142,7 +154,7 @@ func lastWith(role string, trigger window, s saved) (string, error) {
 		}
 	}
 	if len(samples) == 0 {
-		return "", fmt.Errorf("%w: no sample from the trigger tells the %s", errUnseen, role)
+		return "", fmt.Errorf("%w: no sample from the trigger tells the %s", ErrUnseen, role)
 	}
 	return "", fmt.Errorf("no node was the %s while the trigger ran", role)
 }

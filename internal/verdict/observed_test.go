@@ -33,7 +33,7 @@ func observed() *fixture {
 		}
 	}
 	f.events = append(f.events, put("k", "a", 1, 2, evidence.Acknowledged), get("k", "a", 3, 4))
-	f.after.API.Value.Writes["a"] = ""
+	f.after.API.Value.Writes["a"], f.after.Workloads = "", []evidence.Workload{{Name: "Deployment/shop"}}
 	return f
 }
 

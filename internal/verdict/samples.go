@@ -16,6 +16,10 @@ const (
 
 // throughout matches if no sample from the end of the trigger meets an objection, and the samples cover that time.
 func throughout(s saved, trigger window, length time.Duration, samples []entry, objection func(entry) string) Check {
+	// What has been true for all that time, up to the last look, has outlasted the remedy.
+	if remedy, _ := triggerWindow(s.record); s.arm == evidence.Recovery {
+		trigger.from = remedy.from
+	}
 	if trigger.length() < length {
 		return Check{
 			Status: Absent, Evidence: s.pointer(evidence.RecordFile),

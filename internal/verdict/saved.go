@@ -27,6 +27,9 @@ type saved struct {
 	// history is the workload that the arm answers for. historyGap says why some of it is missing.
 	history    []entry
 	historyGap error
+	// found is what matched before redaction. check is the index there of the check at hand, or -1 if it did not run.
+	found evidence.Matches
+	check int
 }
 
 func (s saved) pointer(file string) string { return path.Join(s.arm, file) }
@@ -51,7 +54,7 @@ func load(plan scenario.Plan, files fs.FS, arm string) (saved, error) {
 	if err := read(s, evidence.RecordFile, &s.record); err != nil {
 		return s, err
 	}
-	for _, err := range []error{read(s, evidence.BeforeFile, &s.before), read(s, evidence.AfterFile, &s.after)} {
+	for _, err := range []error{read(s, evidence.BeforeFile, &s.before), read(s, evidence.AfterFile, &s.after), read(s, evidence.MatchesFile, &s.found)} {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return s, err
 		}
@@ -82,7 +85,7 @@ func (s *saved) loadTimelines(only ...string) (err error) {
 	if s.arm == evidence.Recovery {
 		earlier, err = readTimeline(s.files, path.Join(evidence.Fault, evidence.TimelineFile), evidence.FromWorkload)
 		if err != nil {
-			s.historyGap = fmt.Errorf("%w: %w", errUnseen, err)
+			s.historyGap = fmt.Errorf("%w: %w", ErrUnseen, err)
 		}
 	}
 	s.history = slices.Concat(earlier.bySource[evidence.FromWorkload], s.timeline.bySource[evidence.FromWorkload])

@@ -30,7 +30,10 @@ func answering(state evidence.State) error {
 func schedulable(s saved) (string, error) {
 	switch deployment := s.record.Deployment; {
 	case deployment == nil:
-		return "", fmt.Errorf("%w: no Deployment was tried", errUnseen)
+		return "", fmt.Errorf("%w: no Deployment was tried", ErrUnseen)
+	case deployment.Error != "" && s.record.DeploymentBefore != nil && s.record.DeploymentBefore.Error != "":
+		return "", fmt.Errorf("%w: as the scenario has set the cluster up, relapse's Deployment could not run before the trigger either, so mend that or waive this: %s",
+			ErrUnseen, s.record.DeploymentBefore.Error)
 	case deployment.Error != "":
 		return "", errors.New(deployment.Error)
 	default:
@@ -47,7 +50,7 @@ func dnsResolves(s saved) (string, error) {
 	}
 	i := slices.IndexFunc(nodes, func(node evidence.Node) bool { return node.DNS.Value != "" })
 	if i < 0 {
-		return "", fmt.Errorf("%w: no node asked the DNS Service", errUnseen)
+		return "", fmt.Errorf("%w: no node asked the DNS Service", ErrUnseen)
 	}
 	return "the DNS Service resolves the API's name to " + nodes[i].DNS.Value, nil
 }

@@ -2,10 +2,12 @@ package verdict
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/manifests"
 )
 
 // Settled says why a control plane is still on the move. If it is not, it returns a fingerprint that changes when
@@ -17,7 +19,7 @@ func Settled(state evidence.State) (fingerprint string, err error) {
 		return "", err
 	}
 	if state.API.Error != "" {
-		return "", fmt.Errorf("%w: %s", errUnseen, state.API.Error)
+		return "", fmt.Errorf("%w: %s", ErrUnseen, state.API.Error)
 	}
 	api := state.API.Value
 	var ids []string
@@ -28,7 +30,7 @@ func Settled(state evidence.State) (fingerprint string, err error) {
 		if node.Worker {
 			continue
 		}
-		containers, err := staticContainers(node)
+		containers, err := staticContainers(node, state.OwnKubelet)
 		if err != nil {
 			return "", err
 		}
@@ -72,26 +74,45 @@ func elected(state evidence.State, node evidence.Node, c evidence.Container) err
 	return nil
 }
 
-// staticContainers returns the containers of a node's static pods, if each runs what its winning manifest says.
-func staticContainers(node evidence.Node) ([]evidence.Container, error) {
+// staticContainers returns the containers of a node's static pods, if each runs what its winning manifest says. A user's
+// kubelet may let any of a pod's manifests win, and may pass over a file that is not named as one.
+func staticContainers(node evidence.Node, ownKubelet bool) ([]evidence.Container, error) {
 	if problem := node.Containers.Error + node.Manifests.Error; problem != "" {
-		return nil, fmt.Errorf("%w: %s", errUnseen, problem)
+		return nil, fmt.Errorf("%w: %s", ErrUnseen, problem)
 	}
 	if len(node.Manifests.Value.Pods) == 0 {
 		return nil, fmt.Errorf("%s has no static pod", node.Name)
 	}
 	var all []evidence.Container
 	for _, pod := range node.Manifests.Value.Pods {
-		running := slices.DeleteFunc(slices.Clone(node.Containers.Value), func(c evidence.Container) bool {
-			return c.Namespace != pod.Namespace || c.Pod != pod.Name+"-"+node.Hostname
-		})
-		lacks := func(image string) bool {
-			return !slices.ContainsFunc(running, func(c evidence.Container) bool { return slices.Contains(c.Images, image) })
+		running, candidates := containersOf(pod, node), []manifests.Definition{pod.Winner}
+		if ownKubelet {
+			candidates = append(candidates, pod.Shadowed...)
+			if len(running) == 0 && !slices.ContainsFunc(candidates, namedAsManifest) {
+				continue
+			}
 		}
-		if len(running) != len(pod.Winner.Images) || slices.ContainsFunc(pod.Winner.Images, lacks) {
+		if !slices.ContainsFunc(candidates, func(manifest manifests.Definition) bool { return runs(running, manifest) }) {
 			return nil, fmt.Errorf("%s on %s: %s, while %s says %s", pod.Name, node.Name, describe(running), pod.Winner.File, strings.Join(pod.Winner.Images, ", "))
 		}
 		all = append(all, running...)
 	}
 	return all, nil
+}
+
+func containersOf(pod manifests.Pod, node evidence.Node) []evidence.Container {
+	return slices.DeleteFunc(slices.Clone(node.Containers.Value), func(c evidence.Container) bool {
+		return c.Namespace != pod.Namespace || c.Pod != pod.Name+"-"+node.Hostname
+	})
+}
+
+func runs(running []evidence.Container, manifest manifests.Definition) bool {
+	lacks := func(image string) bool {
+		return !slices.ContainsFunc(running, func(c evidence.Container) bool { return slices.Contains(c.Images, image) })
+	}
+	return len(running) == len(manifest.Images) && !slices.ContainsFunc(manifest.Images, lacks)
+}
+
+func namedAsManifest(manifest manifests.Definition) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(manifest.File))
 }

@@ -20,7 +20,16 @@ func NeedsRest(plan scenario.Plan) bool {
 	})
 }
 
-// recurs reports whether a signature can appear again during the remedy. One that is about a trigger step, or about
+// NeedsLogs reports whether a check reads what is collected from the cluster at the end of an arm.
+func NeedsLogs(check scenario.Check) bool {
+	switch check.(type) {
+	case scenario.LogCheck, scenario.EventCheck, scenario.CrashLoopCheck:
+		return true
+	}
+	return false
+}
+
+// recurs reports whether a signature can still be there after the remedy. One that is about a trigger step, or about
 // a change since before the fault, cannot.
 func recurs(plan scenario.Plan) bool {
 	return !NeedsRest(plan) && !slices.ContainsFunc(plan.Signature, func(part scenario.Check) bool {
@@ -29,18 +38,21 @@ func recurs(plan scenario.Plan) bool {
 	})
 }
 
-func signatureChecks(s saved) []Check {
-	var checks []Check
-	for _, part := range s.plan.Signature {
+func signatureChecks(s saved) []Check { return patternChecks("signature", s.plan.Signature, 0, s) }
+
+// patternChecks judges those of the plan's checks that begin at the index first.
+func patternChecks(kind string, parts []scenario.Check, first int, s saved) (checks []Check) {
+	for i, part := range parts {
+		s.check = s.plan.AsRan(first + i)
 		check := signatureCheck(part, s)
-		check.Kind, check.Name = "signature", part.String()
+		check.Kind, check.Name = kind, part.String()
 		checks = append(checks, check)
 	}
 	return checks
 }
 
 func signatureCheck(part scenario.Check, s saved) Check {
-	trigger, ran := triggerWindow(s.record)
+	trigger, ran := signatureWindow(s)
 	var picked string
 	part, err := scenario.Bind(part, func(role string) (string, error) {
 		node, err := lastWith(role, trigger, s)
@@ -49,7 +61,7 @@ func signatureCheck(part scenario.Check, s saved) Check {
 	})
 	if err != nil {
 		check := Check{Status: Absent, Detail: err.Error(), Evidence: s.pointer(evidence.TimelineFile)}
-		if ran && errors.Is(err, errUnseen) {
+		if ran && errors.Is(err, ErrUnseen) {
 			check.Status = NotChecked
 		}
 		return check
@@ -133,7 +145,7 @@ func stepSignature(want scenario.StepCheck, s saved) Check {
 	}
 	near := nearTo(want.Output)
 	err := logs.EachLine(s.files, check.Evidence, func(number int, line []byte, _ bool) error {
-		if want.Output.Match(line) {
+		if s.matches(want.Output, check.Evidence, number, string(line)) {
 			check.Detail, check.Evidence = string(line), fmt.Sprintf("%s:%d", check.Evidence, number)
 			return errMatched
 		}

@@ -233,20 +233,6 @@ func TestOnlyARunningImageNeedsRest(t *testing.T) {
 	}
 }
 
-func TestARemedyDuringWhichTheSignatureRecursHasFailed(t *testing.T) {
-	for second, want := range map[float64]Verdict{20: Violated, 5: Held} {
-		f := observed()
-		f.replan = func(plan *scenario.Plan) {
-			plan.Signature = []scenario.Check{scenario.ExitCheck{Node: "cp-0", Container: "etcd"}}
-		}
-		f.record.Steps[1].Section = evidence.InRemedy
-		f.exit(second, "etcd", "etcd-host-0", 0)
-		if arm := f.judge(t, evidence.Recovery); arm.Verdict != want {
-			t.Errorf("an exit at %vs: got %s: %s", second, arm.Verdict, arm.Reason)
-		}
-	}
-}
-
 func TestAFaultThatLandsAfterTheTriggerClearsNothing(t *testing.T) {
 	for seconds, want := range map[float64]Verdict{1: NotReproduced, 3: FaultDidNotTake} {
 		f := observed()

@@ -64,6 +64,7 @@ func TestAStarvedArmIsNeverReproduced(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			f := observed()
 			hang(f)
+			f.after.API.Value.Writes["a"] = ""
 			test.change(f)
 			arm, want := f.judge(t, evidence.Fault), Environment
 			if test.want == Passed {

@@ -12,12 +12,20 @@ import (
 func staticPodsCurrent(s saved) (string, error) {
 	var findings []error
 	for _, node := range s.after.ControlPlanes() {
-		if conflicts := node.Manifests.Value.Conflicts(); len(conflicts) > 0 {
-			pod := conflicts[0]
-			return "", fmt.Errorf("on %s, %s shadows %s as the manifest of %s", node.Name, pod.Winner.File, pod.Shadowed[0].File, pod.Name)
+		for _, pod := range node.Manifests.Value.Conflicts() {
+			// Which file a user's kubelet takes shows only in what runs, which has to be what kubeadm wrote.
+			kubeadms := func(manifest manifests.Definition) bool {
+				return manifest.File == pod.Name+".yaml" && runs(containersOf(pod, node), manifest)
+			}
+			if !s.after.OwnKubelet || !kubeadms(pod.Winner) && !slices.ContainsFunc(pod.Shadowed, kubeadms) {
+				return "", fmt.Errorf("on %s, %s shadows %s as the manifest of %s", node.Name, pod.Winner.File, pod.Shadowed[0].File, pod.Name)
+			}
 		}
-		_, err := staticContainers(node)
+		_, err := staticContainers(node, s.after.OwnKubelet)
 		findings = append(findings, err)
+	}
+	if s.after.OwnKubelet {
+		return "with the user's kubelet, each static pod runs the images of its own manifest", gravest(findings...)
 	}
 	return "each static pod has one manifest and runs its images", gravest(findings...)
 }
@@ -38,7 +46,7 @@ func calm(s saved) (string, error) {
 func rested(s saved) error {
 	rest := s.record.Rest
 	if rest == nil {
-		return fmt.Errorf("%w: there was no quiet window", errUnseen)
+		return fmt.Errorf("%w: there was no quiet window", ErrUnseen)
 	}
 	if rest.Error != "" {
 		return errors.New(rest.Error)
@@ -58,7 +66,7 @@ func undisturbed(s saved) (unseen error) {
 	for _, node := range s.after.ControlPlanes() {
 		changes := s.timeline.changes(node.Name)
 		if len(changes) == 0 {
-			unseen = fmt.Errorf("%w: the runtime of %s was not watched", errUnseen, node.Name)
+			unseen = fmt.Errorf("%w: the runtime of %s was not watched", ErrUnseen, node.Name)
 		}
 		static := func(name string) bool {
 			return slices.ContainsFunc(node.Manifests.Value.Pods, func(pod manifests.Pod) bool {

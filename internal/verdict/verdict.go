@@ -45,20 +45,20 @@ const (
 
 // Check is one finding and where to see it.
 type Check struct {
-	// Kind is host, step, fault, signature, invariant or binary.
-	Kind   string `json:"kind"`
+	// Kind is host, step, fault, signature, fix, invariant or binary.
+	Kind   string `json:"kind" redact:"name"`
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
 	// Evidence is a file, relative to result.json, with :LINE where one line shows it.
-	Evidence string `json:"evidence"`
+	Evidence string `json:"evidence" redact:"name"`
 	// Nearest holds the lines that came closest to a pattern that missed.
 	Nearest []string `json:"nearest,omitempty"`
 }
 
 // Arm is the judgement of one arm.
 type Arm struct {
-	Name    string  `json:"name"`
+	Name    string  `json:"name" redact:"name"`
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason"`
 	Seconds float64 `json:"seconds"`
@@ -66,7 +66,7 @@ type Arm struct {
 	// Restored is true if the cluster, or on CAPD its management cluster, came from a snapshot.
 	Restored bool `json:"restored,omitempty"`
 	// Uncollected lists the logs and objects that could not be had.
-	Uncollected []string `json:"uncollected,omitempty"`
+	Uncollected []string `json:"uncollected,omitempty" redact:"cause"`
 }
 
 // Judge reads the named arm from a scenario's result directory.
@@ -89,18 +89,33 @@ func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 }
 
 func (a *Arm) judge(s saved) {
+	harm := Violated
+	if a.Name == evidence.Fault {
+		harm = FailedDifferently
+	}
 	// A starved cluster shows the symptoms of many incidents, so no signature counts on one.
-	if bad := a.add(hostChecks(s)); bad != nil {
-		a.Verdict, a.Reason = Environment, bad.String()
-	} else if a.Name == evidence.Fault {
+	switch starved := a.add(hostChecks(s)); {
+	case starved != nil:
+		a.Verdict, a.Reason = Environment, starved.String()
+	case s.record.Unready != "":
+		a.overrule(a.add([]Check{unready(s)}), harm)
+	case a.Name == evidence.Fault:
 		a.judgeFault(s)
-	} else {
+	default:
 		a.judgeHealthy(s)
+	}
+	if a.Verdict == harm && s.record.Unpullable != "" {
+		a.Verdict, a.Reason = Environment, s.record.Unpullable+"; so this says nothing of Kubernetes: "+a.Reason
 	}
 	// A failure may come before a build's turn, but a success says nothing of one that never ran.
 	if unseen := a.add(binaryChecks(s)); a.Verdict == Held || a.Verdict == NotReproduced {
 		a.overrule(unseen, Environment)
 	}
+	// The Machine got no container, so all that failed after it follows from that.
+	if surplus := surplusCheck(s); surplus != nil {
+		a.lead(*surplus, harm)
+	}
+	a.judgeSafety(s, harm)
 }
 
 func (a *Arm) judgeFault(s saved) {
@@ -114,7 +129,13 @@ func (a *Arm) judgeFault(s saved) {
 	case miss.Status == NotChecked:
 		a.Verdict, a.Reason = Environment, miss.String()
 	default:
-		bad := a.add(stepChecks("step", s.plan.Trigger, s))
+		steps, clean := stepChecks("step", s.plan.Trigger, s), "the fault took hold, yet the trigger succeeded and the invariants hold"
+		if fix, checks := matchingFix(s); fix != nil {
+			a.add(checks)
+			steps, s.plan.Waived = excuse(steps, *fix, s.plan), fix.WaivedWith(s.plan.Waived)
+			clean = "the fault took hold, the invariants hold, and the arm ended as the scenario says that a fix does: " + fix.Summary
+		}
+		bad := a.add(steps)
 		// The last look of an arm that had reproduced the bug is from the middle of it, and proves no other harm.
 		if bad == nil && s.record.Rest == nil {
 			a.Verdict, a.Reason = Environment, miss.String()+"; the arm did not wait for rest, so the invariants were not checked"
@@ -127,7 +148,7 @@ func (a *Arm) judgeFault(s saved) {
 			a.Verdict, a.Reason = FaultDidNotTake, fmt.Sprintf("step %d took hold only after the trigger had ended", late.Number)
 			return
 		}
-		a.Verdict, a.Reason = NotReproduced, "the fault took hold, yet the trigger succeeded and the invariants hold"
+		a.Verdict, a.Reason = NotReproduced, clean
 		a.overrule(bad, FailedDifferently)
 	}
 }
@@ -146,7 +167,7 @@ func (a *Arm) judgeHealthy(s saved) {
 			return
 		}
 	} else if recurs(s.plan) && a.add(signatureChecks(s)) == nil {
-		a.Verdict, a.Reason = Violated, "the signature appears again during the remedy"
+		a.Verdict, a.Reason = Violated, "the signature is still there after the remedy"
 		return
 	}
 	a.Verdict, a.Reason = Held, "every step succeeded and the invariants hold"
@@ -181,7 +202,7 @@ func (c Check) String() string { return fmt.Sprintf("%s: %s: %s", c.Name, c.Stat
 func AsExpected(plan scenario.Plan, arm Arm) bool {
 	switch {
 	case arm.Name == evidence.Fault:
-		return arm.Verdict == Verdict(plan.Expect)
+		return arm.Verdict == Verdict(plan.Expect) && !slices.ContainsFunc(arm.Checks, Check.unsafe)
 	case arm.Name == evidence.Recovery && arm.Verdict == Skipped:
 		return len(plan.Remedy) == 0 || Verdict(plan.Expect) != Reproduced
 	default:

@@ -48,7 +48,7 @@ func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want ev
 		problem += node.APIServer.Error + node.Etcd.Error
 	}
 	if problem += api.Error; problem != "" {
-		return fmt.Errorf("%w: %s", errUnseen, problem)
+		return fmt.Errorf("%w: %s", ErrUnseen, problem)
 	}
 	fits := func(component, got, version string) bool {
 		return sameRelease(got, version) || got != "" && slices.Contains(want.Own, component)

@@ -48,6 +48,22 @@ func triggerWindow(record evidence.Record) (w window, ran bool) {
 	return w, ran
 }
 
+// signatureWindow is when the signature counts. In the recovery arm the fault is still there as the remedy begins, so
+// that is from the step on which the remedy takes up the trigger again, or else the quiet time before the last look.
+func signatureWindow(s saved) (window, bool) {
+	w, ran := triggerWindow(s.record)
+	if s.arm != evidence.Recovery || !ran || s.after == nil {
+		return w, ran
+	}
+	from := s.after.Time.Add(-evidence.Quiet)
+	if again, ok := s.plan.TriggerAgain(); ok {
+		if i := slices.IndexFunc(s.record.Steps, func(step evidence.Step) bool { return step.Number == again.Number }); i >= 0 {
+			from = s.record.Steps[i].Start
+		}
+	}
+	return window{from, s.after.Time}, true
+}
+
 func duration(seconds float64) time.Duration {
 	return time.Duration(math.Round(seconds * float64(time.Second)))
 }

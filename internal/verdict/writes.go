@@ -9,8 +9,8 @@ import (
 )
 
 func noLostWrites(s saved) (string, error) {
-	if s.after.API.Error != "" {
-		return "", fmt.Errorf("%w: %s", errUnseen, s.after.API.Error)
+	if s.after.API.Error != "" && s.after.API.Value.Writes == nil {
+		return "", fmt.Errorf("%w: %s", ErrUnseen, s.after.API.Error)
 	}
 	stored, total := s.after.API.Value.Writes, len(s.record.Writes)
 	var lost []error
@@ -33,7 +33,7 @@ func noLostWrites(s saved) (string, error) {
 	case len(lost) > 0:
 		return "", fmt.Errorf("lost %d of %d acknowledged writes; the first: %w", len(lost), total, lost[0])
 	case total == 0:
-		return "", fmt.Errorf("%w: no write was acknowledged", errUnseen)
+		return "", fmt.Errorf("%w: no write was acknowledged", ErrUnseen)
 	}
 	return fmt.Sprintf("all %d acknowledged writes read back", total), s.historyGap
 }

@@ -18,6 +18,12 @@ trigger:
 signature:
   - step: {id: upgrade, fails: true, output: 'static Pod hash for component etcd on Node \S+ did not change'}
   - runningImage: {node: cp-0, container: etcd, unchanged: true}
+fixes:
+  - summary: kubeadm refuses to upgrade, and names the copy.
+    checks:
+      - step: {id: upgrade, fails: true, output: '(?i)error.*etcd\.yaml\.bak'}
+      - runningImage: {node: cp-0, container: etcd, unchanged: true}
+    waive: {static-pods-current: The copy is left for the operator to remove.}
 remedy:
   - removeFile: {node: cp-0, path: /etc/kubernetes/manifests/etcd.yaml.bak}
   - waitSettled: {}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -50,6 +51,7 @@ type Cluster struct {
 	// containers has those that CAPD has made, by name and by id.
 	containers map[string]*container
 	trouble    error
+	surplus    []string
 }
 
 // firstSlot follows those of the balancer and the management node.
@@ -87,7 +89,17 @@ func (c *Cluster) claim(hostname string) *nodes.Node {
 			return node
 		}
 	}
+	if !slices.Contains(c.surplus, hostname) {
+		c.surplus = append(c.surplus, hostname)
+	}
 	return nil
+}
+
+// Surplus names the Machines that came when every node was taken. They get no container.
+func (c *Cluster) Surplus() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.surplus)
 }
 
 // Trouble is the first failure to make a container. The host is to blame for that, and not Cluster API.

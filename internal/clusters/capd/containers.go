@@ -58,7 +58,9 @@ func (c *Cluster) create(ctx context.Context, name string, asked request) (strin
 	}
 	made := &container{started: make(chan struct{})}
 	flags, err := c.place(made, name, asked)
-	if err != nil {
+	if errors.Is(err, errSurplus) {
+		return "", err
+	} else if err != nil {
 		return "", c.noteTrouble(err)
 	}
 	e := c.management.engine
@@ -77,6 +79,9 @@ func (c *Cluster) create(ctx context.Context, name string, asked request) (strin
 	c.containers[name], c.containers[made.id] = made, made
 	return made.id, nil
 }
+
+// errSurplus is no trouble of the host's. Cluster.Surplus tells of it.
+var errSurplus = errors.New("the scenario's steps do not ask for this many Machines")
 
 // place finds a container its machine, and returns the rest of its docker create.
 func (c *Cluster) place(made *container, name string, asked request) ([]string, error) {
@@ -97,7 +102,7 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 		return nil, fmt.Errorf("CAPD wants %s from %q, which is not one of the cluster's node images", name, asked.Image)
 	}
 	if made.node = c.claim(name); made.node == nil {
-		return nil, fmt.Errorf("CAPD wants %s, and the scenario's steps account for only %d Machines", name, len(c.nodes))
+		return nil, fmt.Errorf("%s: %w", name, errSurplus)
 	}
 	made.machine = made.node.Machine
 	return slices.Concat(nodes.Unaided(), c.Stocks[made.version].Flags(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{

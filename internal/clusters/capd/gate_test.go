@@ -109,8 +109,8 @@ func TestCAPDsContainersAreHardened(t *testing.T) {
 		t.Errorf("got %v, and the engine got %q", err, b.passed)
 	}
 	b.call(403, "POST", "/containers/create?name=mine-c", askedNode)
-	if err := b.cluster.Trouble(); err == nil || !strings.Contains(err.Error(), "only 2 Machines") {
-		t.Errorf("got %v", err)
+	if err, surplus := b.cluster.Trouble(), b.cluster.Surplus(); err != nil || !slices.Equal(surplus, []string{"mine-c"}) {
+		t.Errorf("a Machine too many is blamed on the host (%v), or is not told of: %v", err, surplus)
 	}
 }
 

@@ -1,17 +1,11 @@
-package artifacts
+package redact
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"unicode"
 )
-
-// Mask stands where a secret was.
-const Mask = "[redacted]"
 
 // secret is a pattern behind a quick test, which every line that it matches passes. Run on every line, the patterns
 // would cost more than all else that relapse does while it watches a cluster.
@@ -49,8 +43,8 @@ const (
 	credential = `(?:(?:id-|refresh-|access-)?token|password|client-secret)`
 	// wordEnds are what ends a word in YAML, JSON, Markdown or the shell.
 	wordEnds = "\\s\"'`\\\\,;(){}\\[\\]"
-	// bare is a value that is no variable's name.
-	bare = "[^$" + wordEnds + "][^" + wordEnds + "]*"
+	// bare is a value that is no variable's name, and no pattern's .* or .+ either.
+	bare = "(?:[^$." + wordEnds + "]|\\.[^*+" + wordEnds + "])[^" + wordEnds + "]*"
 )
 
 var (
@@ -66,8 +60,10 @@ var (
 		// The same in JSON, where a field named secret mostly has only the name of one.
 		{hasCredential, regexp.MustCompile(`("` + credential + `\\*": ?\\*")[^"\\]+`)},
 		{hasCredential, regexp.MustCompile(`("secret\\*": ?\\*")[A-Za-z0-9+/]{22,}=*(\\*")`)},
+		// The same in flow style.
+		{hasCredential, regexp.MustCompile(`([{,] ?secret: +'?)[A-Za-z0-9+/]{22,}=*`)},
 		// A flag, a variable, and a field of a structured log.
-		{hasCredential, regexp.MustCompile(`((?:--(?:token|password)[= ]|(?:PASSWORD|TOKEN|\bpassword)=)(?:\\*["'])?)` + bare)},
+		{hasCredential, regexp.MustCompile(`((?:--[a-z-]*(?:token|password)[= ]|(?:PASSWORD|TOKEN|\bpassword)=)(?:\\*["'])?)` + bare)},
 		// When a bootstrap fails, CAPD logs its whole cloud-init in base64, with the keys of every authority in it.
 		{has("bootstrap data"), regexp.MustCompile(`(bootstrap data\\*"?[=:]\\*")[A-Za-z0-9+/=]+`)},
 		// At high verbosity the components dump the bytes of their requests, Secrets and tokens among them.
@@ -83,63 +79,10 @@ var (
 	keyBody        = regexp.MustCompile(`(^|\s)[A-Za-z0-9+/=]+(\s*)$`)
 )
 
-// Redact masks the keys and tokens in a text.
-func Redact(text string) string {
-	var out bytes.Buffer
-	r := &redactor{out: nopCloser{&out}}
-	// Writing to a buffer cannot fail.
-	_, _ = io.WriteString(r, text)
-	_ = r.Close()
-	return out.String()
-}
+// shapes masks what has the shape of a secret. It remembers what the lines before have announced.
+type shapes struct{ inKey, inData, keyFollows bool }
 
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }
-
-// redactor holds back a line until it is whole, since a secret may arrive split over two writes.
-type redactor struct {
-	out                       io.WriteCloser
-	pending                   []byte
-	inKey, inData, keyFollows bool
-	objects                   secretData
-	// err is kept for Close, because a program whose output was lost may itself exit with 0.
-	err error
-}
-
-func (r *redactor) Write(p []byte) (int, error) {
-	r.pending = append(r.pending, p...)
-	if last := bytes.LastIndexByte(p, '\n'); last >= 0 {
-		r.flush(len(r.pending) - len(p) + last + 1)
-	} else if len(r.pending) > maxHeld {
-		// A line with no end is cut between two words, if it has any.
-		r.flush(cmp.Or(bytes.LastIndexByte(r.pending, ' ')+1, len(r.pending)))
-	}
-	return len(p), r.err
-}
-
-func (r *redactor) Close() error {
-	r.flush(len(r.pending))
-	r.write(r.objects.end())
-	return errors.Join(r.err, r.out.Close())
-}
-
-func (r *redactor) flush(length int) {
-	var clean []byte
-	for line := range bytes.Lines(r.pending[:length]) {
-		clean = append(clean, r.objects.pass(r.redact(line))...)
-	}
-	r.pending = r.pending[length:]
-	r.write(clean)
-}
-
-func (r *redactor) write(clean []byte) {
-	if r.err == nil {
-		_, r.err = r.out.Write(clean)
-	}
-}
-
-func (r *redactor) redact(line []byte) []byte {
+func (r *shapes) mask(line []byte) []byte {
 	if r.inKey && keyBody.Match(line) {
 		return keyBody.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
 	}
@@ -169,6 +112,9 @@ const (
 	minCapitals = 10
 )
 
+// absolutePath is how one line of base64 in 30,000 begins, and nearly every path.
+var absolutePath = regexp.MustCompile(`^/[a-z]{3,}/`)
+
 // maskBase64 masks all that is long enough to be part of a key, since only its first line would show that it is.
 func maskBase64(line []byte) []byte {
 	start, capitals := 0, 0
@@ -182,7 +128,7 @@ func maskBase64(line []byte) []byte {
 			capitals++
 		case 'a' <= c && c <= 'z', '0' <= c && c <= '9', c == '+', c == '/', c == '=' && i-start >= minBase64:
 		default:
-			if i-start >= minBase64 && capitals >= minCapitals {
+			if i-start >= minBase64 && capitals >= minCapitals && !absolutePath.Match(line[start:i]) {
 				line, i = slices.Concat(line[:start], []byte(Mask), line[i:]), start+len(Mask)
 			}
 			// The letters of an escape are not part of what follows.

@@ -1,4 +1,4 @@
-package artifacts
+package redact
 
 import (
 	"bytes"
@@ -42,13 +42,17 @@ var redactions = [][2]string{
 	{"failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n", "failed to fetch token: Unauthorized\n  secret:\n    secretName: a\n"},
 	{"unit[1]: " + body + body + "\nid " + strings.Repeat("0a", 32) + "\n", "unit[1]: [redacted]\nid " + strings.Repeat("0a", 32) + "\n"},
 	{"\t00000010  73 65 63 72 65 74 22 7c  73 65 63 72 65 74 73 65  |secret\"|secretse|\n", "\t00000010  [redacted]\n"},
+	{"migrate --db-password hunter2\n", "migrate --db-password [redacted]\n"},
+	{"keys: [{name: one, secret: " + body + "}]\n", "keys: [{name: one, secret: [redacted]}]\n"},
+	{"`kubeadm join .* --token .* --discovery`\n", "`kubeadm join .* --token .* --discovery`\n"},
+	{"in /home/me/" + body + body + "\n", "in /home/me/" + body + body + "\n"},
 	{"via http://me:hunter2@proxy:3128\n", "via http://[redacted]@proxy:3128\n"},
 	{"static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n", "static Pod hash 0612806614ea213d98d4eeeb01ed91c3 at https://10.0.0.1:6443/a@b\n"},
 }
 
-func TestRedact(t *testing.T) {
+func TestWhatHasTheShapeOfASecretIsMasked(t *testing.T) {
 	for _, pair := range redactions {
-		if got := Redact(pair[0]); got != pair[1] {
+		if got := Text(pair[0]); got != pair[1] {
 			t.Errorf("got %q, want %q", got, pair[1])
 		}
 	}
@@ -56,14 +60,14 @@ func TestRedact(t *testing.T) {
 
 func TestBootstrapDataIsMaskedInEachPartOfALongLine(t *testing.T) {
 	const log = "0 stderr P  > bootstrap data=\"X\n1 stderr P X\n2 stderr F X\" next=1\n3 stderr F I1225 done\n"
-	if got, want := Redact(strings.ReplaceAll(log, "X", body)), strings.ReplaceAll(log, "X", Mask); got != want {
+	if got, want := Text(strings.ReplaceAll(log, "X", body)), strings.ReplaceAll(log, "X", Mask); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestAKeyInBase64IsMaskedAtEachAlignment(t *testing.T) {
 	for _, content := range []string{key, " " + key, "  " + key, "users:\n- client-key-data: " + body} {
-		if got := Redact("a " + base64.StdEncoding.EncodeToString([]byte(content)) + " b"); got != "a [redacted] b" {
+		if got := Text("a " + base64.StdEncoding.EncodeToString([]byte(content)) + " b"); got != "a [redacted] b" {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -87,7 +91,7 @@ func TestOnlyASecretsDataIsMasked(t *testing.T) {
 	} {
 		for _, prefix := range []string{"", "2026-01-02T03:04:05Z stdout F ", "2026-01-02T03:04:05+0000 host unit[1]: "} {
 			logged := prefix + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+prefix)
-			got := Redact(logged)
+			got := Text(logged)
 			if strings.Contains(got, "X") || strings.Count(got, "Y") != strings.Count(text, "Y") || strings.Count(got, "\n") != strings.Count(logged, "\n") ||
 				json.Valid([]byte(logged)) != json.Valid([]byte(got)) {
 				t.Errorf("%q became %q", logged, got)
@@ -102,7 +106,7 @@ func TestRedactedJSONIsStillJSON(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := Redact(string(data)); !json.Valid([]byte(got)) || strings.Contains(got, body) {
+		if got := Text(string(data)); !json.Valid([]byte(got)) || strings.Contains(got, body) != strings.Contains(pair[1], body) {
 			t.Errorf("got %s", got)
 		}
 	}
@@ -118,7 +122,7 @@ func TestRedactionIgnoresHowWritesAreSplit(t *testing.T) {
 			text, want = text+pair[0], want+pair[1]
 		}
 		var out bytes.Buffer
-		r := &redactor{out: nopCloser{&out}}
+		r := NewWriter(&out)
 		for text != "" {
 			n := rapid.IntRange(1, len(text)).Draw(t, "length")
 			if _, err := r.Write([]byte(text[:n])); err != nil {
@@ -126,7 +130,7 @@ func TestRedactionIgnoresHowWritesAreSplit(t *testing.T) {
 			}
 			text = text[n:]
 		}
-		if err := r.Close(); err != nil || out.String() != want {
+		if err := r.Flush(); err != nil || out.String() != want {
 			t.Fatalf("got %q, %v, want %q", out.String(), err, want)
 		}
 	})

@@ -1,0 +1,113 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"flag"
+	"regexp"
+	"slices"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+	"pgregory.net/rapid"
+)
+
+func TestALearnedValueIsMaskedInEachOfItsForms(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		t.Cleanup(Forget)
+		secret := rapid.StringMatching(`Q[!-~ ]{4,40}7`).Draw(t, "secret")
+		around := rapid.StringMatching(`[a-z]{0,5}`).Draw(t, "around")
+		Learn(secret)
+		quoted, _ := json.Marshal(secret)
+		for _, form := range []string{secret, string(quoted[1 : len(quoted)-1]), base64.StdEncoding.EncodeToString([]byte(around + secret + around))} {
+			if got := Text("saw " + form + " there\n"); got != "saw [redacted] there\n" {
+				t.Fatalf("%q became %q", form, got)
+			}
+		}
+	})
+}
+
+func TestWhatALearnedValueTakesWithIt(t *testing.T) {
+	t.Cleanup(Forget)
+	Learn("etcd", "true", "ab", "kubelet", "a-long-secret-that-gets-cut-short", "user: app\nlogin: canary-Vq7x2\n")
+	for text, want := range map[string]string{
+		"etcd and etcdctl, true, ab":                               "[redacted] and etcdctl, true, ab",
+		`run "x a-long-secret-that-g"...`:                          `run "x [redacted]"...`,
+		"only canary-Vq7x2 for user: app":                          "only [redacted] for user: app",
+		"2026-01-02T03:04:05+0000 host kubelet[1]: kubelet starts": "2026-01-02T03:04:05+0000 host kubelet[1]: [redacted] starts",
+		"auth ZXRjZA==":                                            "auth [redacted]",
+	} {
+		if got := Text(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSecretsAreFoundInScriptsAndFiles(t *testing.T) {
+	const canary = "canary-Vq7x2"
+	for _, text := range []string{
+		"migrate --db-password X", "migrate --db-password \\\n  'X'", "DB_PASS=X migrate", `export API_KEY="X"`, "password = X",
+		"curl -u me:X https://a", `curl -H "Authorization: Bearer X" a`, "psql postgres://me:X@db/a", "mysql -u me -pX a",
+		"kubectl create secret generic db --from-literal=login=X", `kubectl create secret generic db --from-literal "login=X"`,
+		`kubectl patch secret db -p '{"stringData":{"login":"X"}}'`, `kubectl patch secret db -p "{\"stringData\":{\"login\":\"X\"}}"`,
+		"cd /\nkubectl apply -f - <<'EOF'\nkind: Secret\ndata: {login: " + base64.StdEncoding.EncodeToString([]byte(canary)) + "}\nEOF\necho done",
+		"a: &a X\nenv: [{name: DB_PASSWORD, value: *a}]", "args: [--token, X]", "keys: [{name: one, secret: X}]", `{"clientSecret":"X"}`,
+		"the old password: X is gone", "a line\npassword: X\nno YAML", "data:\n  app.yaml: |\n    db: {password: X}\n",
+	} {
+		if found := InText(regexp.MustCompile(`X\b`).ReplaceAllString(text, canary)); !slices.Contains(found, canary) {
+			t.Errorf("%q gives %q", text, found)
+		}
+	}
+	for _, text := range []string{
+		`join --token "$TOKEN"`, "--token-file /etc/token", "--anonymous-auth=false", "kubeadm token create --print-join-command", "password=$(cat /a)",
+		"kubectl get secret canary", "tolerations: [{key: node-role.kubernetes.io/control-plane}]", "secret: {secretName: certificates}",
+		"kubectl create configmap a --from-literal=bird=yellow", "stringData: {login: '${LOGIN}'}", "login --password-stdin --verbose",
+		"failed to fetch token: Unauthorized", "cat <<EOF\npassword: $PASSWORD\nEOF",
+	} {
+		if found := InText(text); len(found) > 0 {
+			t.Errorf("%q gives %q", text, found)
+		}
+	}
+}
+
+func TestObjectsKeepTheirNamesAndStillParse(t *testing.T) {
+	t.Cleanup(Forget)
+	Learn("Killing")
+	got := Objects([]byte("items:\n- {reason: Killing, message: Killing it, env: [{name: DB_PASSWORD, value: 'a: b'}]}\n"))
+	var list struct {
+		Items []struct {
+			Reason, Message string
+			Env             []struct{ Name, Value string }
+		}
+	}
+	if err := yaml.Unmarshal(got, &list); err != nil {
+		t.Fatal(err)
+	}
+	if item := list.Items[0]; item.Reason != "Killing" || item.Message != Mask+" it" || item.Env[0].Value != Mask {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestFieldsMasksACopyAndSparesNames(t *testing.T) {
+	t.Cleanup(Forget)
+	Learn("kubelet")
+	type inner struct {
+		Name  string
+		Error string `redact:"text"`
+	}
+	type outer struct {
+		Said   map[string]*string
+		Nodes  []inner  `redact:"name"`
+		Missed []string `redact:"cause"`
+	}
+	value := outer{map[string]*string{"kubelet": new("kubelet")}, []inner{{"kubelet", "kubelet"}}, []string{"kubelet.log: no kubelet"}}
+	before, _ := json.Marshal(value)
+	got, _ := json.Marshal(Fields(value))
+	const want = `{"Said":{"kubelet":"[redacted]"},"Nodes":[{"Name":"kubelet","Error":"[redacted]"}],"Missed":["kubelet.log: no [redacted]"]}`
+	if after, _ := json.Marshal(value); string(got) != want || string(after) != string(before) {
+		t.Errorf("got %s, and the value is now %s", got, after)
+	}
+}

@@ -1,0 +1,104 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/faults"
+	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/progress"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// fakeNode is a cluster of one spare, whose programs are exec.
+type fakeNode struct {
+	clusters.Node
+	exec func(context.Context, clusters.Command) error
+}
+
+func (fakeNode) Name() string                                           { return "cp-0" }
+func (fakeNode) Hostname() string                                       { return "host" }
+func (fakeNode) Role() clusters.Role                                    { return clusters.Spare }
+func (fakeNode) Balancer() clusters.Machine                             { return nil }
+func (n fakeNode) Nodes() []clusters.Node                               { return []clusters.Node{n} }
+func (n fakeNode) Exec(ctx context.Context, cmd clusters.Command) error { return n.exec(ctx, cmd) }
+
+func armOf(t *testing.T, sections string, node fakeNode) *arm {
+	t.Helper()
+	s, err := scenario.Parse("test.yaml", []byte(`{apiVersion: relapse/v1, kind: Scenario, name: test, summary: A test., fidelity: stand-in, cluster: {kubernetes: v1.33.4},
+trigger: [{id: look, command: {node: cp-0, run: look}}], signature: [{step: {id: look, fails: true}}], `+sections+`}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := &experiment{Bench: &Bench{Progress: progress.New(io.Discard)}, plan: s.Plans[0], saved: s.Plans[0], dir: artifacts.Dir(t.TempDir())}
+	return e.newArm(evidence.Fault, &site{clients: &access.Cluster{Cluster: node}})
+}
+
+const oneFault = `fault: [{id: it, removeFile: {node: cp-0, path: /a}}]`
+
+func TestAStepThatPrintsWithoutEndIsStoppedAndProvesNothing(t *testing.T) {
+	line := []byte(strings.Repeat("y ", 32<<10) + "\n")
+	a := armOf(t, oneFault, fakeNode{exec: func(ctx context.Context, cmd clusters.Command) error {
+		for written := 0; ctx.Err() == nil && written < 3*logs.MaxOutput; written += len(line) {
+			_, _ = cmd.Stdout.Write(line)
+		}
+		return ctx.Err()
+	}})
+	err := a.steps(t.Context(), evidence.InTrigger, a.plan.Trigger)
+	info, _ := os.Stat(filepath.Join(string(a.dir.Dir), logOf(a.plan.Trigger[0])))
+	if lost := a.lost.Load(); !errors.Is(err, logs.ErrTooMuch) || lost == nil || info.Size() > logs.MaxOutput {
+		t.Errorf("got %v and %d bytes, and the arm is spoiled by %v", err, info.Size(), lost)
+	}
+}
+
+// stubborn is a fault that takes two tries to heal.
+type stubborn struct {
+	faults.Fault
+	tries int
+}
+
+func (s *stubborn) Heal(context.Context, io.Writer) error {
+	if s.tries++; s.tries == 1 {
+		return errors.New("not yet")
+	}
+	return nil
+}
+
+func TestAFaultThatHealHasFailedOnIsHealedAsTheArmEnds(t *testing.T) {
+	a, fault := armOf(t, oneFault, fakeNode{}), &stubborn{}
+	a.site.injected = []injected{{fault, a.plan.Fault[0]}}
+	if _, err := a.heal(t.Context(), "it", io.Discard); err == nil {
+		t.Error("the step succeeded")
+	}
+	if a.healLeftovers(t.Context()); fault.tries != 2 {
+		t.Errorf("it was tried %d times, want 2", fault.tries)
+	}
+}
+
+func TestTheLastStepAboutAnObjectSaysWhetherItHasToBeReady(t *testing.T) {
+	object := func(kind, name, namespace string) string {
+		return "{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + ", namespace: " + namespace + "}}"
+	}
+	a := armOf(t, `fault: [
+  {apply: {objects: [`+strings.Join([]string{object("Deployment", "stays", "default"), object("Service", "stays", "default"), object("Deployment", "broken", "default"),
+		object("Deployment", "deleted", "default"), object("Pod", "with-its-namespace", "shop")}, ", ")+`]}},
+  {apply: {ready: false, objects: [`+object("Deployment", "broken", "default")+`]}},
+  {delete: {object: deploy/deleted}}, {delete: {object: services/stays}}, {delete: {object: namespace/shop}}]`, fakeNode{})
+	var names []string
+	for _, o := range wantedReady(a.plan.Fault) {
+		names = append(names, o.Name)
+	}
+	if !slices.Equal(names, []string{"Deployment/stays"}) {
+		t.Errorf("got %v", names)
+	}
+}

@@ -1,0 +1,116 @@
+package verdict
+
+import (
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// maxFound bounds the lines that are noted of one file. Later ones are matched as they were saved.
+const maxFound = 100_000
+
+// Matcher tries a plan's patterns on an arm's files before they are redacted. It is safe for concurrent use.
+type Matcher struct {
+	plan scenario.Plan
+	mu   sync.Mutex
+	all  evidence.Matches
+}
+
+// NewMatcher returns one for one arm.
+func NewMatcher(plan scenario.Plan) *Matcher {
+	m := &Matcher{plan: plan}
+	for range plan.Checks() {
+		m.all = append(m.all, map[string]evidence.Found{})
+	}
+	return m
+}
+
+// Matches returns what has been found in the files that have been closed.
+func (m *Matcher) Matches() (all evidence.Matches) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, files := range m.all {
+		all = append(all, maps.Clone(files))
+	}
+	return all
+}
+
+// Search returns a writer for each check that reads the file of this name. Each takes the file's whole content.
+func (m *Matcher) Search(file string) (searches []io.WriteCloser) {
+	for i, check := range m.plan.Checks() {
+		pattern, parse := m.patternFor(check, file)
+		if pattern == nil {
+			continue
+		}
+		var found evidence.Found
+		searches = append(searches, logs.NewSplitter(func(number int, line []byte) {
+			if _, message, ok := parse(string(line)); ok && !found.More && pattern.MatchString(message) {
+				found.Lines = append(found.Lines, number)
+				found.More = len(found.Lines) == maxFound
+			}
+		}, func() {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			m.all[i][file] = found
+		}))
+	}
+	return searches
+}
+
+// patternFor is nil if a check does not read a file. Any node's log will do, since a role is not yet anybody's.
+func (m *Matcher) patternFor(check scenario.Check, file string) (*regexp.Regexp, logs.Parser) {
+	is := func(pattern string) bool {
+		matches, _ := path.Match(pattern, file) // No name in a scenario has a bracket.
+		return matches
+	}
+	whole := func(line string) (time.Time, string, bool) { return time.Time{}, line, true }
+	switch check := check.(type) {
+	case scenario.StepCheck:
+		if is("steps/*") && strings.HasSuffix(file, "-"+check.ID+".log") {
+			return check.Output, whole
+		}
+	case scenario.FileCheck:
+		if file == evidence.FileOf(check.Node, check.Path) {
+			return check.Matches, whole
+		}
+	case scenario.GoroutineCheck:
+		if file == evidence.GoroutinesFile(check.Manager) {
+			return check.Matches, whole
+		}
+	case scenario.CrashLoopCheck:
+		if check.Service != "" && is("nodes/*/journal.log") {
+			return restartOf(check.Service), logs.Journal("systemd")
+		}
+	case scenario.LogCheck:
+		switch {
+		case check.Service == "" && is("nodes/*/pods/*/"+check.Container+"/*.log*"):
+			return check.Matches, logs.Container()
+		case check.Service != "" && is("nodes/*/"+check.Service+".log"):
+			return check.Matches, logs.Journal("")
+		case check.Service != "" && is("nodes/*/journal.log"):
+			return check.Matches, logs.Journal(check.Service)
+		}
+	}
+	return nil, nil
+}
+
+// matches reports whether a line of a file matched the pattern of the check at hand before it was redacted. Where the
+// run did not note that, as for a pattern that has been edited since, the saved text decides.
+func (s saved) matches(pattern *regexp.Regexp, file string, number int, text string) bool {
+	if s.check >= 0 && s.check < len(s.found) {
+		found, searched := s.found[s.check][strings.TrimPrefix(file, s.arm+"/")]
+		if at, listed := slices.BinarySearch(found.Lines, number); searched && (!found.More || at < len(found.Lines)) {
+			return listed
+		}
+	}
+	return pattern.MatchString(text)
+}
