@@ -83,6 +83,7 @@ func TestLibrary(t *testing.T) {
 	}
 	describeLibrary(ctx, bench)
 	describeEvidence(ctx, bench)
+	describeTrust(ctx, bench)
 	describeSnapshots(ctx, bench)
 	describeHost(ctx, bench)
 	runSpecs(t)
