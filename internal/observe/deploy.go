@@ -44,7 +44,7 @@ func Deploy(ctx context.Context, cluster *access.Cluster, name string, limit tim
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	err = AwaitWorkloads(ctx, cluster, []scenario.Object{{Name: "Deployment/" + name, JSON: manifest}})
+	err = AwaitWorkloads(ctx, cluster, []scenario.Object{{Name: "Deployment/" + name, Namespace: "default", JSON: manifest}})
 	return fmt.Sprintf("the new Deployment %s is ready", name), err
 }
 

@@ -102,6 +102,10 @@ func (r *shapes) mask(line []byte) []byte {
 			line = secret.pattern.ReplaceAll(line, []byte("${1}"+Mask+"${2}"))
 		}
 	}
+	// The two halves of a token may have been masked one by one.
+	if has(Mask + Mask)(line) {
+		line = bytes.ReplaceAll(line, []byte(Mask+Mask), []byte(Mask))
+	}
 	return maskBase64(line)
 }
 
