@@ -128,6 +128,9 @@ type Target struct {
 	Kubelet   string `json:"kubelet,omitempty"`
 	// Images maps a container's name to its image. Before an upgrade it has only those that the scenario chose.
 	Images map[string]string `json:"images,omitempty"`
+	// Etcd maps each control plane that has joined since an upgrade to its image of etcd, which is the release's even
+	// where kubeadm has left the others a newer one.
+	Etcd map[string]string `json:"etcd,omitempty"`
 	// Own names the components that are the user's builds, which may call themselves any version.
 	Own []string `json:"own,omitempty"`
 }

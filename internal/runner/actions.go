@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -68,6 +69,7 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		if action.Worker {
 			return a.site.kind.Join(ctx, action.Node, clusters.Worker, log)
 		}
+		a.expectReleasesEtcd(action.Node)
 		return a.site.kind.Join(ctx, action.Node, clusters.ControlPlane, log)
 	case scenario.Reset:
 		if err := a.site.kind.Reset(ctx, action.Node, log); err != nil {
@@ -178,6 +180,18 @@ func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log i
 		a.record.Target = a.targetAt(action.To, etcd)
 	}
 	return err
+}
+
+// expectReleasesEtcd is for a control plane that joins. kubeadm gives it the release's etcd, whatever the others run.
+func (a *arm) expectReleasesEtcd(node string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	target := &a.record.Target
+	if now, err := release.Parse(target.Kubernetes); err == nil && now != a.plan.Cluster.Kubernetes {
+		joined := map[string]string{node: imagesOf(a.supplies.releases[now].Components)["etcd"]}
+		maps.Copy(joined, target.Etcd)
+		target.Etcd = joined
+	}
 }
 
 // catchUp gives a spare the release of an upgrade that it was down for.

@@ -213,3 +213,15 @@ func TestALineThatMayHaveBeenDroppedIsNotAbsent(t *testing.T) {
 		{"during it", evidence.Control, droppedUntil(20), Environment, "the container etcd"},
 	})
 }
+
+func TestAControlPlaneThatJoinsAfterAnUpgradeRunsTheReleasesEtcd(t *testing.T) {
+	older := func(f *fixture) {
+		node := &f.after.Nodes[2]
+		node.Containers.Value[0].Images, node.Etcd.Value.Version = []string{"r/etcd:3.6.4-0"}, "3.6.4"
+		node.Manifests.Value.Pods[0].Winner.Images = node.Containers.Value[0].Images
+	}
+	checkVerdicts(t, observed, []verdictTest{
+		{"one that has joined", evidence.Control, func(f *fixture) { older(f); f.record.Target.Etcd = map[string]string{"cp-2": "r/etcd:3.6.4-0"} }, Held, "every step"},
+		{"one that was upgraded", evidence.Control, older, Violated, "versions-converged"},
+	})
+}

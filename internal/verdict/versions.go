@@ -43,6 +43,10 @@ func versionsConverged(s saved) (string, error) {
 }
 
 func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want evidence.Target) error {
+	if image, joined := want.Etcd[node.Name]; joined {
+		want.Images = maps.Clone(want.Images)
+		want.Images["etcd"] = image
+	}
 	problem := node.Containers.Error
 	if !node.Worker {
 		problem += node.APIServer.Error + node.Etcd.Error

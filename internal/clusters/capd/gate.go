@@ -152,7 +152,8 @@ func (g *gate) routes() http.Handler {
 	onContainer("POST /{api}/containers/{name}/start", g.start)
 	onContainer("POST /{api}/containers/{name}/exec", g.exec)
 	onContainer("DELETE /{api}/containers/{name}", g.remove)
-	for _, pattern := range []string{"GET /{api}/containers/{name}/json", "GET /{api}/containers/{name}/logs", "POST /{api}/containers/{name}/kill"} {
+	onContainer("GET /{api}/containers/{name}/json", g.inspect)
+	for _, pattern := range []string{"GET /{api}/containers/{name}/logs", "POST /{api}/containers/{name}/kill"} {
 		onContainer(pattern, func(_ *turn, _ *container, w http.ResponseWriter, r *http.Request) error {
 			g.proxy.ServeHTTP(w, r)
 			return nil
@@ -234,6 +235,22 @@ func (g *gate) start(t *turn, c *container, w http.ResponseWriter, _ *http.Reque
 		w.WriteHeader(http.StatusNoContent)
 	}
 	return c.err
+}
+
+// inspect gives a stopped node the address that it will have again. The engine gives it none, and CAPD would write
+// "invalid IP" into the balancer's configuration, which haproxy then refuses whole.
+func (g *gate) inspect(_ *turn, c *container, w http.ResponseWriter, r *http.Request) error {
+	proxy := *g.proxy
+	proxy.ModifyResponse = func(response *http.Response) error {
+		body, err := io.ReadAll(response.Body)
+		body = bytes.ReplaceAll(body, []byte(`"IPAddress":""`), fmt.Appendf(nil, `"IPAddress":%q`, c.machine.Addresses()[0]))
+		err = errors.Join(err, response.Body.Close())
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		response.Header.Del("Content-Length")
+		return err
+	}
+	proxy.ServeHTTP(w, r)
+	return nil
 }
 
 // runsKubeadm finds the commands whose output is copied to the node's journal, as CAPD keeps it only if they fail.

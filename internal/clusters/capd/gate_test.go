@@ -39,7 +39,9 @@ func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	query, err := url.QueryUnescape(r.URL.RawQuery)
 	b.passed = append(b.passed, r.URL.Path+" "+query+string(body))
-	return httptest.NewRecorder().Result(), err
+	stopped := httptest.NewRecorder()
+	_, _ = stopped.WriteString(`{"IPAddress":""}`)
+	return stopped.Result(), err
 }
 
 func newBench(t *testing.T, clusterAPI int) *bench {
@@ -63,13 +65,14 @@ func newBench(t *testing.T, clusterAPI int) *bench {
 	return b
 }
 
-func (b *bench) call(want int, method, path, body string) {
+func (b *bench) call(want int, method, path, body string) string {
 	b.Helper()
 	answer := httptest.NewRecorder()
 	b.cluster.management.gate.routes().ServeHTTP(answer, httptest.NewRequest(method, "/v1.41"+path, strings.NewReader(body)))
 	if answer.Code != want {
 		b.Errorf("%s %s: got %d, want %d: %s", method, path, answer.Code, want, answer.Body)
 	}
+	return answer.Body.String()
 }
 
 func (b *bench) created(want ...string) {
@@ -142,5 +145,13 @@ func TestCAPDsCommandsAreNotPrivileged(t *testing.T) {
 	b.call(200, "POST", "/containers/mine-a/exec", `{"Privileged": true, "Cmd": ["kubeadm"]}`)
 	if got := b.passed[0]; strings.Contains(got, "Privileged") || !strings.Contains(got, `"Cmd":["kubeadm"]`) {
 		t.Errorf("the engine got %s", got)
+	}
+}
+
+func TestAStoppedNodeKeepsItsAddressForCAPD(t *testing.T) {
+	b := newBench(t, 14)
+	b.call(201, "POST", "/containers/create?name=mine-a", askedNode)
+	if got := b.call(200, "GET", "/containers/mine-a/json", ""); got != `{"IPAddress":"172.30.0.12"}` {
+		t.Errorf("got %s", got)
 	}
 }
