@@ -5,6 +5,7 @@
 package framework
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -42,7 +43,7 @@ func Select(selectors ...string) ([]Plan, error) {
 		if _, err := plan.WithSecrets(); err != nil {
 			return nil, err
 		}
-		if err := plan.CheckCustom(); err != nil {
+		if err := cmp.Or(plan.CheckCustom(), plan.CheckUnmasked()); err != nil {
 			return nil, err
 		}
 	}

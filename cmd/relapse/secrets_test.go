@@ -229,3 +229,16 @@ func TestAMistakeIsReportedWithoutTheSecretBesideIt(t *testing.T) {
 		t.Errorf("exit code %d:\n%s", code, out)
 	}
 }
+
+func TestASavedScenarioWithAMaskIsNotRun(t *testing.T) {
+	bareHost(t)
+	path := filepath.Join(t.TempDir(), "saved.yaml")
+	const file = `{apiVersion: relapse/v1, kind: Scenario, name: saved, summary: A copy., fidelity: stand-in, cluster: {kubernetes: v1.33.4},
+  fault: [{writeFile: {node: cp-0, path: /a, content: '[redacted]'}}], trigger: [{id: a, drain: {node: cp-0}}], signature: [{step: {id: a, fails: true}}]}`
+	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if code, out := relapse(t.Context(), "run", path); code != 2 || !strings.Contains(out, "line 2: content has [redacted]") {
+		t.Errorf("exit code %d:\n%s", code, out)
+	}
+}

@@ -74,6 +74,8 @@ type Record struct {
 	Target Target            `json:"target" redact:"name"`
 	// Rest is the wait for a quiet control plane after the steps, with the fingerprint that it came to rest on.
 	Rest *Probe[string] `json:"rest,omitempty" redact:"name"`
+	// RestSince is when that quiet began.
+	RestSince time.Time `json:"restSince,omitzero"`
 	// Deployment is the attempt to run a new Deployment after the steps. It is nil if none was made.
 	Deployment *Probe[string] `json:"deployment,omitempty"`
 	// DeploymentBefore is the same attempt before the fault, on a cluster that the scenario has set up its own way.

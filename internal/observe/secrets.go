@@ -41,7 +41,7 @@ func learn(secret corev1.Secret) {
 		// The rest of such a Secret only describes its token, in words that logs are full of.
 		case (secret.Type == corev1.SecretTypeBootstrapToken || secret.Type == corev1.SecretTypeServiceAccountToken) && !redact.IsSecretName(key):
 		default:
-			redact.Learn(append(redact.InText(value), value)...)
+			redact.LearnSetting(key, value)
 		}
 	}
 }

@@ -25,14 +25,14 @@ const (
 	longest = 4096
 )
 
-// commonWords tell the shapes of secrets and the parts of a goroutine dump, which masking them would hide.
-var commonWords = strings.Fields("true false null none kind data stringdata secret secrets token password bearer basic goroutine created")
-
 // learned is shared by the whole process, as its terminal is.
 var learned = &values{}
 
 // Learn has these values masked from now on, wherever they turn up: as they are, quoted, or in base64.
 func Learn(secrets ...string) { learned.add(secrets) }
+
+// LearnSetting does the same for one value of a Secret's data.
+func LearnSetting(name, value string) { Learn(finder{}.inSetting(name, value)...) }
 
 // Forget undoes Learn, so that one test's secrets are not masked in the next.
 func Forget() {
@@ -66,7 +66,7 @@ func startOf(text []byte) (word int, bit uint64) {
 }
 
 // setting is a line of a configuration file. Its name is no secret, and its value may turn up alone.
-var setting = regexp.MustCompile(`^(?:- |export )?["']?[\w.-]+["']? ?(?::(?: |$)|=)\s*["']?(.*?)["']?[,;]?$`)
+var setting = regexp.MustCompile(`^(?:- |export )?["']?([\w.-]+)["']? ?(?::(?: |$)|=)\s*["']?(.*?)["']?[,;]?$`)
 
 func (v *values) add(secrets []string) {
 	v.mu.Lock()
@@ -83,15 +83,13 @@ func (v *values) add(secrets []string) {
 			line = strings.TrimSpace(line)
 			// The padding of base64 is no setting's value.
 			if match := setting.FindStringSubmatch(line); several && match != nil && !strings.HasSuffix(line, "=") {
-				line = match[1]
+				if line = match[2]; isPublic(match[1], line) {
+					continue
+				}
 			}
 			v.addLine(line)
 		}
 	}
-}
-
-func isCommon(value string) bool {
-	return len(value) < Shortest || strings.Contains(Mask, value) || slices.Contains(commonWords, strings.ToLower(value))
 }
 
 func (v *values) addLine(line string) {

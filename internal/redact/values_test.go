@@ -32,13 +32,13 @@ func TestALearnedValueIsMaskedInEachOfItsForms(t *testing.T) {
 
 func TestWhatALearnedValueTakesWithIt(t *testing.T) {
 	t.Cleanup(Forget)
-	Learn("etcd", "true", "ab", "kubelet", "a-long-secret-that-gets-cut-short", "user: app\nlogin: canary-Vq7x2\n")
+	Learn("shop", "true", "ab", "kube-system", "worker", "a-long-secret-that-gets-cut-short", "user: app\nlogin: canary-Vq7x2\n")
 	for text, want := range map[string]string{
-		"etcd and etcdctl, true, ab":                               "[redacted] and etcdctl, true, ab",
-		`run "x a-long-secret-that-g"...`:                          `run "x [redacted]"...`,
-		"only canary-Vq7x2 for user: app":                          "only [redacted] for user: app",
-		"2026-01-02T03:04:05+0000 host kubelet[1]: kubelet starts": "2026-01-02T03:04:05+0000 host kubelet[1]: [redacted] starts",
-		"auth ZXRjZA==":                                            "auth [redacted]",
+		"shop and shopping, true, ab, kube-system":               "[redacted] and shopping, true, ab, kube-system",
+		`run "x a-long-secret-that-g"...`:                        `run "x [redacted]"...`,
+		"only canary-Vq7x2 for user: app":                        "only [redacted] for user: app",
+		"2026-01-02T03:04:05+0000 host worker[1]: worker starts": "2026-01-02T03:04:05+0000 host worker[1]: [redacted] starts",
+		"auth c2hvcA==": "auth [redacted]",
 	} {
 		if got := Text(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -55,6 +55,10 @@ func TestSecretsAreFoundInScriptsAndFiles(t *testing.T) {
 		`kubectl patch secret db -p '{"stringData":{"login":"X"}}'`, `kubectl patch secret db -p "{\"stringData\":{\"login\":\"X\"}}"`,
 		"cd /\nkubectl apply -f - <<'EOF'\nkind: Secret\ndata: {login: " + base64.StdEncoding.EncodeToString([]byte(canary)) + "}\nEOF\necho done",
 		"a: &a X\nenv: [{name: DB_PASSWORD, value: *a}]", "args: [--token, X]", "keys: [{name: one, secret: X}]", `{"clientSecret":"X"}`,
+		`kubectl patch secret db -p '{"data":{"login":"` + base64.StdEncoding.EncodeToString([]byte(canary)) + `"}}'`, `authorization = ["Bearer X"]`,
+		"{path: /root/.pgpass, content: 'db:5432:app:me:X'}", "echo X | docker login --password-stdin", "etcdctl user add root:X", "ALTER USER me PASSWORD 'X'",
+		"htpasswd -b /etc/users me X", "redis-cli -a X ping", "SECRET_KEY_BASE=X", "PASS=X", "args: [--requirepass, X]", "app:X@tcp(db)/app",
+		"{kind: Secret, stringData: {login: ab,X}}", "kind: Secret\nstringData:\n  login: !X\n",
 		"the old password: X is gone", "a line\npassword: X\nno YAML", "data:\n  app.yaml: |\n    db: {password: X}\n",
 	} {
 		if found := InText(regexp.MustCompile(`X\b`).ReplaceAllString(text, canary)); !slices.Contains(found, canary) {
@@ -65,6 +69,7 @@ func TestSecretsAreFoundInScriptsAndFiles(t *testing.T) {
 		`join --token "$TOKEN"`, "--token-file /etc/token", "--anonymous-auth=false", "kubeadm token create --print-join-command", "password=$(cat /a)",
 		"kubectl get secret canary", "tolerations: [{key: node-role.kubernetes.io/control-plane}]", "secret: {secretName: certificates}",
 		"kubectl create configmap a --from-literal=bird=yellow", "stringData: {login: '${LOGIN}'}", "login --password-stdin --verbose",
+		"existingSecret: etcd-certs", "TOPOLOGY_KEY=kubernetes.io/hostname", "TOKEN_TTL=1h30m", "{kind: Secret, stringData: {username: shop, host: db.shop.svc}}",
 		"failed to fetch token: Unauthorized", "cat <<EOF\npassword: $PASSWORD\nEOF",
 	} {
 		if found := InText(text); len(found) > 0 {
@@ -93,7 +98,7 @@ func TestObjectsKeepTheirNamesAndStillParse(t *testing.T) {
 
 func TestFieldsMasksACopyAndSparesNames(t *testing.T) {
 	t.Cleanup(Forget)
-	Learn("kubelet")
+	Learn("worker")
 	type inner struct {
 		Name  string
 		Error string `redact:"text"`
@@ -103,10 +108,10 @@ func TestFieldsMasksACopyAndSparesNames(t *testing.T) {
 		Nodes  []inner  `redact:"name"`
 		Missed []string `redact:"cause"`
 	}
-	value := outer{map[string]*string{"kubelet": new("kubelet")}, []inner{{"kubelet", "kubelet"}}, []string{"kubelet.log: no kubelet"}}
+	value := outer{map[string]*string{"worker": new("worker")}, []inner{{"worker", "worker"}}, []string{"worker.log: no worker"}}
 	before, _ := json.Marshal(value)
 	got, _ := json.Marshal(Fields(value))
-	const want = `{"Said":{"kubelet":"[redacted]"},"Nodes":[{"Name":"kubelet","Error":"[redacted]"}],"Missed":["kubelet.log: no [redacted]"]}`
+	const want = `{"Said":{"worker":"[redacted]"},"Nodes":[{"Name":"worker","Error":"[redacted]"}],"Missed":["worker.log: no [redacted]"]}`
 	if after, _ := json.Marshal(value); string(got) != want || string(after) != string(before) {
 		t.Errorf("got %s, and the value is now %s", got, after)
 	}

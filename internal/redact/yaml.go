@@ -13,10 +13,28 @@ import (
 func Tree(root *yaml.Node, isName func(key string) bool) {
 	secrets, whole := InYAML(root)
 	Learn(secrets...)
+	MaskAll(root, whole)
+	maskScalars(root, isName)
+}
+
+// MaskAll masks the scalars of a tree that InYAML has found to be wholly secret. A key among them goes, as it has no value.
+func MaskAll(root *yaml.Node, whole []*yaml.Node) {
+	secret := map[*yaml.Node]bool{}
 	for _, node := range whole {
+		secret[node] = true
 		SetText(resolved(node), Mask)
 	}
-	maskScalars(root, isName)
+	var dropKeys func(*yaml.Node)
+	dropKeys = func(node *yaml.Node) {
+		var kept []*yaml.Node
+		for i, inner := range node.Content {
+			if dropKeys(inner); node.Kind != yaml.MappingNode || !secret[node.Content[i-i%2]] {
+				kept = append(kept, inner)
+			}
+		}
+		node.Content = kept
+	}
+	dropKeys(root)
 }
 
 func maskScalars(node *yaml.Node, isName func(key string) bool) {

@@ -39,11 +39,7 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 		_, err := a.awaitSettled(ctx, action.Quiet, step.Timeout)
 		return err
 	case scenario.Observe:
-		select {
-		case <-time.After(action.For):
-		case <-ctx.Done():
-		}
-		return ctx.Err()
+		return pass(ctx, action.For)
 	case scenario.Heal:
 		return confirm(a.heal(ctx, action.Step, log))
 	case scenario.Command:

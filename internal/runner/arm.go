@@ -34,6 +34,8 @@ type arm struct {
 	start    time.Time
 	timeline *artifacts.Timeline
 	values   *rand.Rand
+	// watchFor is how long the cluster is watched from its rest on, before the last look.
+	watchFor time.Duration
 	// stopWatching ends the observers. It does nothing while there are none.
 	stopWatching func()
 
@@ -71,6 +73,7 @@ func (e *experiment) newArm(name string, on *site) *arm {
 func (a *arm) successor(name string) *arm {
 	next := a.newArm(name, a.site)
 	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
+	next.watchFor = verdict.WatchAfterRemedy(a.saved, a.record)
 	next.record.Snapshot, next.record.DeploymentBefore = a.record.Snapshot, a.record.DeploymentBefore
 	copy(next.record.Binaries, a.record.Binaries)
 	return next
@@ -160,9 +163,14 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 	}
 	_ = a.do("wait for the cluster to come to rest", func() error {
 		fingerprint, err := a.awaitSettled(ctx, evidence.Quiet, restLimit)
-		a.record.Rest = new(evidence.Saw(fingerprint, err))
+		if a.record.Rest = new(evidence.Saw(fingerprint, err)); err == nil {
+			a.record.RestSince = time.Now().UTC().Add(-evidence.Quiet)
+		}
 		return err
 	})
+	if left := time.Until(a.record.RestSince.Add(a.watchFor)); stepsSucceeded && left > 0 {
+		_ = a.do("watch for the signature", func() error { return pass(ctx, left) })
+	}
 	a.saveState(ctx)
 	if a.record.Arm == evidence.Fault && ctx.Err() == nil {
 		// A fix may be about a log, and excuses the step that has failed.

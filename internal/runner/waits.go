@@ -155,3 +155,12 @@ func (a *arm) awaitConverged(ctx context.Context) error {
 		return verdict.Converged(a.saved, os.DirFS(string(a.experiment.dir)), a.record.Arm)
 	})
 }
+
+// pass lets time pass, so that the observers can show what stays true.
+func pass(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

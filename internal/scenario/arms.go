@@ -48,17 +48,25 @@ func (p Plan) SplitFault() (before, during []Step) {
 	return p.Fault[:first:first], p.Fault[first:]
 }
 
-// TriggerAgain returns the step from which the remedy only takes steps of the trigger again and waits, if it ends so.
-func (p Plan) TriggerAgain() (first Step, found bool) {
-	for _, step := range slices.Backward(p.Remedy) {
+// RemedyTest returns the step from which the remedy only tests the cure, if it ends so. That is the first of the steps
+// that it takes of the trigger again, with nothing but waits after them, or else the first of its last observe steps.
+func (p Plan) RemedyTest() (first Step, found bool) {
+	observes := true
+	for i, step := range slices.Backward(p.Remedy) {
 		switch step.Action.(type) {
-		case Observe, WaitSettled, WaitFor:
+		case Observe:
+			if observes && i > 0 {
+				first, found = step, true
+			}
 			continue
+		case WaitSettled, WaitFor:
+		default:
+			if i == 0 || !slices.ContainsFunc(p.Trigger, func(other Step) bool { return reflect.DeepEqual(step.Action, other.Action) }) {
+				return first, found
+			}
+			first, found = step, true
 		}
-		if !slices.ContainsFunc(p.Trigger, func(other Step) bool { return reflect.DeepEqual(step.Action, other.Action) }) {
-			break
-		}
-		first, found = step, true
+		observes = false
 	}
 	return first, found
 }

@@ -89,6 +89,9 @@ func (r *reader) syntaxError(data []byte, err error) {
 	case index > 0 && bytes.Contains(lines[index-1], pastedSpace):
 		// The line reads as plain text, so the library stumbles only on the next.
 		r.failf(index, noBreakSpace)
+	case strings.HasPrefix(cause, "unknown anchor"):
+		// Its name may be the rest of a password.
+		r.failf(index+1, "invalid YAML: an alias has no anchor; if the * begins a value, put that in quotes")
 	case strings.HasPrefix(cause, "exceeded max depth"):
 		r.tooDeep(index + 1)
 	default:

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"strings"
@@ -93,9 +94,7 @@ func (p Plan) redactedTree() (*yaml.Node, error) {
 		return nil, err
 	}
 	r.unquotePatches(root)
-	for _, secret := range learnSecrets(root) {
-		redact.SetText(secret, redact.Mask)
-	}
+	redact.MaskAll(root, learnSecrets(root))
 	eachText(root, func(field string, text *yaml.Node) {
 		if textKinds[field] == pattern {
 			redact.SetText(text, maskPattern(text.Value))
@@ -127,4 +126,20 @@ func (p Plan) reread(root *yaml.Node, saved bool) (Plan, error) {
 	read := s.Plans[0]
 	read.Case, read.Default, read.Dir, read.Binaries = p.Case, p.Default, p.Dir, p.Binaries
 	return read, nil
+}
+
+// CheckUnmasked refuses a plan whose file is a run's saved copy, since its masks would reach the cluster as values.
+func (p Plan) CheckUnmasked() (err error) {
+	root := newReader(p.ID()).document(p.Source)
+	if root == nil {
+		return nil // It has been read before, or there would be no plan.
+	}
+	p.flatten(root)
+	eachText(root, func(field string, text *yaml.Node) {
+		masked := strings.Contains(text.Value, redact.Mask) || strings.Contains(text.Value, regexp.QuoteMeta(redact.Mask))
+		if masked && err == nil && textKinds[field] != prose {
+			err = fmt.Errorf("%s, line %d: %s has %s where a secret was: put a value of your own there, or take one from secrets", p.ID(), text.Line, field, redact.Mask)
+		}
+	})
+	return err
 }

@@ -29,7 +29,7 @@ func TestRefusesBadYAML(t *testing.T) {
 		{"controlPlanes: 1}", "controlPlanes: 1", `7: invalid YAML: did not find expected ',' or '}'`},
 		{"A copy", "Note: a copy", `4: invalid YAML: mapping values are not allowed in this context`},
 		{"A copy", "A \xff copy", `4: invalid YAML: invalid leading UTF-8 octet`},
-		{"arrange: []", "arrange: *steps", `8: invalid YAML: unknown anchor 'steps' referenced`},
+		{"arrange: []", "arrange: *steps", `8: invalid YAML: an alias has no anchor; if the * begins a value, put that in quotes`},
 		{"arrange: []", "name: again", `8: duplicate key "name", first given on line 3`},
 		{"arrange: []", "<<: text", `8: << merges mappings, not "text"`},
 		{"arrange: []", "[a]: b", `8: a key must be a name, not a list`},

@@ -1,11 +1,13 @@
 package verdict
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/manifests"
@@ -42,6 +44,7 @@ func TestLostWritesLeadWhateverElseHappened(t *testing.T) {
 		{"the incident", evidence.Fault, func(f *fixture) { hang(f); loseWrites(f) }, Reproduced, lost},
 		{"a fault that does not take", evidence.Fault, func(f *fixture) { f.record.Steps[0].Error = "no"; loseWrites(f) }, FailedDifferently, lost},
 		{"an API that is down", evidence.Fault, func(f *fixture) { hang(f); f.log, f.after.API.Error = "", "down"; loseWrites(f) }, FailedDifferently, lost},
+		{"a node that died afterwards", evidence.Fault, func(f *fixture) { f.record.Environment = "it died"; loseWrites(f) }, FailedDifferently, lost},
 		{"a control that fails", evidence.Control, func(f *fixture) { hang(f); loseWrites(f) }, Violated, lost},
 		{"a remedy that fails", evidence.Recovery, func(f *fixture) { f.record.Steps[2].Error = "no"; loseWrites(f) }, Violated, lost},
 	})
@@ -94,27 +97,26 @@ func TestASurplusMachineIsAFinding(t *testing.T) {
 
 func TestTheSignatureCountsOnlyOnceTheRemedyHasHadItsTurn(t *testing.T) {
 	// The remedy's steps begin at the seconds 10 and 30, and the last look is at 60.
-	complainsAt := func(second float64, again bool) func(*fixture) {
+	complainsAt := func(second float64, last scenario.Action) func(*fixture) {
 		return func(f *fixture) {
 			f.record.Steps = []evidence.Step{
 				{Number: 3, Section: evidence.InRemedy, Start: at(10), Seconds: 20}, {Number: 4, Section: evidence.InRemedy, Start: at(30), Seconds: 10},
 			}
+			f.record.RestSince = at(41)
 			f.collected = map[string]string{"nodes/cp-0/kubelet.log": at(second).Format("2006-01-02T15:04:05.000000-0700") + " host kubelet[1]: refused\n"}
 			f.replan = func(p *scenario.Plan) {
 				p.Signature = []scenario.Check{scenario.LogCheck{Log: scenario.Log{Node: "cp-0", Service: "kubelet"}, Matches: regexp.MustCompile("refused")}}
-				p.Remedy = []scenario.Step{{Number: 3, Action: scenario.Heal{Step: "a"}}, {Number: 4, Action: scenario.WaitSettled{}}}
-				if again {
-					p.Remedy[1].Action = p.Trigger[0].Action
-				}
+				p.Remedy = []scenario.Step{{Number: 3, Action: scenario.Heal{Step: "a"}}, {Number: 4, Action: cmp.Or(last, p.Trigger[0].Action)}}
 			}
 		}
 	}
 	checkVerdicts(t, observed, []verdictTest{
-		{"while the fault is being healed", evidence.Recovery, complainsAt(11, false), Held, "every step"},
-		{"while the cluster recovers", evidence.Recovery, complainsAt(31, false), Held, "every step"},
-		{"at rest", evidence.Recovery, complainsAt(55, false), Violated, "the signature is still there"},
-		{"before the trigger is taken again", evidence.Recovery, complainsAt(11, true), Held, "every step"},
-		{"when it is", evidence.Recovery, complainsAt(31, true), Violated, "the signature is still there"},
+		{"while the fault is being healed", evidence.Recovery, complainsAt(11, scenario.WaitSettled{}), Held, "every step"},
+		{"while the cluster recovers", evidence.Recovery, complainsAt(31, scenario.WaitSettled{}), Held, "every step"},
+		{"at rest", evidence.Recovery, complainsAt(45, scenario.WaitSettled{}), Violated, "the signature is still there"},
+		{"while the remedy observes", evidence.Recovery, complainsAt(35, scenario.Observe{}), Violated, "the signature is still there"},
+		{"before the trigger is taken again", evidence.Recovery, complainsAt(11, nil), Held, "every step"},
+		{"when it is", evidence.Recovery, complainsAt(31, nil), Violated, "the signature is still there"},
 	})
 }
 
@@ -187,7 +189,7 @@ func TestASecretThatIsAlsoANameChangesNoVerdict(t *testing.T) {
 		f.collected = map[string]string{"steps/02-upgrade.log": redact.Text(f.log), evidence.MatchesFile: string(matches)}
 		f.record, f.before, f.after, f.events = redact.Fields(f.record), redact.Fields(f.before), redact.Fields(f.after), redact.Fields(f.events)
 		got := f.judge(t, arm)
-		if strings.Contains(f.collected["steps/02-upgrade.log"], "etcd") || got.Verdict != want.Verdict || len(got.Checks) != len(want.Checks) {
+		if strings.Contains(f.collected["steps/02-upgrade.log"], "component") || got.Verdict != want.Verdict || len(got.Checks) != len(want.Checks) {
 			t.Fatalf("%s: got %s (%s), want %s", arm, got.Verdict, got.Reason, want.Verdict)
 		}
 		for i, check := range got.Checks {
@@ -224,4 +226,13 @@ func TestAControlPlaneThatJoinsAfterAnUpgradeRunsTheReleasesEtcd(t *testing.T) {
 		{"one that has joined", evidence.Control, func(f *fixture) { older(f); f.record.Target.Etcd = map[string]string{"cp-2": "r/etcd:3.6.4-0"} }, Held, "every step"},
 		{"one that was upgraded", evidence.Control, older, Violated, "versions-converged"},
 	})
+}
+
+func TestARecoveryIsWatchedForAsLongAsTheSignatureTook(t *testing.T) {
+	f := observed()
+	plan := f.plan(t)
+	plan.Signature, plan.Remedy = []scenario.Check{scenario.ExitCheck{Node: "cp-0", Container: "etcd"}}, []scenario.Step{{Action: scenario.Heal{}}}
+	if got := WatchAfterRemedy(plan, f.record); got != 43*time.Second {
+		t.Errorf("got %s after a trigger of 40s", got)
+	}
 }

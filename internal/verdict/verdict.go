@@ -82,6 +82,12 @@ func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 		arm.Verdict, arm.Reason = Environment, "the evidence cannot be read: "+err.Error()
 	case s.record.Environment != "":
 		arm.Verdict, arm.Reason = Environment, s.record.Environment
+		// Only a loss is worth telling of such an arm.
+		if safety := arm; s.after != nil && s.loadTimelines() == nil {
+			if safety.judgeSafety(s); safety.Verdict != Environment {
+				arm = safety
+			}
+		}
 	default:
 		arm.judge(s)
 	}
@@ -89,10 +95,7 @@ func Judge(plan scenario.Plan, files fs.FS, name string) Arm {
 }
 
 func (a *Arm) judge(s saved) {
-	harm := Violated
-	if a.Name == evidence.Fault {
-		harm = FailedDifferently
-	}
+	harm := a.harm()
 	// A starved cluster shows the symptoms of many incidents, so no signature counts on one.
 	switch starved := a.add(hostChecks(s)); {
 	case starved != nil:
@@ -113,9 +116,17 @@ func (a *Arm) judge(s saved) {
 	}
 	// The Machine got no container, so all that failed after it follows from that.
 	if surplus := surplusCheck(s); surplus != nil {
-		a.lead(*surplus, harm)
+		a.lead(*surplus)
 	}
-	a.judgeSafety(s, harm)
+	a.judgeSafety(s)
+}
+
+// harm is the arm's verdict for something that is wrong, and is not the signature.
+func (a *Arm) harm() Verdict {
+	if a.Name == evidence.Fault {
+		return FailedDifferently
+	}
+	return Violated
 }
 
 func (a *Arm) judgeFault(s saved) {

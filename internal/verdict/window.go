@@ -1,11 +1,13 @@
 package verdict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 // window is a span of time that includes both of its ends.
@@ -48,20 +50,39 @@ func triggerWindow(record evidence.Record) (w window, ran bool) {
 	return w, ran
 }
 
+// settling is how long what was under way as a fault ended may still show.
+const settling = 3 * time.Second
+
 // signatureWindow is when the signature counts. In the recovery arm the fault is still there as the remedy begins, so
-// that is from the step on which the remedy takes up the trigger again, or else the quiet time before the last look.
+// that is from when the cluster came to rest, or from the remedy's last steps if they only put it to the test.
 func signatureWindow(s saved) (window, bool) {
 	w, ran := triggerWindow(s.record)
 	if s.arm != evidence.Recovery || !ran || s.after == nil {
 		return w, ran
 	}
-	from := s.after.Time.Add(-evidence.Quiet)
-	if again, ok := s.plan.TriggerAgain(); ok {
-		if i := slices.IndexFunc(s.record.Steps, func(step evidence.Step) bool { return step.Number == again.Number }); i >= 0 {
+	from := cmp.Or(s.record.RestSince, s.after.Time.Add(-evidence.Quiet-settling)).Add(settling)
+	if first, found := s.plan.RemedyTest(); found {
+		if i := slices.IndexFunc(s.record.Steps, func(step evidence.Step) bool { return step.Number == first.Number }); i >= 0 {
 			from = s.record.Steps[i].Start
+		}
+		if _, onlyWatches := first.Action.(scenario.Observe); onlyWatches {
+			from = from.Add(settling)
 		}
 	}
 	return window{from, s.after.Time}, true
+}
+
+// maxWatch bounds WatchAfterRemedy, since most of a long trigger is spent on other things than the symptom.
+const maxWatch = 2 * time.Minute
+
+// WatchAfterRemedy is for how long a recovery arm has to be watched from its rest on: as long as the signature took to
+// show in the fault arm. It is zero where the remedy has its own test, or the signature cannot be there after one.
+func WatchAfterRemedy(plan scenario.Plan, fault evidence.Record) time.Duration {
+	if _, tests := plan.RemedyTest(); tests || !recurs(plan) {
+		return 0
+	}
+	trigger, _ := triggerWindow(fault)
+	return settling + min(trigger.length(), maxWatch)
 }
 
 func duration(seconds float64) time.Duration {
