@@ -15,16 +15,16 @@ linters:
             - "**/internal/verdict/**"
             - "**/internal/logs/**"
             - "**/internal/manifests/**"
-            - "**/internal/artifacts/**"
-            - "**/internal/runs/**"
-            - "**/internal/report/**"
-            - "**/internal/bundle/**"
+            - "**/artifacts/**"
+            - "**/artifacts/runs/**"
+            - "**/artifacts/report/**"
+            - "**/artifacts/bundle/**"
             - "**/internal/search/**"
             - "**/internal/nightly/**"
             - "**/internal/rate/**"
             - "**/internal/markdown/**"
           deny:
-            - {pkg: github.com/relapse/relapse/internal/clusters, desc: this works with no cluster}
+            - {pkg: github.com/relapse/relapse/clusters, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/access, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/agent, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/faults, desc: this works with no cluster}
@@ -34,13 +34,13 @@ linters:
             - {pkg: github.com/relapse/relapse/internal/runner, desc: this works with no cluster}
         clusters:
           files:
-            - "**/internal/clusters/**"
+            - "**/clusters/**"
           deny:
             - {pkg: github.com/relapse/relapse/internal/scenario, desc: clusters know nothing of scenarios and results}
             - {pkg: github.com/relapse/relapse/internal/verdict, desc: clusters know nothing of scenarios and results}
-            - {pkg: github.com/relapse/relapse/internal/artifacts, desc: clusters know nothing of scenarios and results}
+            - {pkg: github.com/relapse/relapse/artifacts, desc: clusters know nothing of scenarios and results}
         cluster-api:
-          files: ["!**/internal/clusters/capd/driver/**"]
+          files: ["!**/clusters/capd/driver/**"]
           deny:
             - {pkg: sigs.k8s.io/cluster-api, desc: only the driver imports Cluster API}
             - {pkg: sigs.k8s.io/controller-runtime, desc: it defines a flag in every program that links it}

@@ -43,7 +43,7 @@ dist: ## Build dist/: archives for Linux on amd64 and arm64, and their checksums
 	cd dist && sha256sum *.tar.gz >SHA256SUMS
 
 bench: ## Time relapse beside kind and a plain script, into $ARTIFACTS/bench.json; takes most of an hour
-	go build -o bin/bench ./bench
+	go build -o bin/bench ./ci/bench
 	@exec bin/bench -only="$$BENCH"
 
 clean: build ## Remove leftover clusters, the private engine and bin/; evidence stays

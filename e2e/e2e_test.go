@@ -15,9 +15,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
 	_ "github.com/relapse/relapse/framework/capd"
-	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/runner"
 )
@@ -76,18 +76,18 @@ func TestLibrary(t *testing.T) {
 	}
 	// Some of these arms are meant to go wrong, so their results stay out of the scenarios' JUnit file.
 	dir := artifacts.Dir(options.Artifacts).Sub("library-" + time.Now().UTC().Format("20060102-150405"))
-	bench := &runner.Bench{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(os.Stdout)}
+	arms := &runner.Runner{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(os.Stdout)}
 	ctx := interruptible(t)
 	if err := framework.RegisterStep("touch", touch); err != nil {
 		t.Fatal(err)
 	}
-	describeLibrary(ctx, bench)
-	describeEvidence(ctx, bench)
-	describeTrust(ctx, bench)
-	describeSnapshots(ctx, bench)
-	describeHost(ctx, bench)
+	describeLibrary(ctx, arms)
+	describeEvidence(ctx, arms)
+	describeTrust(ctx, arms)
+	describeSnapshots(ctx, arms)
+	describeHost(ctx, arms)
 	runSpecs(t)
-	if err := bench.Close(ctx); err != nil {
+	if err := arms.Close(ctx); err != nil {
 		t.Error(err)
 	}
 }

@@ -18,26 +18,26 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/bundle"
+	"github.com/relapse/relapse/artifacts/report"
+	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/archive"
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/bundle"
-	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/collect"
-	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runner"
-	"github.com/relapse/relapse/internal/runs"
-	"github.com/relapse/relapse/internal/runs/stored"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/stored"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
 // describeEvidence tests what a run hands on against the cluster that it came from.
-func describeEvidence(ctx context.Context, bench *runner.Bench) {
+func describeEvidence(ctx context.Context, arms *runner.Runner) {
 	// examine may not assert, as that would leave the cluster behind.
 	run := func(name string, examine func(context.Context, clusters.Cluster)) ranArm {
-		bench.Examine = examine
-		defer func() { bench.Examine = nil }()
-		return read(bench.RunControl(ctx, controlPlan(name, fixture(name))))
+		arms.Examine = examine
+		defer func() { arms.Examine = nil }()
+		return read(arms.RunControl(ctx, controlPlan(name, fixture(name))))
 	}
 
 	Describe("evidence", Ordered, ContinueOnFailure, Label("evidence"), func() {

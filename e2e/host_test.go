@@ -17,8 +17,8 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
+	"github.com/relapse/relapse/clusters/engine"
 	"github.com/relapse/relapse/internal/cache"
-	"github.com/relapse/relapse/internal/clusters/engine"
 	"github.com/relapse/relapse/internal/runner"
 )
 
@@ -49,7 +49,7 @@ var killPoints = []killPoint{
 
 // describeHost runs the command itself on an engine that has a bystander. Without a Docker of the user's, the private
 // engine stands in for one.
-func describeHost(ctx context.Context, bench *runner.Bench) {
+func describeHost(ctx context.Context, arms *runner.Runner) {
 	Describe("host", Ordered, Label("host"), func() {
 		var program, bystander, before string
 		var env, alone []string
@@ -87,22 +87,22 @@ func describeHost(ctx context.Context, bench *runner.Bench) {
 		}
 
 		BeforeAll(func(SpecContext) {
-			Expect(bench.Close(ctx)).To(Succeed())
-			e, err := engine.Open(ctx, &cache.Cache{Dir: bench.CacheDir, Progress: bench.Progress}, false)
+			Expect(arms.Close(ctx)).To(Succeed())
+			e, err := engine.Open(ctx, &cache.Cache{Dir: arms.CacheDir, Progress: arms.Progress}, false)
 			Expect(err).NotTo(HaveOccurred())
 			DeferCleanup(func() error { return e.Close(context.WithoutCancel(ctx)) })
 			// relapse clean must not reach the user's cache, so this is another, with links to what is slow to build.
-			own, err := os.MkdirTemp(bench.CacheDir, "test-")
+			own, err := os.MkdirTemp(arms.CacheDir, "test-")
 			Expect(err).NotTo(HaveOccurred())
 			DeferCleanup(os.RemoveAll, own)
 			program = filepath.Join(own, "relapse-agent")
-			settings := []string{"RELAPSE_CACHE=" + own, "ARTIFACTS=" + string(bench.Dir.Sub("host"))}
+			settings := []string{"RELAPSE_CACHE=" + own, "ARTIFACTS=" + string(arms.Dir.Sub("host"))}
 			env = slices.Concat(e.Env, settings, []string{"PATH=" + filepath.Dir(e.Client) + ":" + os.Getenv("PATH")})
 			if e.Private {
 				alone = append(os.Environ(), settings...)
 			}
 			run("go", "build", "-o", program, "./cmd/relapse")
-			run("sh", "-ec", `mkdir -p "$0/entries"; cp -al "$0/entries" "$1"; rm -rf "$1"/entries/pod-root-* "$1"/entries/snapshot-*`, bench.CacheDir, own)
+			run("sh", "-ec", `mkdir -p "$0/entries"; cp -al "$0/entries" "$1"; rm -rf "$1"/entries/pod-root-* "$1"/entries/snapshot-*`, arms.CacheDir, own)
 
 			// Under that name the program is the agent, which can linger.
 			bystander = "bystander-" + filepath.Base(own)

@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/runner"
@@ -24,12 +24,12 @@ import (
 
 // describeLibrary tests the faults, operations and observers on real clusters. A step passes only if its own probe
 // confirms it, so an arm that is held has shown each fault to take hold and to heal.
-func describeLibrary(ctx context.Context, bench *runner.Bench) {
+func describeLibrary(ctx context.Context, arms *runner.Runner) {
 	var arm ranArm
 	on := func(name string, specs func()) {
 		Describe(name, Ordered, ContinueOnFailure, Label(name), func() {
 			BeforeAll(func(SpecContext) {
-				arm = read(bench.RunControl(ctx, controlPlan(name, fixture(name))))
+				arm = read(arms.RunControl(ctx, controlPlan(name, fixture(name))))
 			})
 			specs()
 		})
@@ -114,7 +114,7 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 	})
 	Describe("restore", Label("restore"), func() {
 		It("finds the writes that a restore from an older snapshot has lost", func(SpecContext) {
-			arm = read(bench.RunControl(ctx, controlPlan("restore", fixture("restore"))))
+			arm = read(arms.RunControl(ctx, controlPlan("restore", fixture("restore"))))
 			Expect(arm.Verdict).To(Equal(verdict.Violated), "%s", arm.Arm)
 			Expect(arm.Checks).To(ContainElement(And(HaveField("Name", scenario.NoLostWrites), HaveField("Status", verdict.Failed))))
 		})
@@ -127,7 +127,7 @@ func describeLibrary(ctx context.Context, bench *runner.Bench) {
 			}
 			var result artifacts.Result
 			var err error
-			bench.RunAll(ctx, []scenario.Plan{parse(quota.Replace(fixture("starved")))}, func(r artifacts.Result, e error) { result, err = r, e })
+			arms.RunAll(ctx, []scenario.Plan{parse(quota.Replace(fixture("starved")))}, func(r artifacts.Result, e error) { result, err = r, e })
 			Expect(err).NotTo(HaveOccurred())
 			fmt.Print(result)
 			// The signature needs no fault, so with CPU to spare it appears in the control arm too.

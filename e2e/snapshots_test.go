@@ -11,19 +11,19 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/relapse/relapse/clusters/snapshot"
 	"github.com/relapse/relapse/internal/cache"
-	"github.com/relapse/relapse/internal/clusters/snapshot"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
-func describeSnapshots(ctx context.Context, bench *runner.Bench) {
+func describeSnapshots(ctx context.Context, arms *runner.Runner) {
 	// restore returns when the arm's snapshot was taken.
 	restore := func() (ranArm, time.Time) {
 		GinkgoHelper()
-		arm := read(bench.RunControl(ctx, controlPlan("marks", fixture("marks"))))
+		arm := read(arms.RunControl(ctx, controlPlan("marks", fixture("marks"))))
 		Expect(arm.Verdict).To(Equal(verdict.Held), "%s", arm.Arm)
 		var record evidence.Record
 		Expect(json.Unmarshal([]byte(arm.file(evidence.RecordFile)), &record)).To(Succeed())
@@ -32,7 +32,7 @@ func describeSnapshots(ctx context.Context, bench *runner.Bench) {
 	// find returns the note of the snapshot that was taken then, and its directory.
 	find := func(taken time.Time) (note snapshot.Snapshot, dir string) {
 		GinkgoHelper()
-		dirs := (&cache.Cache{Dir: bench.CacheDir}).Find("")
+		dirs := (&cache.Cache{Dir: arms.CacheDir}).Find("")
 		i := slices.IndexFunc(dirs, func(dir string) bool {
 			data, err := os.ReadFile(filepath.Join(dir, "snapshot.json"))
 			note = snapshot.Snapshot{}
@@ -69,8 +69,8 @@ func describeSnapshots(ctx context.Context, bench *runner.Bench) {
 			Expect(dir).NotTo(BeADirectory())
 		})
 		It("uses none for a fresh cluster", func(SpecContext) {
-			bench.Fresh = true
-			defer func() { bench.Fresh = false }()
+			arms.Fresh = true
+			defer func() { arms.Fresh = false }()
 			arm, from := restore()
 			Expect(from).To(BeZero())
 			Expect(arm.Restored).To(BeFalse())
@@ -78,7 +78,7 @@ func describeSnapshots(ctx context.Context, bench *runner.Bench) {
 	})
 	Describe("reboot", Label("reboot"), func() {
 		It("gets three control planes back that were all off, and start in another order", func(SpecContext) {
-			arm := read(bench.RunControl(ctx, controlPlan("reboot", fixture("reboot"))))
+			arm := read(arms.RunControl(ctx, controlPlan("reboot", fixture("reboot"))))
 			Expect(arm.Verdict).To(Equal(verdict.Held), "%s", arm.Arm)
 		})
 	})

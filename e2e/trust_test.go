@@ -10,16 +10,16 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/runner"
-	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
 // describeTrust tests, on real clusters, the ways in which a run could leak or give a wrong verdict.
-func describeTrust(ctx context.Context, bench *runner.Bench) {
-	run := func(name string) ranArm { return read(bench.RunControl(ctx, controlPlan(name, fixture(name)))) }
+func describeTrust(ctx context.Context, arms *runner.Runner) {
+	run := func(name string) ranArm { return read(arms.RunControl(ctx, controlPlan(name, fixture(name)))) }
 	ends := func(name, what string, want verdict.Verdict, reason string) {
 		It(what, Label(name), func(SpecContext) {
 			arm := run(name)
@@ -33,10 +33,10 @@ func describeTrust(ctx context.Context, bench *runner.Bench) {
 			const given = "it's $(given)"
 			GinkgoT().Setenv("RELAPSE_E2E_SECRET", given)
 			var made []byte
-			bench.Examine = func(ctx context.Context, cluster clusters.Cluster) {
+			arms.Examine = func(ctx context.Context, cluster clusters.Cluster) {
 				made, _ = clusters.Output(ctx, cluster.Nodes()[0], "cat", "/root/value")
 			}
-			defer func() { bench.Examine = nil }()
+			defer func() { arms.Examine = nil }()
 			arm := run("secrets")
 			Expect(made).To(HaveLen(25))
 

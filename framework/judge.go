@@ -1,6 +1,6 @@
 package framework
 
-import "github.com/relapse/relapse/internal/runs"
+import "github.com/relapse/relapse/artifacts/runs"
 
 // Judge reads the results at or below a directory, and judges their evidence again. It needs no Docker.
 func Judge(dir string) ([]Result, error) {

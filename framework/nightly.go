@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/nightly"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -69,30 +69,30 @@ func (s Shard) Jobs() (names []string) {
 func (r *Runner) RunShard(ctx context.Context, shard Shard, ended func(Result)) (code int, trouble error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := r.bench.Dir.WriteJSON(nightly.ManifestFile, shard.manifest); err != nil {
+	if err := r.runner.Dir.WriteJSON(nightly.ManifestFile, shard.manifest); err != nil {
 		return 3, err
 	}
 	for range 2 {
 		var due []scenario.Plan
-		results := r.bench.Results()
+		results := r.runner.Results()
 		for _, job := range shard.manifest.Jobs() {
 			if last := nightly.NewRow(job, results, "").Last(); last == nil || nightly.Again(*last) && ctx.Err() == nil {
 				if due = append(due, job.Plan); last != nil {
-					r.bench.Progress.Printf("%s has ended as environment, so it is tried once more", job.Name)
+					r.runner.Progress.Printf("%s has ended as environment, so it is tried once more", job.Name)
 				}
 			}
 		}
 		trouble = errors.Join(trouble, r.runAll(ctx, due, ended))
 	}
 	trouble = errors.Join(trouble, r.flush())
-	merged := shard.manifest.Judge(r.bench.Results())
+	merged := shard.manifest.Judge(r.runner.Results())
 	if merged.Lack != "" {
-		r.bench.Progress.Printf("%s", merged.Lack)
+		r.runner.Progress.Printf("%s", merged.Lack)
 	}
 	results := merged.JUnit()
 	for i := range results {
 		// They take the place of this run's attempts.
-		results[i].Dir = string(r.bench.Dir.Sub("job"))
+		results[i].Dir = string(r.runner.Dir.Sub("job"))
 	}
-	return merged.ExitCode(), errors.Join(trouble, r.bench.Artifacts.WriteJUnit(results))
+	return merged.ExitCode(), errors.Join(trouble, r.runner.Artifacts.WriteJUnit(results))
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relapse/relapse/internal/clusters/capd"
+	"github.com/relapse/relapse/clusters/capd"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )
@@ -54,8 +54,8 @@ func Select(selectors ...string) ([]Plan, error) {
 	return withVersions(selected, onCAPD, os.Stderr)
 }
 
-func onKind(plan scenario.Plan) bool { return plan.Cluster.Provider == scenario.Kind }
-func onCAPD(plan scenario.Plan) bool { return plan.Cluster.Provider == scenario.CAPD }
+func onKind(plan scenario.Plan) bool { return !plan.Cluster.Managed() }
+func onCAPD(plan scenario.Plan) bool { return plan.Cluster.Managed() }
 
 func runnable(catalogue []*scenario.Scenario) (kept []*scenario.Scenario) {
 	if capd.CheckDriver() == nil {

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/report"
+	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/progress"
-	"github.com/relapse/relapse/internal/report"
 	"github.com/relapse/relapse/internal/runner"
-	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -26,9 +26,9 @@ type Result = artifacts.Result
 // Runner runs plans into one run directory. A plan that is run again gets the next seed.
 type Runner struct {
 	// mu makes Close wait for a Run that is still winding up.
-	mu    sync.Mutex
-	bench runner.Bench
-	index artifacts.Pace
+	mu     sync.Mutex
+	runner runner.Runner
+	index  artifacts.Pace
 }
 
 // NewRunner starts nothing until the first plan is run.
@@ -40,7 +40,7 @@ func NewRunner(options Options) *Runner {
 	root := artifacts.Dir(options.Artifacts)
 	// Runners in one process share a pid, and so do containers, whose artifacts may be put together only afterwards.
 	run := fmt.Sprintf("%s-%d-%.10s", time.Now().UTC().Format("20060102-150405"), os.Getpid(), strings.ToLower(rand.Text()))
-	return &Runner{bench: runner.Bench{
+	return &Runner{runner: runner.Runner{
 		Artifacts: root, Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
 		CacheLimit: limit,
 	}}
@@ -50,7 +50,7 @@ func NewRunner(options Options) *Runner {
 func (r *Runner) SetSeed(seed uint64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.bench.Seed = seed
+	r.runner.Seed = seed
 }
 
 // Hold makes Run keep the first cluster on which something fails, with its faults and before any remedy.
@@ -58,14 +58,14 @@ func (r *Runner) SetSeed(seed uint64) {
 func (r *Runner) Hold() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.bench.Hold = true
+	r.runner.Hold = true
 }
 
 // Fresh makes every cluster from its image alone, where it would otherwise be restored from a snapshot.
 func (r *Runner) Fresh() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.bench.Fresh = true
+	r.runner.Fresh = true
 }
 
 // SetParallel lets that many arms run side by side, or with 0 as many as fit the host. Without it they take turns,
@@ -73,8 +73,8 @@ func (r *Runner) Fresh() {
 func (r *Runner) SetParallel(arms int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.bench.Parallel = arms; arms <= 0 {
-		r.bench.Parallel = runner.FitHost
+	if r.runner.Parallel = arms; arms <= 0 {
+		r.runner.Parallel = runner.FitHost
 	}
 }
 
@@ -106,7 +106,7 @@ func unwrap(plans []Plan) (inner []scenario.Plan) {
 }
 
 func (r *Runner) runAll(ctx context.Context, plans []scenario.Plan, ended func(Result)) (trouble error) {
-	r.bench.RunAll(ctx, plans, func(result Result, err error) {
+	r.runner.RunAll(ctx, plans, func(result Result, err error) {
 		trouble = errors.Join(trouble, err, r.writePages(context.WithoutCancel(ctx), result))
 		ended(result)
 	})
@@ -119,7 +119,7 @@ func (r *Runner) writePages(ctx context.Context, result Result) error {
 		_, err = report.Write(ctx, run)
 	}
 	if err == nil {
-		err = r.index.Changed(r.bench.Begun(), r.writeIndex)
+		err = r.index.Changed(r.runner.Begun(), r.writeIndex)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the report: %w", err)
@@ -128,20 +128,20 @@ func (r *Runner) writePages(ctx context.Context, result Result) error {
 }
 
 func (r *Runner) writeIndex(bool) error {
-	_, err := report.WriteIndex(string(r.bench.Dir), r.bench.Results())
+	_, err := report.WriteIndex(string(r.runner.Dir), r.runner.Results())
 	return err
 }
 
 // flush completes the files that list every result.
 func (r *Runner) flush() error {
-	return errors.Join(r.index.Flush(r.writeIndex), r.bench.FlushJUnit())
+	return errors.Join(r.index.Flush(r.writeIndex), r.runner.FlushJUnit())
 }
 
 // Close waits for a Run in progress, then stops what the Runner started, even if ctx has ended.
 func (r *Runner) Close(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return errors.Join(r.index.Flush(r.writeIndex), r.bench.Close(ctx))
+	return errors.Join(r.index.Flush(r.writeIndex), r.runner.Close(ctx))
 }
 
 // ExitCode is 0 if every plan run so far ended as expected, 1 if one did not, and otherwise 3, for environment.
@@ -149,7 +149,7 @@ func (r *Runner) ExitCode() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	code := 0
-	for _, result := range r.bench.Results() {
+	for _, result := range r.runner.Results() {
 		if result.Try != "" {
 			continue
 		}

@@ -51,10 +51,10 @@ func (r *Runner) search(tries, fewest int, run func(search.Try) Conclusion) (Con
 	defer r.mu.Unlock()
 	var trouble error
 	conclusion := run(func(ctx context.Context, plan scenario.Plan, arm, name string) Result {
-		r.bench.Progress.Printf("try %d: the %s arm of %s", r.bench.Begun()+1, arm, name)
-		result, err := r.bench.Try(ctx, plan, arm, name)
+		r.runner.Progress.Printf("try %d: the %s arm of %s", r.runner.Begun()+1, arm, name)
+		result, err := r.runner.Try(ctx, plan, arm, name)
 		trouble = errors.Join(trouble, err, r.writePages(context.WithoutCancel(ctx), result))
 		return result
 	})
-	return conclusion, errors.Join(trouble, r.flush(), r.bench.Dir.Write("conclusion.txt", []byte(conclusion.String())))
+	return conclusion, errors.Join(trouble, r.flush(), r.runner.Dir.Write("conclusion.txt", []byte(conclusion.String())))
 }

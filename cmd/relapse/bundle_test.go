@@ -16,10 +16,10 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
-	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/redact"
-	"github.com/relapse/relapse/internal/runs/stored"
+	"github.com/relapse/relapse/internal/stored"
 )
 
 // hostile is one line that means something in HTML, XML, Markdown and a terminal.

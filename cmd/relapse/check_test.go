@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
-	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/redact"
-	"github.com/relapse/relapse/internal/runs/stored"
+	"github.com/relapse/relapse/internal/stored"
 	"github.com/relapse/relapse/internal/verdict"
 )
 

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/runs/stored"
+	"github.com/relapse/relapse/internal/stored"
 )
 
 func TestEachResultIsFoundOnceAtAnyDepthAndBehindLinks(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/kept"
 	"github.com/relapse/relapse/internal/cache"
-	"github.com/relapse/relapse/internal/clusters/images"
-	"github.com/relapse/relapse/internal/clusters/kept"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/release"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/nightly"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/report"
+	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/nightly"
-	"github.com/relapse/relapse/internal/report"
-	"github.com/relapse/relapse/internal/runs"
 )
 
 func reportCommand() *cobra.Command {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/bundle"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/bundle"
+	"github.com/relapse/relapse/artifacts/report"
+	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/logs"
-	"github.com/relapse/relapse/internal/report"
-	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )

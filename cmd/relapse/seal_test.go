@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
-	"github.com/relapse/relapse/internal/artifacts"
 	"github.com/relapse/relapse/internal/verdict"
 )
 

@@ -21,10 +21,10 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
-	"github.com/relapse/relapse/internal/runs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 )
 
 // version is the module's as the go tool stamps it: a tag, or the time and the hash of a commit.

@@ -6,4 +6,4 @@
 // -kubeconfig and Ginkgo's flags on flag.CommandLine.
 package capd
 
-import _ "github.com/relapse/relapse/internal/clusters/capd/driver" // It registers itself.
+import _ "github.com/relapse/relapse/clusters/capd/driver" // It registers itself.

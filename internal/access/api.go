@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 )
 
 // API is a client of one apiserver, or of the balancer. Unlike client-go it never retries, so that each request's

@@ -14,7 +14,7 @@ import (
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 )
 
 // Etcd is one member's gRPC services. Unlike etcd's own client they fail at once, with the cause, and never retry.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/shell"

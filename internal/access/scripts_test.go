@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/command"
 )
 

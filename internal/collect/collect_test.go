@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/clusters"
 )
 
 // apiDown is a fake cluster of one node, on which kubectl and the agent do not work.

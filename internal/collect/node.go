@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/archive"
-	"github.com/relapse/relapse/internal/clusters"
 )
 
 // addNode follows the layout of kind export logs. What a node that is stopped or paused has on its disk is still had.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/wait"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/custom"
 	"github.com/relapse/relapse/internal/scenario"
 )

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent/disk"
-	"github.com/relapse/relapse/internal/clusters"
 )
 
 // stallProof is how long a sync must hang to count as stalled.

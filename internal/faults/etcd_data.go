@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/scenario"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/scenario"
 )
 

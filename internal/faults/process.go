@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 )
 
 func signal(name string, pid int) []string { return []string{"kill", "-s", name, fmt.Sprint(pid)} }

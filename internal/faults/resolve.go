@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
-	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/scenario"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/shell"
 )

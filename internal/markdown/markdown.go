@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 )
 
 // Text is one being written.

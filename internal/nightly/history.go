@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/rate"
 	"github.com/relapse/relapse/internal/verdict"
 )

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -92,7 +92,7 @@ func at(plan scenario.Plan, entry string) (moved scenario.Plan, unfit string, er
 	switch upgrades := len(plan.Targets()) > 0; {
 	case err != nil:
 		return plan, "", err
-	case plan.Cluster.Provider == scenario.CAPD:
+	case plan.Cluster.Managed():
 		return plan, "its release of Cluster API decides its versions", nil
 	case !plan.Needs.Allows(start):
 		return plan, "it is about " + strings.Join(plan.Needs.Lines, ", "), nil

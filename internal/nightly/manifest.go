@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/verdict"
 )
 

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/runs"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/runs"
 )
 
 // Sources is what has been found to merge.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 	"github.com/relapse/relapse/scenarios"

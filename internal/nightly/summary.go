@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/verdict"

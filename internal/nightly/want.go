@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 )
 
 // Want says which night a merge is about.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 )
 
 // lowDiskMiB leaves room for the 64 MiB log files of etcd, and for the copy of them that kubeadm takes.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 )
 

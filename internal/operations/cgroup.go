@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters"
 )
 
 // pruneScript takes the pod's directory under either driver's name. The kernel refuses to remove one that is in use,

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/wait"
 )
 

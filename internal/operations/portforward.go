@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters"
 )
 
 var forwarding = regexp.MustCompile(`^Forwarding from (\S+) ->`)

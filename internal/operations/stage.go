@@ -8,8 +8,8 @@ import (
 	"os"
 	"path"
 
-	"github.com/relapse/relapse/internal/clusters"
-	"github.com/relapse/relapse/internal/clusters/images"
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/clusters/images"
 	"github.com/relapse/relapse/internal/release"
 )
 

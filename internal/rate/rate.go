@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/verdict"
 )
 

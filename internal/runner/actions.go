@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/faults"
 	"github.com/relapse/relapse/internal/observe"
@@ -20,7 +20,7 @@ import (
 
 // act does what a step says, and notes on ran what confirmed it.
 func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran *evidence.Step, log io.Writer) error {
-	cluster := a.site.clients
+	cluster := a.live.clients
 	confirm := func(seen string, err error) error {
 		if err == nil {
 			ran.Confirmation = &evidence.Probe[string]{Value: seen}
@@ -63,17 +63,17 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 			return err
 		}
 		if action.Worker {
-			return a.site.kind.Join(ctx, action.Node, clusters.Worker, log)
+			return a.live.cluster.(clusters.Joiner).Join(ctx, action.Node, clusters.Worker, log)
 		}
 		a.expectReleasesEtcd(action.Node)
-		return a.site.kind.Join(ctx, action.Node, clusters.ControlPlane, log)
+		return a.live.cluster.(clusters.Joiner).Join(ctx, action.Node, clusters.ControlPlane, log)
 	case scenario.Reset:
-		if err := a.site.kind.Reset(ctx, action.Node, log); err != nil {
+		if err := a.live.cluster.(clusters.Joiner).Reset(ctx, action.Node, log); err != nil {
 			return err
 		}
 		return operations.Forget(ctx, cluster, cluster.Node(action.Node), log)
 	case scenario.ForgetNode:
-		if err := a.site.kind.GiveUp(action.Node); err != nil {
+		if err := a.live.cluster.(clusters.Joiner).GiveUp(action.Node); err != nil {
 			return err
 		}
 		return operations.Forget(ctx, cluster, cluster.Node(action.Node), log)
@@ -109,7 +109,7 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 	}
 	err = fault.Inject(ctx, log)
 	a.mu.Lock()
-	a.site.injected = append(a.site.injected, injected{fault, step})
+	a.live.injected = append(a.live.injected, injected{fault, step})
 	a.mu.Unlock()
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 func (a *arm) bind(ctx context.Context, action scenario.Action, ran *evidence.Step) (scenario.Action, error) {
 	return scenario.Bind(action, func(role string) (node string, err error) {
 		err = wait.Until(ctx, "the "+role, time.Second, func(ctx context.Context) (err error) {
-			node, err = observe.Pick(ctx, a.site.clients, role)
+			node, err = observe.Pick(ctx, a.live.clients, role)
 			return err
 		})
 		if err == nil {
@@ -143,7 +143,7 @@ func (a *arm) bind(ctx context.Context, action scenario.Action, ran *evidence.St
 func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error) {
 	named := func(fault injected) bool { return fault.step.ID == id }
 	a.mu.Lock()
-	faulty := slices.Clone(a.site.injected)
+	faulty := slices.Clone(a.live.injected)
 	a.mu.Unlock()
 	i := slices.IndexFunc(faulty, named)
 	if i < 0 {
@@ -156,16 +156,16 @@ func (a *arm) heal(ctx context.Context, id string, log io.Writer) (string, error
 	if err == nil {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.site.injected = slices.DeleteFunc(a.site.injected, named)
+		a.live.injected = slices.DeleteFunc(a.live.injected, named)
 	}
 	return seen, err
 }
 
 func (a *arm) upgrade(ctx context.Context, action scenario.KubeadmUpgrade, log io.Writer) error {
-	etcd := operations.EtcdImage(ctx, a.site.cluster)
+	etcd := operations.EtcdImage(ctx, a.live.cluster)
 	err := operations.Upgrade{
-		Cluster: a.site.cluster, To: action.To, Timeouts: a.plan.Timeouts.ForKubeadm(), Log: log,
-		Missed:    func(node clusters.Node) { a.site.behind.Store(node.Name(), true) },
+		Cluster: a.live.cluster, To: action.To, Timeouts: a.plan.Timeouts.ForKubeadm(), Log: log,
+		Missed:    func(node clusters.Node) { a.live.behind.Store(node.Name(), true) },
 		UnpinEtcd: a.plan.Cluster.Versions["etcd"] != "",
 		Settle:    func(ctx context.Context, node clusters.Node) error { return a.awaitUpgraded(ctx, node, action.To) },
 		Lone:      func(ctx context.Context, node clusters.Node) { a.awaitLone(ctx, node, action.To) },
@@ -192,7 +192,7 @@ func (a *arm) expectReleasesEtcd(node string) {
 
 // catchUp gives a spare the release of an upgrade that it was down for.
 func (a *arm) catchUp(ctx context.Context, node clusters.Node, log io.Writer) error {
-	if _, missed := a.site.behind.LoadAndDelete(node.Name()); !missed {
+	if _, missed := a.live.behind.LoadAndDelete(node.Name()); !missed {
 		return nil
 	}
 	to, err := release.Parse(a.record.Target.Kubernetes)
@@ -203,7 +203,7 @@ func (a *arm) catchUp(ctx context.Context, node clusters.Node, log io.Writer) er
 }
 
 func (a *arm) rollout(ctx context.Context, to release.Version) error {
-	if err := a.site.capd.Rollout(ctx, to); err != nil {
+	if err := a.live.clients.Managed.Rollout(ctx, to); err != nil {
 		return err
 	}
 	target := a.targetAt(to, "")

@@ -11,7 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
@@ -30,7 +31,7 @@ const (
 type arm struct {
 	*experiment
 	dir      artifacts.Evidence
-	site     *site
+	live     *liveCluster
 	start    time.Time
 	timeline *artifacts.Timeline
 	values   *rand.Rand
@@ -39,7 +40,7 @@ type arm struct {
 	// stopWatching ends the observers. It does nothing while there are none.
 	stopWatching func()
 
-	// mu guards record and the site's faults while the fault runs beside the trigger.
+	// mu guards record and the cluster's faults while the fault runs beside the trigger.
 	mu     sync.Mutex
 	record evidence.Record
 	// missed lists what could not be collected at the one moment when it was there.
@@ -54,12 +55,12 @@ type arm struct {
 
 // newCluster is a new arm with a cluster of its own. That is not named for the arm, as its snapshot serves others too.
 func (e *experiment) newCluster(name string) *arm {
-	return e.newArm(name, e.newSite(fmt.Sprintf("relapse-%.8s", cache.Key(string(e.dir), name))))
+	return e.newArm(name, e.newLiveCluster(fmt.Sprintf("relapse-%.8s", cache.Key(string(e.dir), name))))
 }
 
-func (e *experiment) newArm(name string, on *site) *arm {
+func (e *experiment) newArm(name string, on *liveCluster) *arm {
 	a := &arm{
-		experiment: e, dir: artifacts.Evidence{Dir: e.dir.Sub(name), Matcher: verdict.NewMatcher(e.plan)}, start: time.Now(), stopWatching: func() {}, site: on,
+		experiment: e, dir: artifacts.Evidence{Dir: e.dir.Sub(name), Matcher: verdict.NewMatcher(e.plan)}, start: time.Now(), stopWatching: func() {}, live: on,
 		printed: map[int]string{}, record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
 	}
 	a.timeline = a.dir.Timeline()
@@ -71,7 +72,7 @@ func (e *experiment) newArm(name string, on *site) *arm {
 
 // successor is a new arm on the same cluster, which answers for the same writes.
 func (a *arm) successor(name string) *arm {
-	next := a.newArm(name, a.site)
+	next := a.newArm(name, a.live)
 	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
 	next.watchFor = verdict.WatchAfterRemedy(a.saved, a.record)
 	next.record.Snapshot, next.record.DeploymentBefore = a.record.Snapshot, a.record.DeploymentBefore
@@ -140,7 +141,7 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 func (a *arm) watch(ctx context.Context) {
 	a.record.Observed = true
 	ctx, cancel := context.WithCancel(ctx)
-	stop := observe.Watch(ctx, a.site.clients, a.record.Arm, a.plan.Checks(), func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
+	stop := observe.Watch(ctx, a.live.clients, a.record.Arm, a.plan.Checks(), func(event evidence.Event) { a.keep(a.timeline.Add(event)) })
 	var witness sync.WaitGroup
 	witness.Go(func() { a.witness(ctx) })
 	a.stopWatching = func() {
@@ -151,7 +152,7 @@ func (a *arm) watch(ctx context.Context) {
 }
 
 func (a *arm) write(ctx context.Context) error {
-	acknowledged, err := observe.Write(ctx, a.site.clients, a.record.Arm, a.values)
+	acknowledged, err := observe.Write(ctx, a.live.clients, a.record.Arm, a.values)
 	maps.Copy(a.record.Writes, acknowledged)
 	return err
 }
@@ -187,15 +188,15 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 		return
 	}
 	_ = a.do("check the invariants", func() error {
-		a.record.Deployment = new(evidence.Saw(observe.Deploy(ctx, a.site.clients, "relapse-"+a.record.Arm, deployLimit)))
+		a.record.Deployment = new(evidence.Saw(observe.Deploy(ctx, a.live.clients, "relapse-"+a.record.Arm, deployLimit)))
 		return a.awaitConverged(ctx)
 	})
 }
 
 // saveState writes the record and a new look at the cluster.
 func (a *arm) saveState(ctx context.Context) {
-	workloads := observe.Workloads(ctx, a.site.clients, a.workloads())
-	state := observe.State(ctx, a.site.clients)
+	workloads := observe.Workloads(ctx, a.live.clients, a.workloads())
+	state := observe.State(ctx, a.live.clients)
 	state.Workloads, state.OwnKubelet = workloads, a.ownKubelet()
 	// A look that was cut short shows a healthy cluster as down.
 	if ctx.Err() == nil {
@@ -220,13 +221,13 @@ func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
 	if trouble == nil {
 		ctx, cancel := windUp(ctx)
 		defer cancel()
-		trouble = observe.NodesUsable(ctx, a.site.cluster)
+		trouble = observe.NodesUsable(ctx, a.live.cluster)
 	}
-	if trouble == nil && a.site.capd != nil {
-		trouble, a.record.Surplus = a.site.capd.Trouble(), a.site.capd.Surplus()
+	if managed, is := a.live.cluster.(clusters.Managed); is && trouble == nil {
+		trouble, a.record.Surplus = managed.Trouble(), managed.Surplus()
 	}
 	if trouble == nil {
-		if err := observe.Unpullable(ctx, a.site.clients); err != nil {
+		if err := observe.Unpullable(ctx, a.live.clients); err != nil {
 			a.record.Unpullable = err.Error()
 		}
 	}
@@ -234,9 +235,9 @@ func (a *arm) close(ctx context.Context, trouble error) verdict.Arm {
 		a.record.Environment = trouble.Error()
 	}
 	// A Machine may still leave, and its logs must not be written after the seal.
-	a.site.collecting.Lock()
+	a.live.collecting.Lock()
 	a.sealed.Store(true)
-	a.site.collecting.Unlock()
+	a.live.collecting.Unlock()
 	a.saveRecord()
 	a.keep(a.dir.RedactAgain())
 	judged := a.judge(a.record.Arm)

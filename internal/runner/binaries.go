@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/relapse/relapse/internal/clusters"
-	"github.com/relapse/relapse/internal/clusters/images"
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/clusters/images"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/operations"
 	"github.com/relapse/relapse/internal/release"
@@ -123,9 +123,9 @@ func (a *arm) lookForOwn(ctx context.Context) (all bool) {
 }
 
 func (a *arm) findOwn(ctx context.Context, binary release.Binary) string {
-	nodes := clusters.With(a.site.cluster, clusters.ControlPlane, clusters.Worker)
+	nodes := clusters.With(a.live.cluster, clusters.ControlPlane, clusters.Worker)
 	if binary.IsManager() {
-		nodes = []clusters.Node{a.site.clients.Node(release.Management)}
+		nodes = []clusters.Node{a.live.clients.Node(release.Management)}
 	}
 	files, verb := "/proc/[0-9]*/exe", "ran as"
 	// These two end too soon to be caught running.

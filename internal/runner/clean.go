@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/relapse/relapse/clusters/engine"
+	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/kept"
 	"github.com/relapse/relapse/internal/cache"
-	"github.com/relapse/relapse/internal/clusters/engine"
-	"github.com/relapse/relapse/internal/clusters/images"
-	"github.com/relapse/relapse/internal/clusters/kept"
 )
 
 // Clean removes the clusters that runs have kept or left, the node images and the private engine, and with

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/relapse/relapse/clusters/kept"
+	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters/kept"
-	"github.com/relapse/relapse/internal/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
@@ -42,7 +42,7 @@ func (e *experiment) targetAt(to release.Version, etcdBefore string) evidence.Ta
 
 func (a *arm) boot(ctx context.Context) error {
 	// A snapshot from which no fit cluster came must not serve again.
-	if management := a.site.management; management != nil {
+	if management := a.live.management; management != nil {
 		if err := a.bootManagement(ctx); err != nil {
 			if ctx.Err() == nil {
 				err = errors.Join(err, management.Distrust())
@@ -51,8 +51,8 @@ func (a *arm) boot(ctx context.Context) error {
 		}
 	}
 	err := a.bootCluster(ctx)
-	if err != nil && ctx.Err() == nil && a.site.kind != nil {
-		err = errors.Join(err, a.site.kind.Distrust())
+	if err != nil && ctx.Err() == nil && a.live.kind != nil {
+		err = errors.Join(err, a.live.kind.Distrust())
 	}
 	return err
 }
@@ -63,24 +63,24 @@ func (a *arm) bootCluster(ctx context.Context) error {
 	verb := "restore"
 	// A snapshot would keep the secret in the cache.
 	fresh := a.Fresh || a.plan.PatchesHoldSecrets()
-	if fresh || a.site.capd != nil {
+	if fresh || a.live.capd != nil {
 		verb = "create"
 	}
 	err := a.do(verb+" a "+a.plan.Cluster.Kubernetes.String()+" cluster", func() error {
 		err := a.dir.Stream("steps/00-create.log", func(log io.Writer) (err error) {
 			switch {
-			case a.site.capd != nil:
-				return a.site.capd.Create(ctx, log)
+			case a.live.capd != nil:
+				return a.live.capd.Create(ctx, log)
 			case fresh:
-				return a.site.kind.Create(ctx, a.store(), log)
+				return a.live.kind.Create(ctx, a.store(), log)
 			}
-			a.record.Snapshot, err = a.site.kind.Restore(ctx, kind.Restoring{
-				Cache: a.store(), Log: log, Tell: a.tell, Finish: func(ctx context.Context) error { return AwaitReady(ctx, a.site.kind) },
+			a.record.Snapshot, err = a.live.kind.Restore(ctx, kind.Restoring{
+				Cache: a.store(), Log: log, Tell: a.tell, Finish: func(ctx context.Context) error { return AwaitReady(ctx, a.live.kind) },
 			})
 			return err
 		})
 		if err == nil {
-			a.site.clients, err = access.Open(ctx, a.site.cluster)
+			a.live.clients, err = access.Open(ctx, a.live.cluster)
 		}
 		return err
 	})
@@ -88,13 +88,13 @@ func (a *arm) bootCluster(ctx context.Context) error {
 		return err
 	}
 	for _, secret := range a.plan.Secrets {
-		a.site.clients.Capture(secret.Name, secret.Value)
+		a.live.clients.Capture(secret.Name, secret.Value)
 	}
-	return a.do("wait for the control plane and DNS", func() error { return awaitReady(ctx, a.site.clients) })
+	return a.do("wait for the control plane and DNS", func() error { return awaitReady(ctx, a.live.clients) })
 }
 
 func (a *arm) bootManagement(ctx context.Context) error {
-	management := a.site.management
+	management := a.live.management
 	verb := "restore"
 	if a.Fresh {
 		verb = "create"
@@ -123,7 +123,7 @@ func (a *arm) tell(line string) {
 func (a *arm) healLeftovers(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	for _, fault := range slices.Backward(a.site.injected) {
+	for _, fault := range slices.Backward(a.live.injected) {
 		_ = a.do(fmt.Sprintf("heal step %d", fault.step.Number), func() error { return brief(fault.Heal(ctx, io.Discard)) })
 	}
 }
@@ -134,17 +134,17 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 	if last != verdict.Held && (!a.keeping() || ctx.Err() != nil) {
 		a.healLeftovers(ctx)
 	}
-	if a.site.clients != nil {
-		if err = a.site.clients.Close(); a.Examine != nil && ctx.Err() == nil {
-			a.Examine(ctx, a.site.cluster)
+	if a.live.clients != nil {
+		if err = a.live.clients.Close(); a.Examine != nil && ctx.Err() == nil {
+			a.Examine(ctx, a.live.cluster)
 		}
 	}
-	if a.keeping() && a.site.exists(ctx) {
-		return errors.Join(err, a.register(), a.site.release())
+	if a.keeping() && a.live.exists(ctx) {
+		return errors.Join(err, a.register(), a.live.release())
 	}
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	if err := a.do("delete the cluster", func() error { return a.site.delete(ctx) }); err != nil {
+	if err := a.do("delete the cluster", func() error { return a.live.delete(ctx) }); err != nil {
 		return fmt.Errorf("a cluster is left, so run relapse clean: %w", err)
 	}
 	return err
@@ -152,12 +152,12 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 
 // register lets relapse shell and its like find a cluster that stays.
 func (a *arm) register() error {
-	cluster := kept.Cluster{Name: a.site.name(), Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private, Run: a.engine.Run}
-	for _, node := range a.site.cluster.Nodes() {
+	cluster := kept.Cluster{Name: a.live.name(), Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private, Run: a.engine.Run}
+	for _, node := range a.live.cluster.Nodes() {
 		cluster.Add(node)
 	}
-	if a.site.management != nil {
-		cluster.Add(a.site.management.Node())
+	if a.live.management != nil {
+		cluster.Add(a.live.management.Node())
 		a.Progress.Printf("the management cluster is kept as the node %s, but CAPD can no longer reach the engine", release.Management)
 	}
 	a.Progress.Printf("%s: the cluster %s is kept until relapse clean; look into it with relapse shell, kubectl, etcdctl and logs", a.record.Arm, cluster.Name)

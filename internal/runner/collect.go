@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/relapse/relapse/internal/clusters"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
@@ -14,14 +14,14 @@ import (
 // collect also runs after an interrupt.
 func (a *arm) collect(ctx context.Context) {
 	_ = a.do("collect the evidence", func() error {
-		a.site.collecting.Lock()
-		defer a.site.collecting.Unlock()
+		a.live.collecting.Lock()
+		defer a.live.collecting.Unlock()
 		ctx, cancel := windUp(ctx)
 		defer cancel()
-		if a.site.clients != nil {
-			observe.LearnSecrets(ctx, a.site.clients)
+		if a.live.clients != nil {
+			observe.LearnSecrets(ctx, a.live.clients)
 		}
-		missed := collect.Cluster(ctx, a.dir, a.site.cluster, a.site.clients)
+		missed := collect.Cluster(ctx, a.dir, a.live.cluster, a.live.clients)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.record.Uncollected = slices.Concat(a.missed, missed)
@@ -35,13 +35,13 @@ func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
 	a.keep(a.dir.WriteJSON(evidence.BeforeFile, state))
 	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
 	defer cancel()
-	a.miss(collect.Manifests(ctx, a.dir, a.site.cluster))
+	a.miss(collect.Manifests(ctx, a.dir, a.live.cluster))
 }
 
 // collectNode saves the logs that are about to go with a Machine.
 func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
-	a.site.collecting.Lock()
-	defer a.site.collecting.Unlock()
+	a.live.collecting.Lock()
+	defer a.live.collecting.Unlock()
 	if a.sealed.Load() {
 		return
 	}
@@ -55,14 +55,14 @@ func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 func (a *arm) collectMoment(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	if managed := a.site.clients.Managed; managed != nil {
+	if managed := a.live.clients.Managed; managed != nil {
 		a.miss(collect.Goroutines(ctx, a.dir, managed))
 	}
 	a.lookForOwn(ctx)
 	files := map[string]evidence.Probe[bool]{}
 	for _, check := range a.plan.Checks() {
 		if file, is := check.(scenario.FileCheck); is {
-			exists, missed := collect.File(ctx, a.dir, a.site.clients.Node(file.Node), file.Path, file.Matches != nil)
+			exists, missed := collect.File(ctx, a.dir, a.live.clients.Node(file.Node), file.Path, file.Matches != nil)
 			files[evidence.FileOf(file.Node, file.Path)] = exists
 			a.miss(missed)
 		}

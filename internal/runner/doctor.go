@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/relapse/relapse/clusters/engine"
+	"github.com/relapse/relapse/clusters/images"
 	"github.com/relapse/relapse/internal/cache"
-	"github.com/relapse/relapse/internal/clusters/engine"
-	"github.com/relapse/relapse/internal/clusters/images"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/release"
 )

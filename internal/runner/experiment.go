@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/redact"
@@ -23,18 +23,18 @@ import (
 
 // experiment is one plan being run.
 type experiment struct {
-	*Bench
+	*Runner
 	// plan has the secrets, and saved is the same as the evidence has it, which is what is shown and judged by.
 	plan, saved scenario.Plan
 	dir         artifacts.Dir
 	supplies    supplies
 	// only is the one arm to run, unless it is empty.
 	only string
-	// seated is called once the last arm has its seat. prefix tells the plan's progress from that of others.
-	seated func()
-	prefix string
+	// admitted is called once the last arm has its slot. prefix tells the plan's progress from that of others.
+	admitted func()
+	prefix   string
 
-	// saving guards result while arms run side by side. It is the Bench's result with this index.
+	// saving guards result while arms run side by side. It is the Runner's result with this index.
 	saving sync.Mutex
 	result artifacts.Result
 	index  int
@@ -61,35 +61,35 @@ func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 }
 
 // next gives a plan that is run again the next seed, and a directory of its own.
-func (b *Bench) next(plan scenario.Plan) *experiment {
-	dir := b.Dir.Sub(plan.ID())
+func (r *Runner) next(plan scenario.Plan) *experiment {
+	dir := r.Dir.Sub(plan.ID())
 	if plan.Default {
-		dir = b.Dir.Sub(plan.Scenario)
+		dir = r.Dir.Sub(plan.Scenario)
 	}
-	b.mu.Lock()
-	if b.runsOf == nil {
-		b.runsOf, b.runsIn = map[string]int{}, map[artifacts.Dir]int{}
+	r.mu.Lock()
+	if r.runsOf == nil {
+		r.runsOf, r.runsIn = map[string]int{}, map[artifacts.Dir]int{}
 	}
 	// Two files may give one name to scenarios whose first cases differ, so the directories are counted on their own.
-	earlier, sharing := b.runsOf[plan.ID()], b.runsIn[dir]
-	b.runsOf[plan.ID()]++
-	b.runsIn[dir]++
-	b.mu.Unlock()
+	earlier, sharing := r.runsOf[plan.ID()], r.runsIn[dir]
+	r.runsOf[plan.ID()]++
+	r.runsIn[dir]++
+	r.mu.Unlock()
 	if sharing > 0 {
 		dir += artifacts.Dir(fmt.Sprintf(".%d", sharing+1))
 	}
-	return b.begin(plan, dir, earlier)
+	return r.begin(plan, dir, earlier)
 }
 
-func (b *Bench) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
-	seed := max(b.Seed, 1) + uint64(earlier)
-	e := &experiment{Bench: b, plan: plan, dir: dir, seated: func() {}, result: artifacts.Result{
+func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
+	seed := max(r.Seed, 1) + uint64(earlier)
+	e := &experiment{Runner: r, plan: plan, dir: dir, admitted: func() {}, result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
 		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: []string{plan.Cluster.Kubernetes.String()},
 		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
 		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
-	if plan.Cluster.Provider == scenario.CAPD {
+	if plan.Cluster.Managed() {
 		e.result.ClusterAPI = plan.Cluster.ClusterAPI.String()
 	}
 	for _, target := range plan.Targets() {
@@ -100,9 +100,9 @@ func (b *Bench) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *exper
 			Name: name, Verdict: verdict.Skipped, Reason: artifacts.NotReached, Checks: []verdict.Check{},
 		}})
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	e.index, b.results = len(b.results), append(b.results, e.published())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.index, r.results = len(r.results), append(r.results, e.published())
 	return e
 }
 
@@ -134,7 +134,7 @@ func (e *experiment) arms(ctx context.Context) error {
 
 	var control errgroup.Group
 	if e.only != evidence.Fault {
-		leave := e.seating().take(ctx, e.plan.Cluster)
+		leave := e.capacity().take(ctx, e.plan.Cluster)
 		control.Go(func() error {
 			defer leave()
 			a := e.newCluster(evidence.Control)
@@ -145,8 +145,8 @@ func (e *experiment) arms(ctx context.Context) error {
 	if e.only == evidence.Control {
 		return control.Wait()
 	}
-	leave := e.seating().take(ctx, e.plan.Cluster)
-	e.seated()
+	leave := e.capacity().take(ctx, e.plan.Cluster)
+	e.admitted()
 	var err error
 	if ctx.Err() == nil && e.result.Held == "" {
 		err = e.faultAndRecovery(ctx)
@@ -179,7 +179,7 @@ func (e *experiment) faultAndRecovery(ctx context.Context) error {
 func (e *experiment) provoke(ctx context.Context, a *arm) verdict.Arm {
 	judged := a.provoke(ctx)
 	failed := judged.Verdict != verdict.Held && judged.Verdict != verdict.NotReproduced
-	if e.Hold && e.result.Try == "" && failed && ctx.Err() == nil && a.site.exists(ctx) {
+	if e.Hold && e.result.Try == "" && failed && ctx.Err() == nil && a.live.exists(ctx) {
 		e.result.Held = judged.Name
 	}
 	e.report(judged)

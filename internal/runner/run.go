@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/clusters/kind"
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/scenario"
@@ -14,35 +14,35 @@ import (
 
 // RunAll runs the arms of each plan, as many side by side as there is room for, and calls ended as each plan ends.
 // Its error is for results that could not be saved and clusters that could not be removed.
-func (b *Bench) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
+func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
 	for i, plan := range plans {
-		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && b.seating().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
-			_, _ = b.setUp(ctx, plan)
+		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && r.capacity().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
+			_, _ = r.setUp(ctx, plan)
 		}
 	}
 	var running sync.WaitGroup
 	var reporting sync.Mutex
 	for i, plan := range plans {
 		// A plan's time starts once there is room for it.
-		b.seating().take(ctx, plan.Cluster)()
+		r.capacity().take(ctx, plan.Cluster)()
 		// After an interrupt each plan still gets a result, which says that it did not run. Its repeats need none.
 		if ctx.Err() != nil && i > 0 && repeats(plan, plans[i-1]) {
 			continue
 		}
-		e, seated := b.next(plan), make(chan struct{})
-		e.seated = sync.OnceFunc(func() { close(seated) })
-		if len(plans) > 1 && b.seating().size > 1 {
+		e, admitted := r.next(plan), make(chan struct{})
+		e.admitted = sync.OnceFunc(func() { close(admitted) })
+		if len(plans) > 1 && r.capacity().size > 1 {
 			e.prefix = e.dir.Base() + " "
 		}
 		running.Go(func() {
-			defer e.seated()
+			defer e.admitted()
 			result, err := e.run(ctx)
 			reporting.Lock()
 			defer reporting.Unlock()
 			ended(result, err)
 		})
-		<-seated
+		<-admitted
 	}
 	running.Wait()
 }
@@ -53,25 +53,25 @@ func repeats(plan, before scenario.Plan) bool {
 }
 
 // RunControl runs the control arm alone. The tests of steps need no more.
-func (b *Bench) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
-	e := b.next(plan)
+func (r *Runner) RunControl(ctx context.Context, plan scenario.Plan) (artifacts.Result, error) {
+	e := r.next(plan)
 	e.only = evidence.Control
 	return e.run(ctx)
 }
 
 // Try runs the control arm or the fault arm alone, for a search that calls the plan name.
-func (b *Bench) Try(ctx context.Context, plan scenario.Plan, arm, name string) (artifacts.Result, error) {
-	earlier := b.Begun()
-	e := b.begin(plan, b.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
+func (r *Runner) Try(ctx context.Context, plan scenario.Plan, arm, name string) (artifacts.Result, error) {
+	earlier := r.Begun()
+	e := r.begin(plan, r.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
 	e.only, e.result.Try = arm, name
 	return e.run(ctx)
 }
 
 // Kind returns the cluster that an arm of a plan would start, for a benchmark to start.
-func (b *Bench) Kind(ctx context.Context, plan scenario.Plan, name string) (*kind.Cluster, error) {
-	supplies, err := b.setUp(ctx, plan)
+func (r *Runner) Kind(ctx context.Context, plan scenario.Plan, name string) (*kind.Cluster, error) {
+	supplies, err := r.setUp(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
-	return (&experiment{Bench: b, plan: plan, supplies: supplies}).newSite(name).kind, nil
+	return (&experiment{Runner: r, plan: plan, supplies: supplies}).newLiveCluster(name).kind, nil
 }

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/relapse/relapse/internal/artifacts"
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/verdict"
 )
 

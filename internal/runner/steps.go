@@ -72,7 +72,7 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		}
 		// Its last line is about to be printed, and may have the value of a Secret that it has just made.
 		if err != nil {
-			observe.LearnSecrets(ctx, a.site.clients)
+			observe.LearnSecrets(ctx, a.live.clients)
 		}
 		return err
 	})

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/artifacts"
-	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/faults"
 	"github.com/relapse/relapse/internal/logs"
@@ -40,8 +40,8 @@ trigger: [{id: look, command: {node: cp-0, run: look}}], signature: [{step: {id:
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &experiment{Bench: &Bench{Progress: progress.New(io.Discard)}, plan: s.Plans[0], saved: s.Plans[0], dir: artifacts.Dir(t.TempDir())}
-	return e.newArm(evidence.Fault, &site{clients: &access.Cluster{Cluster: node}})
+	e := &experiment{Runner: &Runner{Progress: progress.New(io.Discard)}, plan: s.Plans[0], saved: s.Plans[0], dir: artifacts.Dir(t.TempDir())}
+	return e.newArm(evidence.Fault, &liveCluster{clients: &access.Cluster{Cluster: node}})
 }
 
 const oneFault = `fault: [{id: it, removeFile: {node: cp-0, path: /a}}]`
@@ -76,7 +76,7 @@ func (s *stubborn) Heal(context.Context, io.Writer) error {
 
 func TestAFaultThatHealHasFailedOnIsHealedAsTheArmEnds(t *testing.T) {
 	a, fault := armOf(t, oneFault, fakeNode{}), &stubborn{}
-	a.site.injected = []injected{{fault, a.plan.Fault[0]}}
+	a.live.injected = []injected{{fault, a.plan.Fault[0]}}
 	if _, err := a.heal(t.Context(), "it", io.Discard); err == nil {
 		t.Error("the step succeeded")
 	}

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/relapse/relapse/internal/clusters/images"
-	"github.com/relapse/relapse/internal/clusters/nodes"
+	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/nodes"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
@@ -55,7 +55,7 @@ func gatherAll(ctx context.Context, source images.Source, plan scenario.Plan) (s
 		return s, err
 	}
 	booted, staged := []release.Version{layout.Kubernetes}, plan.Targets()
-	if layout.Provider == scenario.CAPD {
+	if layout.Managed() {
 		booted = append(booted, staged...)
 		staged = booted
 	}
@@ -76,7 +76,7 @@ func gatherAll(ctx context.Context, source images.Source, plan scenario.Plan) (s
 			return s, err
 		}
 	}
-	if layout.Provider == scenario.CAPD {
+	if layout.Managed() {
 		if s.managers, err = source.Managers(ctx, layout.ClusterAPI, s.releases[layout.Kubernetes]); err != nil {
 			return s, err
 		}

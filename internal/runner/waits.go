@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/release"
@@ -69,7 +69,7 @@ func awaitReady(ctx context.Context, clients *access.Cluster) error {
 }
 
 func (a *arm) glance(ctx context.Context) evidence.State {
-	state := observe.Glance(ctx, a.site.clients)
+	state := observe.Glance(ctx, a.live.clients)
 	state.OwnKubelet = a.ownKubelet()
 	return state
 }
@@ -84,7 +84,7 @@ func (a *arm) awaitSettled(ctx context.Context, quiet, limit time.Duration) (las
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var since time.Time
-	err = awaitChange(ctx, a.site.clients, "the control plane to settle", lookInterval, func(ctx context.Context) error {
+	err = awaitChange(ctx, a.live.clients, "the control plane to settle", lookInterval, func(ctx context.Context) error {
 		state := a.glance(ctx)
 		fingerprint, err := verdict.Settled(state)
 		if err != nil || fingerprint != last {
@@ -127,8 +127,8 @@ func (a *arm) awaitKubelet(ctx context.Context, node clusters.Node, to release.V
 		}
 		want = strings.TrimPrefix(strings.TrimSpace(string(says)), "Kubernetes ")
 	}
-	return awaitChange(ctx, a.site.clients, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
-		if got := observe.Glance(ctx, a.site.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, want) {
+	return awaitChange(ctx, a.live.clients, node.Name()+" to come back", lookInterval, func(ctx context.Context) error {
+		if got := observe.Glance(ctx, a.live.clients).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, want) {
 			return fmt.Errorf("its kubelet is %q", got)
 		}
 		return nil
@@ -140,7 +140,7 @@ func (a *arm) awaitContainers(ctx context.Context) (state evidence.State, err er
 	err = wait.For(ctx, "the list of containers", lookInterval, time.Minute, func(ctx context.Context) error {
 		state = a.glance(ctx)
 		for _, node := range state.Nodes {
-			if node.Containers.Error != "" && a.site.clients.Node(node.Name).Power() == clusters.Running {
+			if node.Containers.Error != "" && a.live.clients.Node(node.Name).Power() == clusters.Running {
 				return errors.New(node.Containers.Error)
 			}
 		}

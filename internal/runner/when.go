@@ -61,7 +61,7 @@ func (a *arm) awaitTurn(ctx context.Context, step scenario.Step, since time.Time
 
 func (a *arm) awaitWhen(ctx context.Context, step scenario.Step, since time.Time) (seen string, err error) {
 	if _, ok := step.When.(scenario.OutputCondition); !ok {
-		return observe.Await(ctx, a.site.clients, step.When, since)
+		return observe.Await(ctx, a.live.clients, step.When, since)
 	}
 	err = wait.Until(ctx, step.When.String(), 100*time.Millisecond, func(context.Context) error {
 		a.mu.Lock()

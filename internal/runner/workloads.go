@@ -15,7 +15,7 @@ func (a *arm) workloads() []scenario.Object {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var steps []scenario.Step
-	for _, fault := range a.site.injected {
+	for _, fault := range a.live.injected {
 		steps = append(steps, fault.step)
 	}
 	return wantedReady(steps)
@@ -44,7 +44,7 @@ func (a *arm) awaitReady(ctx context.Context, step scenario.Step) error {
 	if _, waived := a.plan.Waived[scenario.WorkloadsReady]; waived || step.Number <= len(a.plan.Arrange) {
 		return nil
 	}
-	return observe.AwaitWorkloads(ctx, a.site.clients, wantedReady([]scenario.Step{step}))
+	return observe.AwaitWorkloads(ctx, a.live.clients, wantedReady([]scenario.Step{step}))
 }
 
 // awaitArranged waits for as long as the longest deadline of an apply.
@@ -61,7 +61,7 @@ func (a *arm) awaitArranged(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	return a.do("wait for what was applied to become ready", func() error { return observe.AwaitWorkloads(ctx, a.site.clients, objects) })
+	return a.do("wait for what was applied to become ready", func() error { return observe.AwaitWorkloads(ctx, a.live.clients, objects) })
 }
 
 // tryProbe finds out, before the fault, whether the scenario's own settings keep relapse's Deployment from running.
@@ -72,10 +72,10 @@ func (a *arm) tryProbe(ctx context.Context) {
 	}
 	const name = "relapse-before"
 	_ = a.do("try a Deployment on the cluster as it is arranged", func() error {
-		seen, err := observe.Deploy(ctx, a.site.clients, name, deployLimit)
+		seen, err := observe.Deploy(ctx, a.live.clients, name, deployLimit)
 		if a.record.DeploymentBefore = new(evidence.Saw(seen, err)); err != nil {
 			return err
 		}
-		return observe.Undeploy(ctx, a.site.clients, name)
+		return observe.Undeploy(ctx, a.live.clients, name)
 	})
 }

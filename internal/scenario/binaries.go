@@ -18,7 +18,7 @@ func (p Plan) WithBinary(binary release.Binary) (Plan, error) {
 		binary.Release = releases[len(releases)-1]
 	}
 	switch {
-	case binary.IsManager() && p.Cluster.Provider != CAPD:
+	case binary.IsManager() && !p.Cluster.Managed():
 		return p, fmt.Errorf("%s has no Cluster API, so it would never run %s", p.ID(), binary.Name)
 	case !slices.Contains(releases, binary.Release):
 		return p, fmt.Errorf("%s never runs %s of %s in its control arm (valid: %s)", p.ID(), binary.Name, binary.Release, list(each(releases, release.Version.String)))

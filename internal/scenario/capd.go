@@ -18,7 +18,7 @@ const (
 // checkProvider refuses the fields that the provider cannot honour.
 func (d draft) checkProvider(c Cluster) {
 	clusterAPI := d.cluster.clusterAPI
-	if c.Provider != CAPD {
+	if !c.Managed() {
 		if clusterAPI.line != 0 {
 			d.failf(clusterAPI.line, "clusterAPI needs provider: capd")
 		}

@@ -35,7 +35,7 @@ func (c draftCluster) flawed(keys ...string) bool {
 // unsureNodes reports whether a mistake hides which nodes the cluster has, and of what kind.
 func (d draft) unsureNodes() bool {
 	c := d.cluster
-	if c.Provider != CAPD {
+	if !c.Managed() {
 		return c.line == 0 || c.clusterAPI.line != 0 || c.flawed("provider", "controlPlanes", "workers", "spares")
 	}
 	return c.flawed("controlPlanes", "kubernetes") || slices.ContainsFunc(d.steps(), func(step draftStep) bool {
@@ -57,7 +57,7 @@ func (v value) cluster(c draftCluster) draftCluster {
 			c.fields[key] = inherited[key]
 		}
 	}
-	c.Provider = cmp.Or(m.optional("provider").oneOf(Kind, CAPD), c.Provider)
+	c.Provider = cmp.Or(m.optional("provider").oneOf(providerNames()...), c.Provider)
 	c.clusterAPI = m.optional("clusterAPI").version(c.clusterAPI)
 	c.kubernetes = m.optional("kubernetes").version(c.kubernetes)
 	c.upgradeTo = m.optional("upgradeTo").version(c.upgradeTo)
@@ -93,7 +93,7 @@ func (v value) controlPlanes(fallback int) int {
 func (d draft) resolveCluster() Cluster {
 	c := d.cluster.Cluster
 	c.Kubernetes, c.ClusterAPI = d.cluster.kubernetes.Version, d.cluster.clusterAPI.Version
-	if c.Provider == CAPD {
+	if c.Managed() {
 		c.Later = d.laterMachines()
 	}
 	c.Versions, c.Patches, c.Disks = maps.Clone(c.Versions), slices.Clone(c.Patches), slices.Clone(c.Disks)
@@ -103,7 +103,7 @@ func (d draft) resolveCluster() Cluster {
 	if !d.cluster.flawed("provider") {
 		d.checkProvider(c)
 	}
-	if c.NoLeaderElection && c.CanGrow() && c.Provider != CAPD && !d.cluster.flawed("leaderElection", "controlPlanes", "spares") {
+	if c.NoLeaderElection && c.CanGrow() && !c.Managed() && !d.cluster.flawed("leaderElection", "controlPlanes", "spares") {
 		d.failf(d.cluster.electionLine, "leaderElection: false needs one control plane and no spares, or several schedulers would act at once")
 	}
 	return c

@@ -44,7 +44,7 @@ func (p Plan) DescribeCluster() []string {
 	if p.Cluster.NoLeaderElection {
 		lines = append(lines, "Leader election: off (upstream on)")
 	}
-	if p.Cluster.Provider == CAPD {
+	if p.Cluster.Managed() {
 		lines = append(lines, fmt.Sprintf("Cluster API: %s, its managers without leases or liveness probes (upstream has both)", p.Cluster.ClusterAPI))
 	}
 	return slices.Concat(lines,

@@ -25,11 +25,11 @@ func numbered(prefix string, count int) []string {
 func isWorker(node string) bool { return strings.HasPrefix(node, "worker-") }
 
 // CanGrow reports whether there can be a second control plane, and so whether there is a balancer.
-func (c Cluster) CanGrow() bool { return c.Provider == CAPD || c.ControlPlanes+c.Spares > 1 }
+func (c Cluster) CanGrow() bool { return c.Managed() || c.ControlPlanes+c.Spares > 1 }
 
 // Size is how many nodes run at most at one time. On CAPD those include the management node and a rollout's extra one.
 func (c Cluster) Size() int {
-	if c.Provider == CAPD {
+	if c.Managed() {
 		return c.ControlPlanes + 1 + min(c.Later, 1)
 	}
 	return c.ControlPlanes + c.Workers + c.Spares

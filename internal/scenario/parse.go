@@ -57,7 +57,7 @@ func (v value) scenario(source []byte) *Scenario {
 	base := draft{
 		reader: v.reader, line: v.line,
 		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source, Secrets: top.optional("secrets").secrets()},
-		cluster: draftCluster{Cluster: Cluster{Provider: Kind, ControlPlanes: 1}},
+		cluster: draftCluster{Cluster: Cluster{Provider: providerNames()[0], ControlPlanes: 1}},
 	}.with(top)
 	for _, d := range base.cases(top.optional("cases")) {
 		d.plan.Default = len(s.Plans) == 0

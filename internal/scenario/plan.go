@@ -4,6 +4,7 @@ package scenario
 import (
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -73,11 +74,12 @@ type Cluster struct {
 	Disks    []Disk
 }
 
-// The providers.
-const (
-	Kind = "kind"
-	CAPD = "capd"
-)
+// Managed reports whether Cluster API runs the cluster.
+func (c Cluster) Managed() bool { return clusters.CapabilitiesOf(c.Provider).Managed }
+
+func providerNames() []string {
+	return each(clusters.Providers(), func(provider clusters.Capabilities) string { return provider.Name })
+}
 
 // Patch is one of kubeadm's patches, which init, join and upgrade all apply.
 type Patch struct {

@@ -15,14 +15,16 @@ const (
 	DeletingMachine = evidence.DeletingMachine
 )
 
+var allRoles = []string{EtcdLeader, OldestMachine, NewestMachine, DeletingMachine}
+
 func (c Cluster) roles() []string {
-	if c.Provider == CAPD {
-		return []string{EtcdLeader, OldestMachine, NewestMachine, DeletingMachine}
+	if c.Managed() {
+		return allRoles
 	}
 	return []string{EtcdLeader}
 }
 
-func isRole(name string) bool { return slices.Contains(Cluster{Provider: CAPD}.roles(), name) }
+func isRole(name string) bool { return slices.Contains(allRoles, name) }
 
 // nodeFields are the fields of actions, conditions and checks that can name a node. Where one holds something else,
 // that is a path or an address, and so never reads as a role.

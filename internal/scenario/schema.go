@@ -37,7 +37,7 @@ var (
 // fieldSchemas has each field that is not plain text, by its name, which means the same in every kind that has it.
 func fieldSchemas() map[string]Schema {
 	schemas := map[string]Schema{
-		"provider": enum(Kind, CAPD), "ipFamily": enum("ipv4", "dual"), "family": enum(string(IPv4), string(IPv6)),
+		"provider": enum(providerNames()...), "ipFamily": enum("ipv4", "dual"), "family": enum(string(IPv4), string(IPv6)),
 		"as": enum("control-plane", "worker"), "at": enum("pre-drain", "pre-terminate"),
 		"fidelity": enum("real-cause", "stand-in", "aftermath"), "expect": enum("reproduced", "not-reproduced"),
 		"apiVersion": enum(apiVersion), "kind": enum("Scenario"),

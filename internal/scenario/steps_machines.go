@@ -14,7 +14,7 @@ const (
 
 func (a args) needsCAPD(v value) {
 	a.demand(v, func(s scope) error {
-		if s.Cluster.Provider != CAPD {
+		if !s.Cluster.Managed() {
 			return fmt.Errorf("%s needs Cluster API, so set cluster.provider to capd", v.name)
 		}
 		return nil
@@ -23,7 +23,7 @@ func (a args) needsCAPD(v value) {
 
 func (a args) needsKind(instead string) {
 	a.demand(a.value, func(s scope) error {
-		if s.Cluster.Provider == CAPD {
+		if s.Cluster.Managed() {
 			return fmt.Errorf("%s would go behind Cluster API's back; with provider capd, use %s", a.name, instead)
 		}
 		return nil

@@ -93,7 +93,7 @@ func retarget(steps []Step, target release.Version) []Step {
 }
 
 func (c Cluster) checkStart() error {
-	if c.Provider == CAPD {
+	if c.Managed() {
 		return checkCAPDStart(c.Kubernetes)
 	}
 	return checkStart(c.Kubernetes)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func etcdHealthy(s saved) (string, error) {
@@ -59,7 +58,7 @@ func etcdMembership(s saved) (string, error) {
 	} else {
 		findings = append(findings, compare("the API has the control-plane Nodes", labelled(*s.after)))
 	}
-	if s.plan.Cluster.Provider == scenario.CAPD {
+	if s.plan.Cluster.Managed() {
 		plane, err := controlPlane(s)
 		if err == nil {
 			err = compare("KCP has the Machines", machineNames(plane))

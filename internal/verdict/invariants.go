@@ -46,7 +46,7 @@ type invariant struct {
 func (i invariant) appliesTo(s saved) bool { return i.only == nil || i.only(s) }
 
 func wasObserved(s saved) bool  { return s.record.Observed }
-func isManaged(s saved) bool    { return s.plan.Cluster.Provider == scenario.CAPD }
+func isManaged(s saved) bool    { return s.plan.Cluster.Managed() }
 func hasWorkloads(s saved) bool { return s.after != nil && len(s.after.Workloads) > 0 }
 
 const invariantKind = "invariant"

@@ -25,7 +25,7 @@ func (f *fixture) deleting(from, to float64, machine int) {
 
 func TestKindHasNoMachinesToJudge(t *testing.T) {
 	f := observed()
-	f.provider, f.after.ControlPlane = scenario.Kind, nil
+	f.provider, f.after.ControlPlane = "kind", nil
 	if arm := f.judge(t, evidence.Recovery); arm.Verdict != Held || named(arm, scenario.MachinesConverged).Name != "" {
 		t.Errorf("got %+v", arm)
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func at(second float64) time.Time { return booted.Add(duration(second)) }
@@ -19,7 +18,7 @@ func observed() *fixture {
 	f := upgraded()
 	f.before, f.after = cluster("v1.33.4", "3.5.21"), cluster("v1.34.3", "3.6.5")
 	f.before.Time = at(0)
-	f.record.Observed, f.provider = true, scenario.CAPD
+	f.record.Observed, f.provider = true, "capd"
 	f.record.Target.Images["kube-proxy"], f.record.Target.Images["coredns"] = "r/kube-proxy:v1.34.3", "r/coredns:v1.34.3"
 	trigger := &f.record.Steps[1]
 	trigger.Section, trigger.Start, trigger.Seconds = evidence.InTrigger, at(10), 40

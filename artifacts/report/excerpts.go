@@ -1,0 +1,212 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
+)
+
+const (
+	// logBudget is for the lines of all files, and citedBudget for those that checks point to and their neighbours.
+	logBudget, citedBudget = 10 << 20, 2 << 20
+	// around is how many lines go with a cited one on each side.
+	around      = 8
+	maxLogLine  = 4 << 10
+	maxLogFiles = 2000
+)
+
+// logFile is as much of a file as the page has room for.
+type logFile struct {
+	Name  string    `json:"name"`
+	Lines []logLine `json:"lines"`
+	// Missing counts the lines that had no room.
+	Missing int `json:"missing"`
+	// Note says where else the lines are that it lacks on purpose.
+	Note string `json:"note,omitempty"`
+	// During is when its step ran, for a file whose lines have no times.
+	During *point `json:"during,omitempty"`
+
+	size int64
+}
+
+// logLine has NaN for its time if it has none.
+type logLine struct {
+	number int
+	at     float64
+	text   string
+}
+
+func (l logLine) MarshalJSON() ([]byte, error) {
+	text, err := json.Marshal(l.text)
+	if math.IsNaN(l.at) {
+		return fmt.Appendf(nil, "[%d,null,%s]", l.number, text), err
+	}
+	return fmt.Appendf(nil, "[%d,%g,%s]", l.number, l.at, text), err
+}
+
+// reading is the state of one pass over a run's files.
+type reading struct {
+	run   *runs.Run
+	clock clock
+	// cited has the lines that checks point to, by file.
+	cited     map[string][]int
+	citedRoom budget
+	// began is when each arm was first watched.
+	began map[string]float64
+}
+
+// excerpts gives each file an equal share of the room, and what a small one leaves to the larger ones.
+func excerpts(ctx context.Context, run *runs.Run, clock clock, panels []*panel) (files []*logFile, leftOut []string) {
+	r := reading{run, clock, citations(run), citedBudget, map[string]float64{}}
+	for _, p := range panels {
+		for _, arm := range p.Arms {
+			r.began[arm.Name] = arm.From
+		}
+	}
+	files, unlisted := r.list()
+	if unlisted > 0 {
+		leftOut = append(leftOut, fmt.Sprintf("The page has no room for %d of the files.", unlisted))
+	}
+	slices.SortStableFunc(files, func(a, b *logFile) int { return cmp.Compare(a.size, b.size) })
+	room, missing, shortened := logBudget, 0, 0
+	for i, file := range files {
+		spent, err := r.read(ctx, file, room/(len(files)-i))
+		if err != nil {
+			file.Note = cut("It cannot be read to its end: "+err.Error(), maxLabel)
+		}
+		if room -= spent; file.Missing > 0 {
+			missing, shortened = missing+file.Missing, shortened+1
+		}
+	}
+	if missing > 0 {
+		leftOut = append(leftOut, fmt.Sprintf("The page leaves out %d lines of %d files. Of each it keeps the lines that checks point to, "+
+			"the first ones after the arm began, and the last ones. The result directory has them all.", missing, shortened))
+	}
+	slices.SortFunc(files, func(a, b *logFile) int { return strings.Compare(a.Name, b.Name) })
+	return files, leftOut
+}
+
+func citations(run *runs.Run) map[string][]int {
+	cited := map[string][]int{}
+	for _, arm := range run.Result.Arms {
+		for _, check := range arm.Checks {
+			at := check.Place()
+			cited[at.File] = append(cited[at.File], at.Line)
+			for _, near := range nearestOf(check) {
+				cited[near.File] = append(cited[near.File], near.Line)
+			}
+		}
+	}
+	return cited
+}
+
+func (r *reading) list() (files []*logFile, unlisted int) {
+	for _, arm := range r.run.Result.Arms {
+		during := map[string]*point{}
+		record, _ := r.run.Record(arm.Name) // The arm's verdict tells of one that cannot be read.
+		for _, step := range record.Steps {
+			start := r.clock.at(step.Start)
+			during[path.Join(arm.Name, step.Log)] = &point{start, start + step.Seconds}
+		}
+		// A directory that cannot be read is passed over, as is the lack of one.
+		_ = fs.WalkDir(r.run.Files, arm.Name, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.Type().IsRegular() {
+				return nil
+			}
+			if _, cited := r.cited[name]; !cited && (len(files) >= maxLogFiles || costOf(name) > 2*maxLabel) {
+				unlisted++
+			} else if info, err := entry.Info(); err == nil {
+				files = append(files, &logFile{Name: name, Lines: []logLine{}, During: during[name], size: info.Size()})
+			}
+			return nil
+		})
+	}
+	return files, unlisted
+}
+
+// elsewhere finds the lines that the page has in another form.
+func (r *reading) elsewhere(name string) (has func(line []byte) bool, note string) {
+	var senders [][]byte
+	switch path.Base(name) {
+	case evidence.TimelineFile:
+		return func([]byte) bool { return true }, "Only the lines that checks point to are here. The chart is drawn from the rest."
+	case "journal.log":
+		for _, service := range []string{"kubelet", "containerd"} {
+			if info, err := fs.Stat(r.run.Files, path.Join(path.Dir(name), service+".log")); err == nil && info.Size() > 0 {
+				senders, note = append(senders, []byte(" "+service+"[")), "The lines of the kubelet and of containerd are in their own files."
+			}
+		}
+	}
+	return func(line []byte) bool {
+		header, _, _ := bytes.Cut(line, []byte("]: "))
+		return slices.ContainsFunc(senders, func(sender []byte) bool { return bytes.Contains(header, sender) })
+	}, note
+}
+
+// read keeps a file's lines within a share. Half of that is for the first lines after the arm began. The rest is for
+// the last of all the others, which is every one in a file that fits.
+func (r *reading) read(ctx context.Context, file *logFile, share int) (spent int, err error) {
+	arm, _, _ := strings.Cut(file.Name, "/")
+	cited, began := r.cited[file.Name], r.began[arm]
+	elsewhere, note := r.elsewhere(file.Name)
+	file.Note = note
+	first, at := budget(share/2), math.NaN()
+	var last []logLine
+	err = logs.EachLine(r.run.Files, file.Name, func(number int, data []byte, _ bool) error {
+		wanted := slices.ContainsFunc(cited, func(line int) bool { return line > 0 && number >= line-around && number <= line+around })
+		if !wanted && elsewhere(data) {
+			return ctx.Err()
+		}
+		line := logLine{number: number, text: string(data)}
+		// A line without a time belongs to the one before.
+		if stamp, rest, ok := stampOf(line.text); ok {
+			at, line.text = r.clock.at(stamp), rest
+		}
+		line.at, line.text = at, cut(line.text, maxLogLine)
+		switch cost := costOf(line.text); {
+		case slices.Contains(cited, number) && r.citedRoom.spend(cost), wanted && r.citedRoom > citedBudget/2 && r.citedRoom.spend(cost):
+			file.Lines = append(file.Lines, line)
+		case !(at < began) && first.spend(cost):
+			file.Lines, spent = append(file.Lines, line), spent+cost
+		default:
+			if last, spent = append(last, line), spent+cost; !(at < began) {
+				first = 0
+			}
+		}
+		for spent > share && len(last) > 0 {
+			last, spent, file.Missing = last[1:], spent-costOf(last[0].text), file.Missing+1
+		}
+		return ctx.Err()
+	})
+	file.Lines = append(file.Lines, last...)
+	slices.SortFunc(file.Lines, func(a, b logLine) int { return cmp.Compare(a.number, b.number) })
+	return spent, err
+}
+
+// stampOf takes off what the page shows in another way, or has no use for: the time, a stream's name and a hostname.
+func stampOf(line string) (stamp time.Time, rest string, ok bool) {
+	if event, is := strings.CutPrefix(line, `{"time":"`); is {
+		first, _, _ := strings.Cut(event, `"`)
+		stamp, _, ok = logs.Stamp(first)
+		return stamp, line, ok
+	}
+	if stamp, rest, ok = logs.Stamp(line); ok {
+		var source string
+		if source, rest, _ = strings.Cut(rest, " "); source == "stdout" || source == "stderr" {
+			_, rest, _ = strings.Cut(rest, " ")
+		}
+	}
+	return stamp, rest, ok
+}

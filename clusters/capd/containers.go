@@ -1,0 +1,199 @@
+package capd
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/internal/agent"
+	"github.com/relapse/relapse/internal/agent/program"
+	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/release"
+)
+
+// request is all that counts of what CAPD asks for. Its mounts, ports, network and privileges do not.
+type request struct {
+	Image      string
+	Labels     map[string]string
+	Entrypoint []string
+}
+
+const (
+	roleLabel     = "io.x-k8s.kind.role"
+	haproxyConfig = "usr/local/etc/haproxy/haproxy.cfg"
+)
+
+// container is one that CAPD has asked for.
+type container struct {
+	id      string
+	machine *nodes.Machine
+	// node is nil for the balancer.
+	node    *nodes.Node
+	version release.Version
+
+	// err is set before started is closed.
+	starting sync.Once
+	started  chan struct{}
+	err      error
+}
+
+func (c *Cluster) container(nameOrID string) *container {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.containers[nameOrID]
+}
+
+func (c *Cluster) create(ctx context.Context, name string, asked request) (string, error) {
+	if !strings.HasPrefix(name, c.Name+"-") || c.container(name) != nil {
+		return "", fmt.Errorf("%q is not a new container of the cluster %s", name, c.Name)
+	}
+	made := &container{started: make(chan struct{})}
+	flags, err := c.place(made, name, asked)
+	if errors.Is(err, errSurplus) {
+		return "", err
+	} else if err != nil {
+		return "", c.noteTrouble(err)
+	}
+	e := c.management.engine
+	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + c.management.kind.Name}
+	for label, value := range asked.Labels {
+		args = append(args, "--label="+label+"="+value)
+	}
+	out, err := command.Output(e.Command(ctx, slices.Concat(args, e.LabelFlags(c.Name), flags)...))
+	if err != nil {
+		return "", c.noteTrouble(err)
+	}
+	made.id = strings.TrimSpace(string(out))
+	made.machine.SetAbsent(false)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.containers[name], c.containers[made.id] = made, made
+	return made.id, nil
+}
+
+// errSurplus is no trouble of the host's. Cluster.Surplus tells of it.
+var errSurplus = errors.New("the scenario's steps do not ask for this many Machines")
+
+// place finds a container its machine, and returns the rest of its docker create.
+func (c *Cluster) place(made *container, name string, asked request) ([]string, error) {
+	if asked.Labels[roleLabel] == "external-load-balancer" && len(asked.Entrypoint) > 0 {
+		made.machine = c.balancer
+		c.balancer.SetHostname(name)
+		flags := []string{"--ip=" + c.balancer.Addresses()[0].String(), "--cap-drop=ALL", "--user=0", "--memory=512m", "--pids-limit=256", "--entrypoint=" + asked.Entrypoint[0], c.BalancerImage}
+		// CAPD's maxconn asks for more open files than an unprivileged process may have.
+		return slices.Concat(flags, asked.Entrypoint[1:], []string{"-n", "2000"}), nil
+	}
+	known := false
+	for version, image := range c.Images {
+		if image == asked.Image {
+			made.version, known = version, true
+		}
+	}
+	if !known {
+		return nil, fmt.Errorf("CAPD wants %s from %q, which is not one of the cluster's node images", name, asked.Image)
+	}
+	if made.node = c.claim(name); made.node == nil {
+		return nil, fmt.Errorf("%s: %w", name, errSurplus)
+	}
+	made.machine = made.node.Machine
+	return slices.Concat(nodes.Unaided(), c.Stocks[made.version].Flags(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
+		// kubeadm's preflight wants it, and a node would have it only from an engine that forwards.
+		"--sysctl=net.ipv4.ip_forward=1", asked.Image,
+	}), nil
+}
+
+func (c *Cluster) start(ctx context.Context, made *container) error {
+	start := c.startNode
+	if made.node == nil {
+		start = c.startBalancer
+	}
+	if err := start(ctx, made); err != nil {
+		return c.noteTrouble(fmt.Errorf("starting %s for CAPD: %w", made.machine.Name(), err))
+	}
+	return nil
+}
+
+func (c *Cluster) startNode(ctx context.Context, made *container) error {
+	e, node := c.management.engine, made.node
+	if err := command.Run(e.Command(ctx, "start", made.id)); err != nil {
+		return err
+	}
+	if err := nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, e.Command); err != nil {
+		return err
+	}
+	if err := nodes.Prepare(ctx, node, c.Stocks[made.version], c.patches(), c.Disks); err != nil {
+		return err
+	}
+	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.
+	loopback := clusters.Run(ctx, node, nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
+	if err := errors.Join(loopback, node.AddPodNetwork(ctx), c.Prepare(ctx, node, made.version)); err != nil {
+		return err
+	}
+	node.NotePower(clusters.Running)
+	node.SetRole(clusters.ControlPlane)
+	return nil
+}
+
+// startBalancer gives haproxy a configuration to wait with until CAPD writes its own.
+func (c *Cluster) startBalancer(ctx context.Context, made *container) error {
+	e := c.management.engine
+	reader, writer := io.Pipe()
+	defer func() { _ = reader.Close() }()
+	go func() { writer.CloseWithError(writeBalancerFiles(writer)) }()
+	copyIn := e.Command(ctx, "cp", "-", made.id+":/")
+	copyIn.Stdin = reader
+	if err := command.Run(copyIn); err != nil {
+		return err
+	}
+	return command.Run(e.Command(ctx, "start", made.id))
+}
+
+func writeBalancerFiles(out io.Writer) error {
+	self, err := os.Open(program.Self)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = self.Close() }()
+	info, err := self.Stat()
+	if err != nil {
+		return err
+	}
+	const waiting = "frontend waiting\n  bind :6443\n  timeout client 1s\n"
+	archive := tar.NewWriter(out)
+	add := func(name string, mode, size int64, content io.Reader) error {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: size}); err != nil {
+			return err
+		}
+		_, err := io.Copy(archive, content)
+		return err
+	}
+	return errors.Join(add(haproxyConfig, 0o644, int64(len(waiting)), strings.NewReader(waiting)), add(agent.Path[1:], 0o755, info.Size(), self), archive.Close())
+}
+
+// remove takes a node out of the cluster before its container goes, so that no observer takes that for trouble.
+func (c *Cluster) remove(ctx context.Context, made *container) error {
+	if node := made.node; node != nil && node.Power() != clusters.Absent {
+		node.SetRole(clusters.Spare)
+		node.NotePower(clusters.Absent)
+		c.Leaving(ctx, node)
+	}
+	made.machine.SetAbsent(true)
+	_ = made.machine.Agent().Close() // It dies with the container.
+	if err := command.Run(c.management.engine.Command(ctx, "rm", "--force", "--volumes", made.id)); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.containers, made.id)
+	delete(c.containers, made.machine.Hostname())
+	return nil
+}

@@ -1,0 +1,291 @@
+package capd
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/clusters/engine"
+	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+const (
+	gateDir    = "/run/relapse-engine"
+	gateSocket = gateDir + "/docker.sock"
+)
+
+// gate is the Docker API that CAPD gets. CAPD would start privileged containers on a shared network, so the gate makes
+// them itself. It passes on only the other calls that CAPD needs, and only for containers of the admitted Cluster.
+type gate struct {
+	engine *engine.Engine
+	proxy  *httputil.ReverseProxy
+	open   context.Context
+	cancel context.CancelFunc
+	served sync.WaitGroup
+
+	mu   sync.Mutex
+	turn *turn
+}
+
+// turn is the time for which a Cluster is admitted.
+type turn struct {
+	*Cluster
+	// ctx is for work that has to outlast the request which began it. busy counts that work.
+	ctx  context.Context
+	end  context.CancelFunc
+	busy sync.WaitGroup
+}
+
+func newGate(e *engine.Engine) *gate {
+	g := &gate{engine: e}
+	g.open, g.cancel = context.WithCancel(context.Background())
+	g.proxy = &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: "docker"}) },
+		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return e.Dial(g.open) }},
+		// CAPD logs the errors that it gets.
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, http.StatusBadGateway, err) },
+		ErrorLog:     log.New(io.Discard, "", 0),
+	}
+	return g
+}
+
+// serve listens in the node until stop, and again whenever the node's agent has died.
+func (g *gate) serve(node clusters.Node) {
+	server := &http.Server{Handler: g.routes(), ErrorLog: g.proxy.ErrorLog}
+	context.AfterFunc(g.open, func() { _ = server.Close() })
+	g.served.Go(func() {
+		_ = wait.Until(g.open, "the gate to close", time.Second, func(ctx context.Context) error {
+			listener, err := node.Agent().Listen(ctx, gateSocket)
+			if err != nil {
+				return err
+			}
+			return server.Serve(listener)
+		})
+	})
+}
+
+func (g *gate) stop() {
+	g.admit(nil)
+	g.cancel()
+	g.served.Wait()
+}
+
+// admit lets CAPD work on a Cluster, or on none. Once it returns, no container of the one before can still appear.
+func (g *gate) admit(c *Cluster) {
+	g.mu.Lock()
+	earlier := g.turn
+	if g.turn = nil; c != nil {
+		g.turn = &turn{Cluster: c}
+		g.turn.ctx, g.turn.end = context.WithCancel(g.open)
+	}
+	g.mu.Unlock()
+	if earlier != nil {
+		earlier.end()
+		earlier.busy.Wait()
+	}
+}
+
+func refuse(w http.ResponseWriter, status int, err error) {
+	answer(w, status, map[string]string{"message": "relapse: " + err.Error()})
+}
+
+func answer(w http.ResponseWriter, status int, body map[string]string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // CAPD has gone, and will ask again.
+}
+
+func (g *gate) routes() http.Handler {
+	mux := http.NewServeMux()
+	// An exec's id cannot be guessed, and only the gate gives them out.
+	for _, pattern := range []string{"GET /_ping", "GET /{api}/info", "POST /{api}/exec/{id}/start", "GET /{api}/exec/{id}/json"} {
+		mux.Handle(pattern, g.proxy)
+	}
+	onCluster := func(pattern string, handle func(*turn, http.ResponseWriter, *http.Request) error) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			g.mu.Lock()
+			t := g.turn
+			if t != nil {
+				t.busy.Add(1)
+				defer t.busy.Done()
+			}
+			g.mu.Unlock()
+			if t == nil {
+				refuse(w, http.StatusServiceUnavailable, errors.New("no cluster is being run"))
+				return
+			}
+			ctx, cancel := context.WithCancel(r.Context())
+			defer cancel()
+			defer context.AfterFunc(t.ctx, cancel)()
+			if err := handle(t, w, r.WithContext(ctx)); err != nil {
+				refuse(w, http.StatusForbidden, err)
+			}
+		})
+	}
+	onContainer := func(pattern string, handle func(*turn, *container, http.ResponseWriter, *http.Request) error) {
+		onCluster(pattern, func(t *turn, w http.ResponseWriter, r *http.Request) error {
+			found := t.container(r.PathValue("name"))
+			if found == nil {
+				refuse(w, http.StatusNotFound, fmt.Errorf("the cluster has no container %q", r.PathValue("name")))
+				return nil
+			}
+			return handle(t, found, w, r)
+		})
+	}
+	onCluster("GET /{api}/images/json", g.listImages)
+	onCluster("GET /{api}/containers/json", g.listContainers)
+	onCluster("POST /{api}/containers/create", g.create)
+	onContainer("POST /{api}/containers/{name}/start", g.start)
+	onContainer("POST /{api}/containers/{name}/exec", g.exec)
+	onContainer("DELETE /{api}/containers/{name}", g.remove)
+	onContainer("GET /{api}/containers/{name}/json", g.inspect)
+	for _, pattern := range []string{"GET /{api}/containers/{name}/logs", "POST /{api}/containers/{name}/kill"} {
+		onContainer(pattern, func(_ *turn, _ *container, w http.ResponseWriter, r *http.Request) error {
+			g.proxy.ServeHTTP(w, r)
+			return nil
+		})
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, http.StatusForbidden, fmt.Errorf("CAPD may not call %s %s", r.Method, r.URL.Path))
+	})
+	return mux
+}
+
+// filters maps a filter's name to the set of its values.
+type filters map[string]map[string]bool
+
+func (g *gate) passFiltered(w http.ResponseWriter, r *http.Request, edit func(filters)) error {
+	query, wanted := r.URL.Query(), filters{}
+	if text := query.Get("filters"); text != "" {
+		if err := json.Unmarshal([]byte(text), &wanted); err != nil {
+			return err
+		}
+	}
+	edit(wanted)
+	text, err := json.Marshal(wanted)
+	if err != nil {
+		return err
+	}
+	query.Set("filters", string(text))
+	r.URL.RawQuery = query.Encode()
+	g.proxy.ServeHTTP(w, r)
+	return nil
+}
+
+// listImages takes any image that is no node's for the balancer's, whose name CAPD lets nobody choose in full.
+func (g *gate) listImages(t *turn, w http.ResponseWriter, r *http.Request) error {
+	return g.passFiltered(w, r, func(f filters) {
+		for name := range f["reference"] {
+			if strings.HasPrefix(name, images.LocalRepository+":") {
+				f["reference"] = map[string]bool{name: true}
+				return
+			}
+		}
+		f["reference"] = map[string]bool{t.BalancerImage: true}
+	})
+}
+
+func (g *gate) listContainers(t *turn, w http.ResponseWriter, r *http.Request) error {
+	return g.passFiltered(w, r, func(f filters) {
+		if f["label"] == nil {
+			f["label"] = map[string]bool{}
+		}
+		for name, value := range g.engine.Labels(t.Name) {
+			f["label"][name+"="+value] = true
+		}
+	})
+}
+
+func (g *gate) create(t *turn, w http.ResponseWriter, r *http.Request) error {
+	var asked request
+	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+		return err
+	}
+	// A create that was cut short could leave a container behind.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), time.Minute)
+	defer cancel()
+	id, err := t.create(ctx, r.URL.Query().Get("name"), asked)
+	if err == nil {
+		answer(w, http.StatusCreated, map[string]string{"Id": id})
+	}
+	return err
+}
+
+// start answers only when the node is ready for kubeadm, and goes on even if CAPD stops waiting.
+func (g *gate) start(t *turn, c *container, w http.ResponseWriter, _ *http.Request) error {
+	c.starting.Do(func() {
+		defer close(c.started)
+		c.err = t.start(t.ctx, c)
+	})
+	if c.err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return c.err
+}
+
+// inspect gives a stopped node the address that it will have again. The engine gives it none, and CAPD would write
+// "invalid IP" into the balancer's configuration, which haproxy then refuses whole.
+func (g *gate) inspect(_ *turn, c *container, w http.ResponseWriter, r *http.Request) error {
+	proxy := *g.proxy
+	proxy.ModifyResponse = func(response *http.Response) error {
+		body, err := io.ReadAll(response.Body)
+		body = bytes.ReplaceAll(body, []byte(`"IPAddress":""`), fmt.Appendf(nil, `"IPAddress":%q`, c.machine.Addresses()[0]))
+		err = errors.Join(err, response.Body.Close())
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		response.Header.Del("Content-Length")
+		return err
+	}
+	proxy.ServeHTTP(w, r)
+	return nil
+}
+
+// runsKubeadm finds the commands whose output is copied to the node's journal, as CAPD keeps it only if they fail.
+var runsKubeadm = regexp.MustCompile(`\bkubeadm (init|join) `)
+
+func (g *gate) exec(_ *turn, c *container, w http.ResponseWriter, r *http.Request) error {
+	// Privileged is what this leaves out.
+	var asked struct {
+		AttachStdin, AttachStdout, AttachStderr bool
+		Cmd, Env                                []string
+	}
+	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+		return err
+	}
+	if runsKubeadm.MatchString(strings.Join(asked.Cmd, " ")) {
+		asked.Cmd = append([]string{"bash", "-o", "pipefail", "-c", `"$@" 2>&1 | tee >(systemd-cat --identifier=kubeadm)`, "bash"}, asked.Cmd...)
+	}
+	select {
+	case <-c.started:
+	case <-r.Context().Done():
+		return r.Context().Err()
+	}
+	body, err := json.Marshal(asked)
+	if err := errors.Join(c.err, err); err != nil {
+		return err
+	}
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	g.proxy.ServeHTTP(w, r)
+	return nil
+}
+
+func (g *gate) remove(t *turn, c *container, w http.ResponseWriter, _ *http.Request) error {
+	err := t.remove(t.ctx, c)
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package capd
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"slices"
+	"strings"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/internal/release"
+)
+
+const sampleManifests = `kind: Deployment
+spec:
+  template:
+    spec:
+      containers:
+      - args: [--leader-elect, '--a=${A:=:8443}', '--b=B=${B:=true},C=${C:=false}']
+        env: [{name: DOCKER_HOST, value: '${D:=""}'}]
+        livenessProbe: {}
+        securityContext: {privileged: true}
+        volumeMounts: [{name: engine, mountPath: /var/run/docker.sock}]
+      volumes: [{name: engine, hostPath: {path: /var/run/docker.sock}}]
+---
+kind: Certificate
+metadata: {namespace: system}
+spec: {dnsNames: [hook.system.svc, hook.system.svc.cluster.local], secretName: hook}
+---
+kind: ValidatingWebhookConfiguration
+webhooks: [{name: a}, {name: b}]
+`
+
+func TestInstallationStandsInForClusterctlAndCertManager(t *testing.T) {
+	i, err := newInstallation([]images.Manager{{Name: release.CAPDManager, Image: &images.Addition{}, Manifests: []byte(sampleManifests)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var deployment appsv1.Deployment
+	if err := yaml.Unmarshal(bytes.TrimPrefix(i.deployments, []byte(separator)), &deployment); err != nil {
+		t.Fatal(err)
+	}
+	pod := deployment.Spec.Template.Spec
+	c := pod.Containers[0]
+	if want := []string{"--a=:8443", "--b=B=true,C=false", "--profiler-address=:6060"}; !slices.Equal(c.Args, want) {
+		t.Errorf("got %q, want %q", c.Args, want)
+	}
+	if text := pod.String(); c.SecurityContext != nil || c.LivenessProbe != nil || strings.Contains(text, "/var/run/docker.sock") || c.Env[0].Value != "unix://"+gateSocket {
+		t.Errorf("got %s", text)
+	}
+
+	var hooks admissionv1.ValidatingWebhookConfiguration
+	var secret corev1.Secret
+	documents := bytes.Split(i.objects, []byte(separator))
+	if len(documents) != 3 || yaml.Unmarshal(documents[1], &hooks) != nil || yaml.Unmarshal(documents[2], &secret) != nil {
+		t.Fatalf("got %d documents, want the webhooks and a Secret after a separator", len(documents))
+	}
+	pair, err := tls.X509KeyPair(secret.Data["tls.crt"], secret.Data["tls.key"])
+	if err != nil {
+		t.Fatal(err)
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(hooks.Webhooks[1].ClientConfig.CABundle)
+	if _, err := pair.Leaf.Verify(x509.VerifyOptions{DNSName: "hook.system.svc", Roots: roots}); err != nil || secret.Namespace+"/"+secret.Name != "system/hook" {
+		t.Errorf("the Secret %s/%s: %v", secret.Namespace, secret.Name, err)
+	}
+}
+
+func TestEachDialectRefersToObjectsThatItDefines(t *testing.T) {
+	type ref struct{ APIVersion, APIGroup, Kind, Name string }
+	for minor, version := range map[int]string{8: "v1beta1", 14: "v1beta2"} {
+		text, err := newBench(t, minor).cluster.manifests()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var defined, used []ref
+		for document := range bytes.SplitSeq(text, []byte(separator)) {
+			var o struct {
+				APIVersion, Kind string
+				Metadata         struct{ Name string }
+				Spec             struct {
+					ControlPlaneRef, InfrastructureRef ref
+					MachineTemplate                    struct {
+						InfrastructureRef ref
+						Spec              struct{ InfrastructureRef ref }
+					}
+				}
+			}
+			if err := yaml.Unmarshal(document, &o); err != nil {
+				t.Fatalf("%v in %s", err, document)
+			}
+			own, template := ref{APIVersion: o.APIVersion, Kind: o.Kind, Name: o.Metadata.Name}, o.Spec.MachineTemplate.InfrastructureRef
+			if version == "v1beta2" {
+				own.APIVersion, own.APIGroup, template = "", strings.TrimSuffix(o.APIVersion, "/v1beta2"), o.Spec.MachineTemplate.Spec.InfrastructureRef
+			}
+			defined, used = append(defined, own), append(used, o.Spec.ControlPlaneRef, o.Spec.InfrastructureRef, template)
+		}
+		used = slices.DeleteFunc(used, func(r ref) bool { return r == ref{} })
+		if len(used) != 3 || slices.ContainsFunc(used, func(r ref) bool { return !slices.Contains(defined, r) }) {
+			t.Errorf("%s uses %v, and defines %v", version, used, defined)
+		}
+	}
+}

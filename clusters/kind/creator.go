@@ -1,0 +1,109 @@
+package kind
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	"sigs.k8s.io/kind/pkg/cluster"
+	kindcmd "sigs.k8s.io/kind/pkg/cmd"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/internal/agent/program"
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/command"
+)
+
+const creatorName = "relapse-kind"
+
+// kind's library takes no context and runs whatever docker is on PATH. So it runs in a child of this same
+// executable, which can be killed, and whose docker is the shim. Dispatching here makes that work in any program
+// that imports relapse, test binaries included.
+func init() {
+	settings := os.Getenv(shimVariable)
+	if settings == "" {
+		return
+	}
+	var err error
+	if os.Args[0] == creatorName {
+		err = create()
+	} else {
+		err = runShim(settings, os.Args[1:])
+	}
+	if err != nil {
+		if failed := kindexec.RunErrorForError(err); failed != nil {
+			fmt.Fprintf(os.Stderr, "%s\n", failed.Output)
+		}
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+type request struct {
+	Name, Image string
+	Config      *v1alpha4.Cluster
+	// Kubeconfig is set if kind is to take all of its steps, the last of which writes that file.
+	Kubeconfig string
+}
+
+func create() error {
+	var r request
+	if err := json.NewDecoder(os.Stdin).Decode(&r); err != nil {
+		return err
+	}
+	provider := cluster.NewProvider(cluster.ProviderWithDocker(), cluster.ProviderWithLogger(kindcmd.NewLogger()))
+	return provider.Create(r.Name,
+		cluster.CreateWithV1Alpha4Config(r.Config), cluster.CreateWithNodeImage(r.Image),
+		cluster.CreateWithStopBeforeSettingUpKubernetes(r.Kubeconfig == ""), cluster.CreateWithKubeconfigPath(r.Kubeconfig),
+		// A node that failed to come up still has logs to give.
+		cluster.CreateWithRetain(true))
+}
+
+// provision makes the network, and has kind boot the machines and write kubeadm's configuration, or do the whole job.
+func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writer, whole bool) (err error) {
+	subnet, err := c.engine.CreateNetwork(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	if c.Network, err = nodes.NewNetwork(subnet, c.DualStack); err != nil {
+		return err
+	}
+	dir, err := store.Scratch()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	r := request{Name: c.Name, Image: c.Image, Config: c.config(whole)}
+	if whole {
+		r.Kubeconfig = filepath.Join(dir, "kubeconfig")
+	}
+	input, inputErr := json.Marshal(r)
+	cmd, cmdErr := c.child(ctx, creatorName)
+	if err := errors.Join(inputErr, cmdErr, os.Symlink(program.Self, filepath.Join(dir, "docker"))); err != nil {
+		return err
+	}
+	cmd.Env = append(cmd.Env, "PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
+	return command.Run(cmd)
+}
+
+// child prepares to run this executable as the creator or, under any other name, as the shim.
+func (c *Cluster) child(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	settings, err := json.Marshal(c.shim())
+	cmd := command.New(ctx, program.Self)
+	cmd.Args = args
+	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
+		shimVariable+"="+string(settings))
+	return cmd, err
+}

@@ -1,0 +1,103 @@
+package kind
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/relapse/relapse/clusters"
+)
+
+const kubeadmConfig = "/kind/kubeadm.conf"
+
+func (c *Cluster) init(ctx context.Context, log io.Writer) error {
+	first := c.nodes[0]
+	first.SetRole(clusters.ControlPlane)
+	commands := [][]string{{"kubeadm", "init", "--config=" + kubeadmConfig, "--skip-token-print"}}
+	for component, kind := range map[string]string{"kube-proxy": "daemonset", "coredns": "deployment"} {
+		if image, ok := c.Images[component]; ok {
+			commands = append(commands, clusters.Kubectl("--namespace=kube-system", "set", "image", kind+"/"+component, component+"="+image))
+		}
+	}
+	return clusters.Run(ctx, first, log, commands...)
+}
+
+// Join runs kubeadm join on a node that is not part of the cluster.
+func (c *Cluster) Join(ctx context.Context, name string, role clusters.Role, log io.Writer) error {
+	node := c.find(name)
+	if node.Role() != clusters.Spare {
+		return fmt.Errorf("%s has already joined as a %s: reset it first", name, node.Role())
+	}
+	if err := c.join(ctx, node, role, log); err != nil {
+		return err
+	}
+	return c.addPodNetwork(ctx, node)
+}
+
+// sharedSecrets are the files that all control planes have in common, under /etc/kubernetes/pki.
+var sharedSecrets = []string{"ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "sa.pub", "sa.key", "etcd/ca.crt", "etcd/ca.key"}
+
+func (c *Cluster) join(ctx context.Context, node *node, role clusters.Role, log io.Writer) error {
+	config, err := clusters.Output(ctx, node, "cat", kubeadmConfig)
+	if err != nil {
+		return err
+	}
+	const path = "/kind/relapse/join.yaml"
+	if err := clusters.WriteText(ctx, node, path, joinAs(string(config), role, node.Addresses()[0].String())); err != nil {
+		return err
+	}
+	if role == clusters.ControlPlane {
+		secrets, err := clusters.Output(ctx, clusters.Admin(c), append([]string{"tar", "-C", "/etc/kubernetes/pki", "-c"}, sharedSecrets...)...)
+		if err != nil {
+			return err
+		}
+		unpack := clusters.Command{Args: []string{"tar", "-C", "/etc/kubernetes", "--one-top-level=pki", "-x"}, Stdin: bytes.NewReader(secrets)}
+		if err := node.Exec(ctx, unpack); err != nil {
+			return err
+		}
+	}
+	// A join that fails half way has left its traces, so the node counts from here on.
+	node.SetRole(role)
+	return clusters.Run(ctx, node, log, []string{"kubeadm", "join", "--config=" + path})
+}
+
+var (
+	controlPlaneStanza = regexp.MustCompile(`(?m)^controlPlane:\n(?: .*\n)*`)
+	joinKind           = regexp.MustCompile(`(?m)^kind: JoinConfiguration\n`)
+)
+
+// joinAs makes kind's configuration one for either role.
+func joinAs(config string, role clusters.Role, address string) string {
+	config = controlPlaneStanza.ReplaceAllString(config, "")
+	if role == clusters.Worker {
+		return config
+	}
+	return joinKind.ReplaceAllString(config, "${0}controlPlane:\n  localAPIEndpoint: {advertiseAddress: "+address+", bindPort: 6443}\n")
+}
+
+// Reset runs kubeadm reset, which also removes the node's etcd member. It leaves the Node object.
+func (c *Cluster) Reset(ctx context.Context, name string, log io.Writer) error {
+	node := c.find(name)
+	if err := clusters.Run(ctx, node, log, []string{"kubeadm", "reset", "--force"}); err != nil {
+		return err
+	}
+	node.SetRole(clusters.Spare)
+	return nil
+}
+
+// GiveUp stops counting a node that is down as part of the cluster.
+func (c *Cluster) GiveUp(name string) error {
+	node := c.find(name)
+	if node.Power() == clusters.Running {
+		return fmt.Errorf("%s is running: stop it first, or reset it", name)
+	}
+	node.SetRole(clusters.Spare)
+	return nil
+}
+
+func (c *Cluster) find(name string) *node {
+	return c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.Name() == name })]
+}
