@@ -184,7 +184,7 @@ func (a *arm) expectReleasesEtcd(node string) {
 	defer a.mu.Unlock()
 	target := &a.record.Target
 	if now, err := release.Parse(target.Kubernetes); err == nil && now != a.plan.Cluster.Kubernetes {
-		joined := map[string]string{node: imagesOf(a.supplies.releases[now].Components)["etcd"]}
+		joined := map[string]string{node: a.imagesOf(now)["etcd"]}
 		maps.Copy(joined, target.Etcd)
 		target.Etcd = joined
 	}
@@ -208,7 +208,7 @@ func (a *arm) rollout(ctx context.Context, to release.Version) error {
 	}
 	target := a.targetAt(to, "")
 	// KCP leaves CoreDNS as it is unless it is given a tag.
-	target.Images["coredns"] = imagesOf(a.supplies.releases[a.plan.Cluster.Kubernetes].Components)["coredns"]
+	target.Images["coredns"] = a.imagesOf(a.plan.Cluster.Kubernetes)["coredns"]
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.record.Target = target

@@ -27,9 +27,14 @@ func (e *experiment) startTarget() evidence.Target {
 	}
 }
 
+// imagesOf names a release's images, by component. The caller may change the map.
+func (e *experiment) imagesOf(version release.Version) map[string]string {
+	return imagesOf(e.supplies.releases[version].Components)
+}
+
 // targetAt is what runs after an upgrade. kubeadm's depends on the image that etcd had before, and a rollout's does not.
 func (e *experiment) targetAt(to release.Version, etcdBefore string) evidence.Target {
-	target := evidence.Target{Kubernetes: to.String(), Images: imagesOf(e.supplies.releases[to].Components), Own: e.plan.Own(to)}
+	target := evidence.Target{Kubernetes: to.String(), Images: e.imagesOf(to), Own: e.plan.Own(to)}
 	target.Images["etcd"] = release.EtcdAfterUpgrade(etcdBefore, target.Images["etcd"])
 	// Releases may share an image of etcd, and with it a build that was given for another.
 	for _, own := range e.supplies.ownImages {
