@@ -9,16 +9,19 @@ import (
 
 func TestParseSyncs(t *testing.T) {
 	const metrics = `# HELP etcd_disk_wal_fsync_duration_seconds The latency.
+# TYPE etcd_disk_wal_fsync_duration_seconds histogram
 etcd_disk_backend_commit_duration_seconds_sum 9
-etcd_disk_wal_fsync_duration_seconds_bucket{le="+Inf"} 3
+etcd_disk_wal_fsync_duration_seconds_bucket{le="+Inf"} 1.2e+06
 etcd_disk_wal_fsync_duration_seconds_sum 0.25
 etcd_disk_wal_fsync_duration_seconds_count 1.2e+06
 `
 	if got, err := parseSyncs(strings.NewReader(metrics)); err != nil || got != (Syncs{1200000, 0.25}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if got, err := parseSyncs(strings.NewReader("404 page not found\n")); err == nil {
-		t.Errorf("got %v from no metrics", got)
+	for _, text := range []string{"404 page not found\n", "etcd_server_has_leader 1\n"} {
+		if got, err := parseSyncs(strings.NewReader(text)); err == nil {
+			t.Errorf("got %v from %q", got, text)
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,10 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/relapse/relapse/clusters"
@@ -159,20 +159,17 @@ func (c *Cluster) Syncs(ctx context.Context, node clusters.Node) (syncs Syncs, e
 	return syncs, err
 }
 
-// parseSyncs stops at the count, which follows the sum.
 func parseSyncs(metrics io.Reader) (Syncs, error) {
-	const histogram = "etcd_disk_wal_fsync_duration_seconds"
-	var sum string
-	scanner := bufio.NewScanner(metrics)
-	for scanner.Scan() {
-		switch name, value, _ := strings.Cut(scanner.Text(), " "); name {
-		case histogram + "_sum":
-			sum = value
-		case histogram + "_count":
-			seconds, sumErr := strconv.ParseFloat(sum, 64)
-			count, countErr := strconv.ParseFloat(value, 64)
-			return Syncs{uint64(count), seconds}, errors.Join(sumErr, countErr)
+	const name = "etcd_disk_wal_fsync_duration_seconds"
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(metrics)
+	if err != nil {
+		return Syncs{}, fmt.Errorf("reading the metrics: %w", err)
+	}
+	for _, metric := range families[name].GetMetric() {
+		if histogram := metric.GetHistogram(); histogram != nil {
+			return Syncs{histogram.GetSampleCount(), histogram.GetSampleSum()}, nil
 		}
 	}
-	return Syncs{}, errors.Join(errors.New("the metrics lack "+histogram), scanner.Err())
+	return Syncs{}, errors.New("the metrics lack " + name)
 }

@@ -4,26 +4,25 @@ package release
 import (
 	"cmp"
 	"fmt"
-	"regexp"
-	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // Version is a Kubernetes release.
 type Version struct{ Major, Minor, Patch int }
 
-var versionPattern = regexp.MustCompile(`^v?(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})$`)
-
 // Parse reads a full version, with or without its leading v.
 func Parse(text string) (Version, error) {
-	match := versionPattern.FindStringSubmatch(text)
-	if match == nil {
-		return Version{}, fmt.Errorf("%q is not a full release such as v1.33.4", text)
+	// The bound keeps a range of releases small enough to list.
+	if parsed, err := version.ParseSemantic(text); err == nil && max(parsed.Major(), parsed.Minor(), parsed.Patch()) < 10000 {
+		v := Version{int(parsed.Major()), int(parsed.Minor()), int(parsed.Patch())}
+		// The parser also takes spaces, pre-releases and builds, none of which names a release.
+		if v.String() == "v"+strings.TrimPrefix(text, "v") {
+			return v, nil
+		}
 	}
-	var parts [3]int
-	for i := range parts {
-		parts[i], _ = strconv.Atoi(match[i+1]) // The pattern admits only short runs of digits.
-	}
-	return Version{parts[0], parts[1], parts[2]}, nil
+	return Version{}, fmt.Errorf("%q is not a full release such as v1.33.4", text)
 }
 
 func (v Version) String() string { return fmt.Sprintf("v%d.%d.%d", v.Major, v.Minor, v.Patch) }
