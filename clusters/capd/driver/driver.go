@@ -1,8 +1,7 @@
-// Package driver reaches a management cluster through Cluster API's test framework, and turns that framework's
-// failed assertions into errors. Nothing else imports Cluster API.
+// Package driver reaches a management cluster with controller-runtime's client.
 //
-// It uses only the parts that work on every release. The framework's typed helpers know one API version, and end the
-// program unless a Ginkgo spec is running.
+// It calls nothing of Cluster API's test framework, whose helpers assert through the importer's global Gomega and know
+// only one API version.
 package driver
 
 import (
@@ -11,21 +10,18 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"path/filepath"
-	"sync"
+	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/cluster-api/test/framework"
+	"sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/relapse/relapse/clusters/capd"
 	"github.com/relapse/relapse/internal/wait"
@@ -33,93 +29,85 @@ import (
 
 func init() { capd.NewDriver = open }
 
-// kubeconfig is there because the framework insists on a file. The keys stay in the transport.
-const kubeconfig = `{"apiVersion": "v1", "kind": "Config", "current-context": "management",
-"clusters": [{"name": "management", "cluster": {"server": "https://kubernetes"}}],
-"contexts": [{"name": "management", "context": {"cluster": "management"}}]}`
+// ofProviders selects what Cluster API's providers have installed.
+var ofProviders = client.HasLabels{"cluster.x-k8s.io/provider"}
 
 type driver struct {
-	proxy   framework.ClusterProxy
 	client  client.Client
 	scratch string
 }
 
-// gomegaInUse guards the fail handler, of which a process has one.
-var gomegaInUse sync.Mutex
-
-// edge runs code of the framework, and returns the assertion that stopped it.
-func edge(call func() error) (err error) {
-	gomegaInUse.Lock()
-	defer gomegaInUse.Unlock()
-	// Outside a test there is no handler, and Gomega refuses to intercept without one.
-	defer func(own gomega.Gomega) { gomega.Default = own }(gomega.Default)
-	gomega.Default = gomega.NewGomega(func(string, ...int) {})
-	failure := gomega.InterceptGomegaFailure(func() { err = call() })
-	return errors.Join(failure, err)
-}
-
 func open(transport http.RoundTripper, scratch string) (capd.Driver, error) {
-	path := filepath.Join(scratch, "kubeconfig")
-	if err := os.WriteFile(path, []byte(kubeconfig), 0o600); err != nil {
-		return nil, err
-	}
-	// Without a logger controller-runtime prints a stack trace. This does nothing in a program that has set its own.
-	log.SetLogger(logr.Discard())
-	d := &driver{scratch: scratch}
-	return d, edge(func() error {
-		scheme := runtime.NewScheme()
-		framework.TryAddDefaultSchemes(scheme)
-		d.proxy = framework.NewClusterProxy("management", path, scheme, framework.WithRESTConfigModifier(func(config *rest.Config) {
-			config.Transport, config.QPS, config.WarningHandler = transport, -1, rest.NoWarnings{}
-		}))
-		d.client = d.proxy.GetClient()
-		return nil
-	})
+	scheme := runtime.NewScheme()
+	schemeErr := errors.Join(appsv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
+	config := &rest.Config{Host: "https://kubernetes", Transport: transport, UserAgent: "relapse", QPS: -1, WarningHandler: rest.NoWarnings{}}
+	c, err := client.New(config, client.Options{Scheme: scheme})
+	return &driver{c, scratch}, errors.Join(schemeErr, err)
 }
 
 func (d *driver) Close() error { return os.RemoveAll(d.scratch) }
 
 func (d *driver) Apply(ctx context.Context, manifests []byte) error {
-	return edge(func() error { return d.proxy.CreateOrUpdate(ctx, manifests) })
-}
-
-// lister keeps its errors from the framework, which would retry for minutes whatever the context says, or fail the
-// running Ginkgo spec.
-type lister struct {
-	client client.Client
-	err    error
-}
-
-func (l *lister) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	if l.err == nil {
-		l.err = l.client.List(ctx, list, options...)
+	objects, err := yaml.ToUnstructured(manifests)
+	for _, object := range objects {
+		err = errors.Join(err, d.createOrUpdate(ctx, &object))
 	}
-	return nil
+	return err
+}
+
+func (d *driver) createOrUpdate(ctx context.Context, object *unstructured.Unstructured) error {
+	const strict = client.FieldValidation("Strict")
+	existing := object.DeepCopy()
+	if err := d.client.Get(ctx, client.ObjectKeyFromObject(object), existing); apierrors.IsNotFound(err) {
+		return d.client.Create(ctx, object, strict)
+	} else if err != nil {
+		return err
+	}
+	object.SetResourceVersion(existing.GetResourceVersion())
+	return d.client.Update(ctx, object, strict)
 }
 
 func (d *driver) Managers(ctx context.Context) (found []*appsv1.Deployment, err error) {
-	l := &lister{client: d.client}
-	err = edge(func() error {
-		found = framework.GetControllerDeployments(ctx, framework.GetControllerDeploymentsInput{Lister: l})
-		return l.err
-	})
+	var list appsv1.DeploymentList
+	err = d.client.List(ctx, &list, ofProviders)
+	for _, deployment := range list.Items {
+		if deployment.DeletionTimestamp.IsZero() {
+			found = append(found, &deployment)
+		}
+	}
 	return found, err
 }
 
 func (d *driver) Objects(ctx context.Context, namespace string) (found []*unstructured.Unstructured, err error) {
-	l := &lister{client: d.client}
-	err = edge(func() error {
-		found = framework.GetCAPIResources(ctx, framework.GetCAPIResourcesInput{Lister: l, Namespace: namespace})
-		return l.err
-	})
-	return found, err
+	var definitions apiextensionsv1.CustomResourceDefinitionList
+	if err := d.client.List(ctx, &definitions, ofProviders); err != nil {
+		return nil, err
+	}
+	for _, definition := range definitions.Items {
+		// The API takes no definition without a stored version, and that one needs no webhook to convert it.
+		spec := definition.Spec
+		stored := slices.IndexFunc(spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })
+		list, err := d.list(ctx, capd.Ref{APIVersion: spec.Group + "/" + spec.Versions[stored].Name, Kind: spec.Names.Kind, Namespace: namespace})
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range list.Items {
+			found = append(found, &object)
+		}
+	}
+	return found, nil
+}
+
+func (d *driver) list(ctx context.Context, of capd.Ref) (*unstructured.UnstructuredList, error) {
+	list := &unstructured.UnstructuredList{}
+	list.SetAPIVersion(of.APIVersion)
+	list.SetKind(of.Kind)
+	return list, d.client.List(ctx, list, client.InNamespace(of.Namespace))
 }
 
 func (d *driver) List(ctx context.Context, of capd.Ref) ([]byte, error) {
-	var list unstructured.UnstructuredList
-	list.SetAPIVersion(of.APIVersion)
-	list.SetKind(of.Kind)
-	if err := d.client.List(ctx, &list, client.InNamespace(of.Namespace)); err != nil {
+	list, err := d.list(ctx, of)
+	if err != nil {
 		return nil, err
 	}
 	return list.MarshalJSON()

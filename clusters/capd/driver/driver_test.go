@@ -2,39 +2,45 @@ package driver
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 )
 
 type refusing struct{}
 
 func (refusing) RoundTrip(*http.Request) (*http.Response, error) { return nil, errors.New("refused") }
 
-func TestTheFrameworksFailuresBecomeErrors(t *testing.T) {
-	scratch := t.TempDir()
-	d, err := open(refusing{}, scratch)
+// No fail handler is registered here, so any assertion through the global Gomega would panic.
+func TestAnAPIThatIsDownGivesErrors(t *testing.T) {
+	d, err := open(refusing{}, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, managersErr := d.Managers(t.Context())
 	_, objectsErr := d.Objects(t.Context(), "a")
-	_, assertionErr := d.Objects(t.Context(), "")
-	if err := os.RemoveAll(scratch); err != nil {
-		t.Fatal(err)
-	}
-	applyErr := d.Apply(t.Context(), []byte("apiVersion: v1\nkind: Namespace\n"))
-	for _, test := range []struct {
-		err  error
-		want string
-	}{{managersErr, "refused"}, {objectsErr, "refused"}, {assertionErr, "Namespace is required"}, {applyErr, "Failed to load Kubeconfig"}} {
-		if test.err == nil || !strings.Contains(test.err.Error(), test.want) {
-			t.Errorf("got %v, want %q", test.err, test.want)
+	for _, err := range []error{managersErr, objectsErr, d.Apply(t.Context(), []byte("apiVersion: v1\nkind: Namespace\n"))} {
+		if err == nil || !strings.Contains(err.Error(), "refused") {
+			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestApplyCreatesOrReplaces(t *testing.T) {
+	const manifest = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s, namespace: a, labels: {%s: b}}\n---\n"
+	d := &driver{client: fake.NewClientBuilder().Build()}
+	for _, text := range []string{fmt.Sprintf(manifest+manifest, "one", "other", "two", "other"), fmt.Sprintf(manifest, "two", ofProviders[0])} {
+		if err := d.Apply(t.Context(), []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if managers, err := d.Managers(t.Context()); err != nil || len(managers) != 1 || managers[0].Name != "two" {
+		t.Errorf("got %v, %v", managers, err)
 	}
 }
 
