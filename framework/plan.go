@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/relapse/relapse/clusters/capd"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )
@@ -24,19 +23,14 @@ type Plan struct{ plan scenario.Plan }
 // KUBERNETES_VERSION_UPGRADE_FROM and KUBERNETES_VERSION_UPGRADE_TO replace the plans' versions. A plan that they
 // would take outside its needs.releaseLines is left out, with a line on standard error. If that leaves none of
 // those that they are meant for, it is an error.
-//
-// In a program that does not import framework/capd, all leaves out the built-in cases that need it.
 func Select(selectors ...string) ([]Plan, error) {
 	catalogue, err := scenario.Catalogue(scenarios.Files)
 	if err != nil {
 		return nil, err
 	}
-	selected, err := scenario.Select(runnable(catalogue), selectors)
+	selected, err := scenario.Select(catalogue, selectors)
 	if err != nil {
-		// A case that is asked for by name has to say what the program lacks.
-		if selected, err = scenario.Select(catalogue, selectors); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	for _, plan := range selected {
 		// The runner reads the secrets again. One that is missing is bad input, which has to be refused before that.
@@ -56,20 +50,6 @@ func Select(selectors ...string) ([]Plan, error) {
 
 func onKind(plan scenario.Plan) bool { return !plan.Cluster.Managed() }
 func onCAPD(plan scenario.Plan) bool { return plan.Cluster.Managed() }
-
-func runnable(catalogue []*scenario.Scenario) (kept []*scenario.Scenario) {
-	if capd.CheckDriver() == nil {
-		return catalogue
-	}
-	for _, s := range catalogue {
-		if onKind(s.Plans[0]) {
-			without := *s
-			without.Plans = slices.DeleteFunc(slices.Clone(s.Plans), onCAPD)
-			kept = append(kept, &without)
-		}
-	}
-	return kept
-}
 
 // withVersions applies the environment's versions to the plans that they are meant for.
 func withVersions(selected []scenario.Plan, meant func(scenario.Plan) bool, notes io.Writer) (plans []Plan, err error) {

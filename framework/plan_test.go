@@ -34,15 +34,10 @@ func TestVersionsReachCAPDOnlyWhereKindIsNotSelected(t *testing.T) {
 	}
 }
 
-func TestAllLeavesOutWhatThisProgramCannotRun(t *testing.T) {
-	plans, err := Select("all@all")
-	if err != nil || len(plans) == 0 {
-		t.Fatal(plans, err)
-	}
-	for _, plan := range plans {
-		if onCAPD(plan.plan) {
-			t.Errorf("got %s", plan.ID())
-		}
+func TestAllHasTheCasesThatThisProgramCannotRun(t *testing.T) {
+	plans, err := Select("all")
+	if err != nil || !slices.ContainsFunc(plans, func(plan Plan) bool { return slices.Contains(plan.Labels(), "capd") }) {
+		t.Errorf("got %v, %v", plans, err)
 	}
 }
 
