@@ -40,9 +40,9 @@ linters:
             - {pkg: github.com/relapse/relapse/internal/verdict, desc: clusters know nothing of scenarios and results}
             - {pkg: github.com/relapse/relapse/artifacts, desc: clusters know nothing of scenarios and results}
         cluster-api:
-          files: ["!**/clusters/capd/driver/**"]
+          files: ["!**/clusters/capd/driver/**", "!**/framework/capd/**"]
           deny:
-            - {pkg: sigs.k8s.io/cluster-api, desc: only the driver imports Cluster API}
+            - {pkg: sigs.k8s.io/cluster-api, desc: only the driver and framework/capd import Cluster API}
             - {pkg: sigs.k8s.io/controller-runtime, desc: it defines a flag in every program that links it}
     forbidigo:
       forbid:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -18,6 +17,7 @@ import (
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
 	_ "github.com/relapse/relapse/framework/capd"
+	relapse "github.com/relapse/relapse/framework/ginkgo"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/runner"
 )
@@ -56,9 +56,7 @@ func TestE2E(t *testing.T) {
 		runner.Fresh()
 	}
 	ctx := interruptible(t)
-	for _, plan := range plans {
-		describe(ctx, runner, plan)
-	}
+	relapse.DescribePlans(ctx, runner, plans, relapse.Options{Output: os.Stdout})
 	runSpecs(t)
 	if err := runner.Close(ctx); err != nil {
 		t.Error(err)
@@ -110,36 +108,4 @@ func runSpecs(t *testing.T) {
 	reporter.NoColor = reporter.NoColor || os.Getenv("NO_COLOR") != ""
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "relapse", suite, reporter)
-}
-
-func describe(ctx context.Context, runner *framework.Runner, plan framework.Plan) {
-	Describe(plan.ID(), Ordered, ContinueOnFailure, Label(plan.Labels()...), func() {
-		var result framework.Result
-		var trouble error
-
-		// The arms are one experiment: none means anything without the others.
-		// Taking a SpecContext makes Ginkgo wait for the wind-up after an interrupt.
-		BeforeAll(func(SpecContext) {
-			result, trouble = runner.Run(ctx, plan)
-			fmt.Print(result)
-		})
-		AfterAll(func() {
-			Expect(trouble).NotTo(HaveOccurred())
-			Expect(result.AsExpected).To(BeTrue(), "%s did not end as expected", plan.ID())
-		})
-
-		for i, name := range []string{"control", "fault", "recovery"} {
-			It(name, func() {
-				arm := result.Arms[i]
-				if arm.Verdict == "skipped" {
-					Skip(arm.Reason)
-				}
-				want := "held"
-				if name == "fault" {
-					want = string(result.Expected)
-				}
-				Expect(string(arm.Verdict)).To(Equal(want), "%s", arm)
-			})
-		}
-	})
 }

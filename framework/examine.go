@@ -1,0 +1,92 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// RunAndExamine is Run, and also gives examine each cluster whose last arm has ended as expected: the control's, and
+// then the one that the fault and recovery arms share. The verdicts are saved by then, and the cluster is deleted afterwards.
+//
+// An error or a panic of examine becomes part of the error, and changes no result. examine may not use the Runner.
+func (r *Runner) RunAndExamine(ctx context.Context, plan Plan, examine func(context.Context, *Cluster) error) (result Result, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	index := r.runner.Begun()
+	e := &examiner{examine: examine, result: func() Result { return r.runner.Results()[index] }, controlDone: make(chan struct{})}
+	r.runner.Examine = func(ctx context.Context, live clusters.Cluster) { e.take(ctx, live, isControl(live, e.result())) }
+	defer func() { r.runner.Examine = nil }()
+	err = r.runAll(ctx, []scenario.Plan{plan.plan}, func(ended Result) { result = ended })
+	return result, errors.Join(err, e.err)
+}
+
+// isControl goes by the name that the runner gives a control arm's cluster.
+func isControl(live clusters.Cluster, result Result) bool {
+	return strings.Contains(live.Nodes()[0].Hostname(), fmt.Sprintf("relapse-%.8s", cache.Key(result.Dir, ControlArm)))
+}
+
+// examiner hands over the two clusters of a plan in order, also when their arms run side by side.
+type examiner struct {
+	examine     func(context.Context, *Cluster) error
+	result      func() Result
+	controlDone chan struct{}
+	err         error
+}
+
+func (e *examiner) take(ctx context.Context, live clusters.Cluster, control bool) {
+	if control {
+		defer close(e.controlDone)
+	} else if e.awaitControl(ctx) != nil {
+		return
+	}
+	result := e.result()
+	last := result.Arms[2]
+	if control {
+		last = result.Arms[0]
+	} else if last.Verdict == Skipped {
+		last = result.Arms[1]
+	}
+	if !last.AsExpected {
+		return
+	}
+	// On a goroutine of its own, neither a panic nor t.Fatal keeps the runner from deleting the cluster.
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err := errors.New("the function did not return")
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+			if err != nil {
+				e.err = errors.Join(e.err, fmt.Errorf("examining the cluster of the %s arm: %w", last.Name, err))
+			}
+		}()
+		err = e.examine(ctx, newCluster(live, last.Name, result))
+	}()
+	<-done
+}
+
+// awaitControl looks at the verdict too, since a control whose cluster did not come up is never handed over.
+func (e *examiner) awaitControl(ctx context.Context) error {
+	return wait.Until(ctx, "the control arm", 200*time.Millisecond, func(context.Context) error {
+		select {
+		case <-e.controlDone:
+		default:
+			if control := e.result().Arms[0]; control.AsExpected || control.Reason == artifacts.NotReached {
+				return errors.New("it has not ended")
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,28 @@
+package framework
+
+import (
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+// Verdict is how an arm ended.
+type Verdict = verdict.Verdict
+
+// The fault arm ends as one of the first five, the others as Held, Violated or Environment. Any arm may be Skipped.
+const (
+	Reproduced        = verdict.Reproduced
+	NotReproduced     = verdict.NotReproduced
+	FailedDifferently = verdict.FailedDifferently
+	FaultDidNotTake   = verdict.FaultDidNotTake
+	Environment       = verdict.Environment
+	Held              = verdict.Held
+	Violated          = verdict.Violated
+	Skipped           = verdict.Skipped
+)
+
+// The names of the arms, in the order of Result.Arms.
+const (
+	ControlArm  = evidence.Control
+	FaultArm    = evidence.Fault
+	RecoveryArm = evidence.Recovery
+)
