@@ -61,6 +61,8 @@ func describeLibrary(ctx context.Context, arms *runner.Runner) {
 			Expect(span).To(BeNumerically(">", 20))
 			AddReportEntry("own use", fmt.Sprintf("%.3f cores, %d MiB", cpu/span, peak))
 			Expect(peak << 20).To(BeNumerically("<", 300e6))
+			// CPU time does not grow when the host is busy. The bound is about three times the figure in docs/performance.md.
+			Expect(cpu/span).To(BeNumerically("<", 0.15), "cores")
 		})
 	})
 	on("general", func() {
