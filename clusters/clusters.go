@@ -1,4 +1,4 @@
-// Package clusters is the small interface that faults, operations and observers use. It knows nothing of scenarios.
+// Package clusters is the interfaces and plain types through which clusters are made and used. It knows nothing of scenarios.
 package clusters
 
 import (

@@ -19,7 +19,7 @@ type Managed interface {
 	// SetPaused acts on a node's infrastructure machine or, if node is nil, on the KubeadmControlPlane.
 	SetPaused(ctx context.Context, node Node, paused bool) error
 	// SetHook puts a deletion hook on a node's Machine, or takes it off. phase is pre-drain or pre-terminate.
-	SetHook(ctx context.Context, node Node, phase string, held bool) error
+	SetHook(ctx context.Context, node Node, phase string, on bool) error
 	// ManagerArgs returns a manager's arguments, or an error until only a ready pod with those is left.
 	ManagerArgs(ctx context.Context, manager string) ([]string, error)
 	// SetManagerArgs replaces the manager's pod.

@@ -17,7 +17,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/relapse/relapse/clusters/engine"
+	"github.com/relapse/relapse/clusters/providers"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/runner"
 )
@@ -88,7 +88,7 @@ func describeHost(ctx context.Context, arms *runner.Runner) {
 
 		BeforeAll(func(SpecContext) {
 			Expect(arms.Close(ctx)).To(Succeed())
-			e, err := engine.Open(ctx, &cache.Cache{Dir: arms.CacheDir, Progress: arms.Progress}, false)
+			e, err := providers.OpenEngine(ctx, &cache.Cache{Dir: arms.CacheDir, Progress: arms.Progress})
 			Expect(err).NotTo(HaveOccurred())
 			DeferCleanup(func() error { return e.Close(context.WithoutCancel(ctx)) })
 			// relapse clean must not reach the user's cache, so this is another, with links to what is slow to build.

@@ -11,13 +11,19 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/relapse/relapse/clusters/snapshot"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/verdict"
 )
+
+// snapshotNote is a snapshot.json.
+type snapshotNote struct {
+	Cluster, Subnet string
+	Taken           time.Time
+	Digests         map[string]string
+}
 
 func describeSnapshots(ctx context.Context, arms *runner.Runner) {
 	// restore returns when the arm's snapshot was taken.
@@ -30,12 +36,12 @@ func describeSnapshots(ctx context.Context, arms *runner.Runner) {
 		return arm, record.Snapshot
 	}
 	// find returns the note of the snapshot that was taken then, and its directory.
-	find := func(taken time.Time) (note snapshot.Snapshot, dir string) {
+	find := func(taken time.Time) (note snapshotNote, dir string) {
 		GinkgoHelper()
 		dirs := (&cache.Cache{Dir: arms.CacheDir}).Find("")
 		i := slices.IndexFunc(dirs, func(dir string) bool {
 			data, err := os.ReadFile(filepath.Join(dir, "snapshot.json"))
-			note = snapshot.Snapshot{}
+			note = snapshotNote{}
 			return err == nil && json.Unmarshal(data, &note) == nil && note.Taken.Equal(taken)
 		})
 		Expect(i).NotTo(Equal(-1))

@@ -51,10 +51,12 @@ type use func(context.Context, *kind.Cluster, *stopwatch) error
 // on times start and then work on a new cluster. Neither set-up nor deletion counts.
 func (l lab) on(ctx context.Context, plan scenario.Plan, fresh bool, start, work use) (_ []phase, err error) {
 	l.Fresh = fresh
-	cluster, err := l.Kind(ctx, plan, "relapse-"+cache.Key(time.Now().String())[:8])
+	instance, err := l.NewCluster(ctx, plan, "relapse-"+cache.Key(time.Now().String())[:8])
 	if err != nil {
 		return nil, err
 	}
+	// The baselines need more of kind than a provider offers.
+	cluster := instance.(*kind.Cluster)
 	defer func() { err = errors.Join(err, cluster.Delete(context.WithoutCancel(ctx))) }()
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Minute)
 	defer cancel()

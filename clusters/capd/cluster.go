@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
@@ -24,15 +25,15 @@ type Spec struct {
 	// Images has the node image of each version that it will run.
 	Images        map[release.Version]string
 	BalancerImage string
-	// Stocks has the stock of each of those, unless nodes are to do without.
-	Stocks map[release.Version]nodes.Stock
+	// Volumes has the shared volumes of each of those, unless nodes are to do without.
+	Volumes map[release.Version]nodes.Volumes
 	// Machines is how many it will have had in the end. Each becomes the next of cp-0, cp-1 and so on.
 	ControlPlanes, Machines int
 	// FileCheckFrequency and SyncFrequency are the kubelet's, and RequestTimeout the apiserver's. Zero keeps a default.
 	FileCheckFrequency, SyncFrequency, RequestTimeout time.Duration
 	// Patches maps the name of each of kubeadm's patch files to its content.
 	Patches map[string]string
-	Disks   []nodes.Disk
+	Disks   []clusters.Disk
 	// Prepare runs on each node, which has this version, before kubeadm does.
 	Prepare func(context.Context, clusters.Node, release.Version) error
 	// Leaving is the last chance to read a node before CAPD removes it.
@@ -45,6 +46,9 @@ type Cluster struct {
 	management *Management
 	nodes      []*nodes.Node
 	balancer   *nodes.Machine
+	// Provider sets these, for Start and Keep.
+	host  *setup.Host
+	fresh bool
 
 	// mu guards the giving of hostnames too.
 	mu sync.Mutex
@@ -160,7 +164,7 @@ func (c *Cluster) Release() error {
 }
 
 // Delete removes the containers itself, since an incident may have left Cluster API unable to.
-// The objects go with the management cluster.
+// The objects go with the management cluster, which it removes next.
 func (c *Cluster) Delete(ctx context.Context) error {
-	return errors.Join(c.Release(), c.management.engine.RemoveCluster(ctx, c.Name))
+	return errors.Join(c.Release(), c.management.engine.RemoveCluster(ctx, c.Name), c.management.Delete(ctx))
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/command"
@@ -105,7 +105,7 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 		return nil, fmt.Errorf("%s: %w", name, errSurplus)
 	}
 	made.machine = made.node.Machine
-	return slices.Concat(nodes.Unaided(), c.Stocks[made.version].Flags(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
+	return slices.Concat(nodes.RunFlags(), c.Volumes[made.version].Flags(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
 		// kubeadm's preflight wants it, and a node would have it only from an engine that forwards.
 		"--sysctl=net.ipv4.ip_forward=1", asked.Image,
 	}), nil
@@ -130,7 +130,7 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	if err := nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, e.Command); err != nil {
 		return err
 	}
-	if err := nodes.Prepare(ctx, node, c.Stocks[made.version], c.patches(), c.Disks); err != nil {
+	if err := nodes.Prepare(ctx, node, c.Volumes[made.version], c.patches(), c.Disks); err != nil {
 		return err
 	}
 	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/engine"
-	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/internal/wait"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/relapse/relapse/clusters/engine"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/release"
 )
 

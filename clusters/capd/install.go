@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/yaml"
 
-	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/internal/release"
 )
 

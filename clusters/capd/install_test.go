@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/internal/release"
 )
 

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/engine"
-	"github.com/relapse/relapse/clusters/images"
+	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/images"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/clusters/kind"
-	"github.com/relapse/relapse/clusters/nodes"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
@@ -27,7 +27,7 @@ type ManagementSpec struct {
 	Name, Image            string
 	Kubernetes, ClusterAPI release.Version
 	Managers               []images.Manager
-	Stock                  nodes.Stock
+	Volumes                nodes.Volumes
 	// Prepare puts the managers' images on the node.
 	Prepare func(context.Context, clusters.Node) error
 }
@@ -50,7 +50,7 @@ func NewManagement(e *engine.Engine, spec ManagementSpec) *Management {
 	}
 	return &Management{ManagementSpec: spec, engine: e, gate: newGate(e), kind: kind.New(e, kind.Spec{
 		Name: spec.Name, NodeName: release.Management, Image: spec.Image, Kubernetes: spec.Kubernetes,
-		ControlPlanes: 1, NoLeaderElection: true, Stock: spec.Stock, Prepare: spec.Prepare, Content: content,
+		ControlPlanes: 1, NoLeaderElection: true, Volumes: spec.Volumes, Prepare: spec.Prepare, Content: content,
 	})}
 }
 
@@ -87,9 +87,6 @@ func (m *Management) Restore(ctx context.Context, store *cache.Cache, log io.Wri
 	}
 	return taken, m.startManagers(ctx, store, install, log)
 }
-
-// Distrust throws its snapshot away.
-func (m *Management) Distrust() error { return m.kind.Distrust() }
 
 // define gives the cluster all of an installation but the managers themselves.
 func (m *Management) define(ctx context.Context, store *cache.Cache, install *installation, log io.Writer) error {

@@ -133,11 +133,11 @@ func (c *Cluster) SetPaused(ctx context.Context, node clusters.Node, paused bool
 }
 
 // SetHook implements clusters.Managed.
-func (c *Cluster) SetHook(ctx context.Context, node clusters.Node, phase string, held bool) error {
+func (c *Cluster) SetHook(ctx context.Context, node clusters.Node, phase string, on bool) error {
 	if node.Hostname() == "" {
 		return fmt.Errorf("%s has no Machine", node.Name())
 	}
-	return c.annotate(ctx, c.ref("", "Machine", node.Hostname()), phase+hookAnnotation, held)
+	return c.annotate(ctx, c.ref("", "Machine", node.Hostname()), phase+hookAnnotation, on)
 }
 
 // Objects implements clusters.Managed.

@@ -8,7 +8,7 @@ import (
 	"text/template"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 )
 
 //go:embed cluster.yaml.tmpl

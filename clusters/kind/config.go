@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 )
 
 // config is for kind to take all of its steps if whole is set.

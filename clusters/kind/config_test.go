@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/release"
 )
 

@@ -18,7 +18,7 @@ import (
 	kindcmd "sigs.k8s.io/kind/pkg/cmd"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"

@@ -15,9 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/engine"
-	"github.com/relapse/relapse/clusters/nodes"
-	"github.com/relapse/relapse/clusters/snapshot"
+	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/setup"
+	"github.com/relapse/relapse/clusters/internal/snapshot"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
 )
@@ -42,9 +43,9 @@ type Spec struct {
 	// Patches maps the name of each of kubeadm's patch files to its content.
 	Patches map[string]string
 	// Images maps a component that runs in a pod to the image that it starts with, where that is not the release's.
-	Images map[string]string
-	Disks  []nodes.Disk
-	Stock  nodes.Stock `json:"-"`
+	Images  map[string]string
+	Disks   []clusters.Disk
+	Volumes nodes.Volumes `json:"-"`
 	// Prepare, if it is set, runs on each node before its kubelet does.
 	Prepare func(context.Context, clusters.Node) error `json:"-"`
 	// Content tells snapshots apart by whatever else shapes the cluster, such as the programs that Prepare installs.
@@ -61,6 +62,9 @@ type Cluster struct {
 	balancer *nodes.Machine
 	// origin is nil unless the cluster has been restored.
 	origin *snapshot.Snapshot
+	// Provider sets these, for Start and Keep.
+	host       *setup.Host
+	noSnapshot bool
 }
 
 type node struct {
@@ -144,7 +148,7 @@ func (c *Cluster) CreateByKind(ctx context.Context, store *cache.Cache, log io.W
 		if err := node.AddPodNetwork(ctx); err != nil || node != c.nodes[0] {
 			return err
 		}
-		return nodes.Prepare(ctx, node.Node, c.Stock, nil, nil)
+		return nodes.Prepare(ctx, node.Node, c.Volumes, nil, nil)
 	})
 }
 

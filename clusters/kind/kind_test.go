@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/relapse/relapse/clusters/engine"
+	"github.com/relapse/relapse/clusters/internal/engine"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
 )

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/wait"
 )
 
 // prepare readies a node that has booted for kubeadm.
 func (c *Cluster) prepare(ctx context.Context, node *node) error {
-	if err := nodes.Prepare(ctx, node.Node, c.Stock, c.patches(), c.Disks); err != nil || c.Prepare == nil {
+	if err := nodes.Prepare(ctx, node.Node, c.Volumes, c.patches(), c.Disks); err != nil || c.Prepare == nil {
 		return err
 	}
 	return c.Prepare(ctx, node)

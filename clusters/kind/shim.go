@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/relapse/relapse/clusters/balancer"
-	"github.com/relapse/relapse/clusters/nodes"
+	"github.com/relapse/relapse/clusters/internal/balancer"
+	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/command"
 )
 
@@ -30,7 +30,7 @@ type shim struct {
 
 // flags are those of docker run that are a node's own.
 func (c *Cluster) flags(node *node) []string {
-	return slices.Concat(c.engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Stock.Flags())
+	return slices.Concat(c.engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Volumes.Flags())
 }
 
 func (c *Cluster) shim() shim {
@@ -43,7 +43,7 @@ func (c *Cluster) shim() shim {
 		b := &s.Balancer
 		b.Name, b.Image, b.Network, b.Address = c.balancer.Hostname(), c.BalancerImage, c.Name, c.balancer.Addresses()[0]
 		// By these kind knows it for the cluster's endpoint.
-		b.Labels, b.AgentBind = c.engine.Labels(c.Name), c.Stock.AgentBind()
+		b.Labels, b.AgentBind = c.engine.Labels(c.Name), c.Volumes.AgentBind()
 		b.Labels["io.x-k8s.kind.cluster"], b.Labels["io.x-k8s.kind.role"] = c.Name, "external-load-balancer"
 	}
 	return s

@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/relapse/relapse/clusters/snapshot"
+	"github.com/relapse/relapse/clusters/internal/snapshot"
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/cache"
 )
@@ -25,28 +25,28 @@ type Restoring struct {
 
 // Restore starts the cluster from a snapshot, and returns when that was taken. If none is free it first creates a
 // cluster and takes one. That cluster is never handed on, so that all which are have the same past.
-// What it made stays until Delete, also when it fails, and the snapshot until Distrust.
+// What it made stays until Delete, also when it fails, and the snapshot until DiscardSnapshot.
 func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
-	shelf, err := c.shelf(r.Cache)
+	snapshots, err := c.snapshots(r.Cache)
 	if err != nil {
 		return time.Time{}, err
 	}
-	sound, err := shelf.Sound(time.Now(), r.Tell)
+	usable, err := snapshots.Usable(time.Now(), r.Tell)
 	if err != nil {
 		return time.Time{}, err
 	}
 	own := c.Name
-	for _, found := range sound {
+	for _, found := range usable {
 		if err := c.engine.ClaimNetwork(ctx, found.Cluster, found.Subnet); err != nil {
 			_, _ = fmt.Fprintf(r.Log, "the snapshot of %s is not free: %v\n", found.Cluster, err) // Whoever reads the log finds out.
 			continue
 		}
-		err := c.thaw(ctx, found, r.Tell)
+		err := c.restoreFrom(ctx, found, r.Tell)
 		if err == nil || ctx.Err() != nil {
 			return found.Taken, err
 		}
 		r.Tell("a snapshot is thrown away, as no cluster came up from it: " + err.Error())
-		if err := errors.Join(c.Distrust(), c.Delete(ctx)); err != nil {
+		if err := errors.Join(c.DiscardSnapshot(), c.Delete(ctx)); err != nil {
 			return time.Time{}, err
 		}
 		c.call(own)
@@ -54,18 +54,18 @@ func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
 	}
 
 	r.Tell("no snapshot of this cluster is free, so one is made")
-	taken, err := c.take(ctx, shelf, r)
+	taken, err := c.take(ctx, snapshots, r)
 	if err != nil {
 		return time.Time{}, err
 	}
-	if err := c.thaw(ctx, taken, r.Tell); err != nil {
+	if err := c.restoreFrom(ctx, taken, r.Tell); err != nil {
 		return time.Time{}, fmt.Errorf("a new snapshot could not be restored, and --fresh does without: %w", err)
 	}
 	return taken.Taken, nil
 }
 
-// Distrust throws away the snapshot of a cluster that was restored, and has turned out unfit.
-func (c *Cluster) Distrust() error {
+// DiscardSnapshot throws away the snapshot of a cluster that was restored, and has turned out unfit.
+func (c *Cluster) DiscardSnapshot() error {
 	if c.origin == nil {
 		return nil
 	}
@@ -74,29 +74,29 @@ func (c *Cluster) Distrust() error {
 	return origin.Discard()
 }
 
-func (c *Cluster) shelf(store *cache.Cache) (snapshot.Shelf, error) {
+func (c *Cluster) snapshots(store *cache.Cache) (snapshot.Store, error) {
 	spec, specErr := json.Marshal(c.Spec)
 	// Another build of relapse may make another cluster of the same Spec.
 	self, selfErr := program.Digest()
-	shelf := snapshot.Shelf{Cache: store, Shape: cache.Key(string(spec), self)}
+	snapshots := snapshot.Store{Cache: store, Shape: cache.Key(string(spec), self)}
 	for _, node := range c.nodes {
-		shelf.Nodes = append(shelf.Nodes, node.Name())
+		snapshots.Nodes = append(snapshots.Nodes, node.Name())
 	}
-	return shelf, errors.Join(specErr, selfErr)
+	return snapshots, errors.Join(specErr, selfErr)
 }
 
 // take leaves the network and no machine, so that nobody else can claim the new snapshot first.
-func (c *Cluster) take(ctx context.Context, shelf snapshot.Shelf, r Restoring) (taken snapshot.Snapshot, err error) {
+func (c *Cluster) take(ctx context.Context, snapshots snapshot.Store, r Restoring) (taken snapshot.Snapshot, err error) {
 	if err := c.Create(ctx, r.Cache, r.Log); err != nil {
 		return taken, err
 	}
 	if err := r.Finish(ctx); err != nil {
 		return taken, err
 	}
-	if err := c.freeze(ctx); err != nil {
+	if err := c.quiesce(ctx); err != nil {
 		return taken, fmt.Errorf("stopping the cluster for a snapshot: %w", err)
 	}
-	taken, err = shelf.Take(ctx, snapshot.Snapshot{Cluster: c.Name, Subnet: c.Network.Subnet(), Taken: time.Now().UTC()},
+	taken, err = snapshots.Take(ctx, snapshot.Snapshot{Cluster: c.Name, Subnet: c.Network.Subnet(), Taken: time.Now().UTC()},
 		func(node string, archive io.Writer) error { return pack(ctx, c.find(node), archive) })
 	if err != nil {
 		return taken, err

@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/relapse/relapse/clusters/providers"
 	"github.com/relapse/relapse/framework"
 	"github.com/relapse/relapse/internal/host"
-	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )
@@ -23,7 +23,7 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, finding := range runner.Doctor(cmd.Context(), options.Cache, options.Artifacts, catalogue[0].Plans[0].Cluster.Kubernetes) {
+			for _, finding := range providers.Doctor(cmd.Context(), options.Cache, options.Artifacts, catalogue[0].Plans[0].Cluster.Kubernetes) {
 				if finding.Err != nil {
 					cmd.Printf("FAIL  %-8s %v\n", finding.Name, finding.Err)
 					failed = exitEnvironment
@@ -57,7 +57,7 @@ func cleanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			removed, err := runner.Clean(cmd.Context(), options.Cache, entries)
+			removed, err := providers.Clean(cmd.Context(), options.Cache, entries)
 			for _, thing := range removed {
 				cmd.Println("removed", thing)
 			}

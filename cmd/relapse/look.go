@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/relapse/relapse/clusters/images"
-	"github.com/relapse/relapse/clusters/kept"
+	"github.com/relapse/relapse/clusters/providers"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/release"
@@ -37,19 +36,15 @@ func (l *look) command(cmd *cobra.Command) *cobra.Command {
 }
 
 // on runs what prepare gives, and exits as that does.
-func (l *look) on(cmd *cobra.Command, prepare func(kept.Node) (*exec.Cmd, error)) error {
+func (l *look) on(cmd *cobra.Command, prepare func(providers.KeptNode) (*exec.Cmd, error)) error {
 	dir, err := cache.DefaultDir()
 	if err != nil {
 		return err
 	}
 	l.store = &cache.Cache{Dir: dir, Progress: progress.New(cmd.ErrOrStderr())}
-	var node kept.Node
 	var program *exec.Cmd
-	cluster, err := kept.Open(cmd.Context(), l.store, l.cluster)
-	if err == nil {
-		node, err = cluster.Node(l.node)
-	}
-	if errors.Is(err, kept.ErrNoSuch) {
+	node, err := providers.FindKept(cmd.Context(), l.store, l.cluster, l.node)
+	if errors.Is(err, providers.ErrNoSuch) {
 		return err
 	} else if err == nil {
 		program, err = prepare(node)
@@ -66,7 +61,7 @@ func (l *look) on(cmd *cobra.Command, prepare func(kept.Node) (*exec.Cmd, error)
 }
 
 // interact gives a program on the node the user's input, and a terminal if the user has one.
-func interact(cmd *cobra.Command, node kept.Node, args ...string) (*exec.Cmd, error) {
+func interact(cmd *cobra.Command, node providers.KeptNode, args ...string) (*exec.Cmd, error) {
 	terminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 	program, err := node.Command(cmd.Context(), terminal, args...)
 	if err == nil {
@@ -90,13 +85,13 @@ func shellCommand(session streams) *cobra.Command {
 			} else if len(names) == 1 {
 				l.node = names[0]
 			}
-			return l.on(cmd, func(node kept.Node) (*exec.Cmd, error) { return interact(cmd, node, program...) })
+			return l.on(cmd, func(node providers.KeptNode) (*exec.Cmd, error) { return interact(cmd, node, program...) })
 		},
 	})
 }
 
 // passingOn is a command whose arguments are another program's, but for its own flags in front.
-func (l *look) passingOn(cmd *cobra.Command, line func(*cobra.Command, kept.Node, []string) ([]string, error)) *cobra.Command {
+func (l *look) passingOn(cmd *cobra.Command, line func(*cobra.Command, providers.KeptNode, []string) ([]string, error)) *cobra.Command {
 	cmd.DisableFlagParsing = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		own := ownArgs(args)
@@ -108,7 +103,7 @@ func (l *look) passingOn(cmd *cobra.Command, line func(*cobra.Command, kept.Node
 		} else if args[0] == "--" {
 			args = args[1:]
 		}
-		return l.on(cmd, func(node kept.Node) (*exec.Cmd, error) {
+		return l.on(cmd, func(node providers.KeptNode) (*exec.Cmd, error) {
 			args, err := line(cmd, node, args)
 			if err != nil {
 				return nil, err
@@ -137,7 +132,7 @@ func kubectlCommand(session streams) *cobra.Command {
 	return l.passingOn(&cobra.Command{
 		Use: "kubectl [--node NODE] ARGUMENT...", Short: "Run kubectl on a node of a held cluster",
 		Example: "  relapse kubectl -n kube-system get pods\n  relapse kubectl --node management get machines -A",
-	}, func(_ *cobra.Command, _ kept.Node, args []string) ([]string, error) {
+	}, func(_ *cobra.Command, _ providers.KeptNode, args []string) ([]string, error) {
 		return append([]string{"kubectl"}, args...), nil
 	})
 }
@@ -147,17 +142,8 @@ func etcdctlCommand(session streams) *cobra.Command {
 	return l.passingOn(&cobra.Command{
 		Use: "etcdctl [--node NODE] ARGUMENT...", Short: "Run etcdctl against a member of a held cluster, with or without its API",
 		Example: "  relapse etcdctl member list -w table\n  relapse etcdctl --node cp-1 endpoint status",
-	}, func(cmd *cobra.Command, node kept.Node, args []string) ([]string, error) {
-		unlock, err := l.store.Share(cmd.Context(), cache.InUse)
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
-		program, err := images.Source{Cache: l.store}.Etcdctl(cmd.Context())
-		if err != nil {
-			return nil, err
-		}
-		return node.Etcdctl(cmd.Context(), program, args)
+	}, func(cmd *cobra.Command, node providers.KeptNode, args []string) ([]string, error) {
+		return node.Etcdctl(cmd.Context(), l.store, args)
 	})
 }
 
@@ -170,7 +156,7 @@ func logsCommand() *cobra.Command {
 			if slices.Contains(release.Managers(), args[0]) {
 				l.node = cmp.Or(l.node, release.Management)
 			}
-			return l.on(cmd, func(node kept.Node) (*exec.Cmd, error) { return node.Logs(cmd.Context(), args[0]) })
+			return l.on(cmd, func(node providers.KeptNode) (*exec.Cmd, error) { return node.Logs(cmd.Context(), args[0]) })
 		},
 	})
 }

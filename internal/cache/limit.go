@@ -26,35 +26,35 @@ func DefaultLimit() (int64, error) {
 	return limit.Value(), nil
 }
 
-// Held is an image or a volume that an entry stands for in an engine, so that it counts towards the limit.
-type Held struct {
+// Object is an image or a volume that an entry stands for in an engine, so that it counts towards the limit.
+type Object struct {
 	// Kind is Docker's word for it.
 	Kind, Name string
 	Bytes      int64
 }
 
-const heldFile = "held.json"
+const objectFile = "held.json"
 
-// Hold makes sure that an engine has something. build makes it, and returns its size.
-func (c *Cache) Hold(ctx context.Context, name string, held Held, there func() bool, build func() (int64, error)) error {
-	_, err := c.get(ctx, name, []string{held.Kind, held.Name}, there, func(dir string) (err error) {
-		if held.Bytes, err = build(); err != nil {
+// Ensure makes sure that an engine has something. build makes it, and returns its size.
+func (c *Cache) Ensure(ctx context.Context, name string, object Object, there func() bool, build func() (int64, error)) error {
+	_, err := c.get(ctx, name, []string{object.Kind, object.Name}, there, func(dir string) (err error) {
+		if object.Bytes, err = build(); err != nil {
 			return err
 		}
-		data, err := json.Marshal(held)
+		data, err := json.Marshal(object)
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(dir, heldFile), data, 0o644)
+		return os.WriteFile(filepath.Join(dir, objectFile), data, 0o644)
 	})
 	return err
 }
 
 type usage struct {
-	dir   string
-	used  time.Time
-	bytes int64
-	held  Held
+	dir    string
+	used   time.Time
+	bytes  int64
+	object Object
 }
 
 func measure(dir string) usage {
@@ -68,15 +68,15 @@ func measure(dir string) usage {
 		}
 		return nil
 	})
-	if data, err := os.ReadFile(filepath.Join(dir, heldFile)); err == nil && json.Unmarshal(data, &u.held) == nil {
-		u.bytes += u.held.Bytes
+	if data, err := os.ReadFile(filepath.Join(dir, objectFile)); err == nil && json.Unmarshal(data, &u.object) == nil {
+		u.bytes += u.object.Bytes
 	}
 	return u
 }
 
 // Trim removes the entries that have been unused for longest, until the rest fit the limit. It spares those used
-// since a time, and those of which release cannot free what they hold. No other process may be using the cache.
-func (c *Cache) Trim(limit int64, since time.Time, release func(Held) error) (freed int64, err error) {
+// since a time, and those whose object remove refuses. No other process may be using the cache.
+func (c *Cache) Trim(limit int64, since time.Time, remove func(Object) error) (freed int64, err error) {
 	var all []usage
 	var total int64
 	for _, dir := range c.Find("") {
@@ -88,7 +88,7 @@ func (c *Cache) Trim(limit int64, since time.Time, release func(Held) error) (fr
 		if total-freed <= limit || !u.used.Before(since) {
 			break
 		}
-		if u.held.Name != "" && release(u.held) != nil {
+		if u.object.Name != "" && remove(u.object) != nil {
 			continue
 		}
 		if err := Remove(u.dir); err != nil {

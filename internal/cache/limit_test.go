@@ -19,10 +19,10 @@ func TestTrimTakesWhatHasBeenUnusedForLongest(t *testing.T) {
 		since   int64
 		left    []string
 	}{
-		{9000, false, 9, []string{"held", "new", "old", "reused"}},
-		{7500, false, 9, []string{"held", "new", "reused"}},
+		{9000, false, 9, []string{"new", "old", "reused", "volume"}},
+		{7500, false, 9, []string{"new", "reused", "volume"}},
 		{2000, false, 9, []string{"new", "reused"}},
-		{2000, true, 9, []string{"held", "reused"}},
+		{2000, true, 9, []string{"reused", "volume"}},
 		{0, false, 3, []string{"new", "reused"}},
 	} {
 		c := &Cache{Dir: t.TempDir(), Progress: progress.New(io.Discard)}
@@ -31,18 +31,18 @@ func TestTrimTakesWhatHasBeenUnusedForLongest(t *testing.T) {
 			return err
 		}
 		err := errors.Join(get("reused"), get("old"), get("new"),
-			c.Hold(t.Context(), "held", Held{Kind: "volume", Name: "v"}, func() bool { return true }, func() (int64, error) { return 5000, nil }))
-		for second, name := range []string{"reused", "old", "held", "new"} {
+			c.Ensure(t.Context(), "volume", Object{Kind: "volume", Name: "v"}, func() bool { return true }, func() (int64, error) { return 5000, nil }))
+		for second, name := range []string{"reused", "old", "volume", "new"} {
 			err = errors.Join(err, os.Chtimes(c.Find(name)[0], time.Time{}, time.Unix(int64(second), 0)))
 		}
 		err = errors.Join(err, get("reused"))
-		_, trimErr := c.Trim(test.limit, time.Unix(test.since, 0), func(held Held) error {
-			if test.refuses || held.Name != "v" {
+		_, trimErr := c.Trim(test.limit, time.Unix(test.since, 0), func(object Object) error {
+			if test.refuses || object.Name != "v" {
 				return errors.New("in use")
 			}
 			return nil
 		})
-		left := slices.DeleteFunc([]string{"held", "new", "old", "reused"}, func(name string) bool { return c.Find(name) == nil })
+		left := slices.DeleteFunc([]string{"new", "old", "reused", "volume"}, func(name string) bool { return c.Find(name) == nil })
 		if err := errors.Join(err, trimErr); err != nil || !slices.Equal(left, test.left) {
 			t.Errorf("%+v: got %q, %v", test, left, err)
 		}
@@ -53,7 +53,7 @@ func TestWhatTheEngineHasLostIsMadeAgain(t *testing.T) {
 	c := &Cache{Dir: t.TempDir(), Progress: progress.New(io.Discard)}
 	builds := 0
 	for _, there := range []bool{true, true, false} {
-		if err := c.Hold(t.Context(), "held", Held{}, func() bool { return there }, func() (int64, error) { builds++; return 0, nil }); err != nil {
+		if err := c.Ensure(t.Context(), "volume", Object{}, func() bool { return there }, func() (int64, error) { builds++; return 0, nil }); err != nil {
 			t.Fatal(err)
 		}
 	}

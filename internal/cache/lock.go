@@ -45,7 +45,7 @@ func (c *Cache) Mark(name string) (end func(), err error) {
 	}, nil
 }
 
-// Marked reports whether a mark is held, or was by a process that has died.
+// Marked reports whether a mark is locked, or was by a process that has died.
 func (c *Cache) Marked(name string) bool {
 	_, err := os.Stat(filepath.Join(c.Dir, "locks", name))
 	return err == nil

@@ -1,3 +1,4 @@
+// Package operations does to a cluster what its administrator would.
 package operations
 
 import (
@@ -72,7 +73,7 @@ func (u Upgrade) Run(ctx context.Context) error {
 
 // UpgradeSpare installs a release on a node that is not part of the cluster, so that it joins at the cluster's version.
 func UpgradeSpare(ctx context.Context, node clusters.Node, to release.Version, log io.Writer) error {
-	return clusters.Run(ctx, node, log, dropStartPatches, Install(to, release.NodePrograms()...))
+	return clusters.Run(ctx, node, log, dropStartPatches, clusters.Install(to, release.NodePrograms()...))
 }
 
 var unpinEtcd = append([]string{"bash", "-euo", "pipefail", "-c", `"$@" get configmap kubeadm-config --output=yaml | sed '/ imageTag: /d' | "$@" replace --filename=-`, "bash"},
@@ -97,17 +98,17 @@ func (u Upgrade) kubeadm(ctx context.Context, node clusters.Node, first bool) er
 	// kubeadm refuses --patches beside --config.
 	settings := "--patches=" + clusters.Patches
 	if u.Timeouts != "" {
-		path := staged(u.To, "upgrade.yaml")
+		path := clusters.Staged(u.To, "upgrade.yaml")
 		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, u.Timeouts, clusters.Patches)); err != nil {
 			return err
 		}
 		settings = "--config=" + path
 	}
-	return clusters.Run(ctx, node, u.Log, dropStartPatches, Install(u.To, "kubeadm"), append(args, settings))
+	return clusters.Run(ctx, node, u.Log, dropStartPatches, clusters.Install(u.To, "kubeadm"), append(args, settings))
 }
 
 func (u Upgrade) kubelet(ctx context.Context, node clusters.Node) error {
-	return clusters.Run(ctx, node, u.Log, Install(u.To, "kubelet", "kubectl"), []string{"systemctl", "daemon-reload"}, []string{"systemctl", "restart", "kubelet"})
+	return clusters.Run(ctx, node, u.Log, clusters.Install(u.To, "kubelet", "kubectl"), []string{"systemctl", "daemon-reload"}, []string{"systemctl", "restart", "kubelet"})
 }
 
 // EtcdImage reads etcd's image where kubeadm does. It is empty if a fault has left no manifest to read.

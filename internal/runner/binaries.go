@@ -4,83 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/images"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/operations"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
 )
-
-// gatherOwn makes the images that hold the user's builds.
-func (s *supplies) gatherOwn(ctx context.Context, source images.Source, binaries []release.Binary) (err error) {
-	for _, binary := range binaries {
-		switch {
-		case binary.IsManager():
-			i := slices.IndexFunc(s.managers, func(m images.Manager) bool { return m.Image.Component.Name == binary.Name })
-			s.managers[i].Image, err = s.managers[i].Image.With(binary)
-		case binary.InPod():
-			err = s.gatherOwnImage(ctx, source, binary)
-		default:
-			s.ownPrograms = append(s.ownPrograms, binary)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *supplies) gatherOwnImage(ctx context.Context, source images.Source, binary release.Binary) error {
-	stock, err := source.Release(ctx, binary.Release)
-	if err != nil {
-		return err
-	}
-	own, err := stock.With(binary)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(s.ownImages, func(other *images.Addition) bool { return other.Component.Image == own.Component.Image }) {
-		return fmt.Errorf("two of the releases share the image %s, so it can hold only one build of yours", own.Component.Image)
-	}
-	s.ownImages = append(s.ownImages, own)
-	return nil
-}
-
-// putOwn gives a node that has booted at a release the user's builds. It comes after all that stages a release,
-// since that brings stock files and images of the same names.
-func (s supplies) putOwn(ctx context.Context, node clusters.Node, booted release.Version) error {
-	for _, binary := range s.ownPrograms {
-		err := operations.StageProgram(ctx, node, binary.Release, binary.Name, binary.Path)
-		if err == nil && binary.Release == booted {
-			err = clusters.Run(ctx, node, nil, operations.Install(booted, binary.Name))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, image := range s.ownImages {
-		if err := operations.StageImage(ctx, node, image); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withOwn puts the user's builds in place of the components that they replace.
-func (s supplies) withOwn(all []release.Component) []release.Component {
-	for _, binary := range s.ownPrograms {
-		replaced := func(c release.Component) bool { return c.Name == binary.Name && c.Version == binary.Release.String() }
-		all = append(slices.DeleteFunc(all, replaced), images.OwnComponent(binary))
-	}
-	for _, image := range s.ownImages {
-		all = append(slices.DeleteFunc(all, func(c release.Component) bool { return c.Image == image.Component.Image }), image.Component)
-	}
-	return all
-}
 
 func unseen(binaries []release.Binary) (all []evidence.Binary) {
 	for _, binary := range binaries {

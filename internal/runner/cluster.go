@@ -5,31 +5,49 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
-	"time"
 
-	"github.com/relapse/relapse/clusters/kept"
-	"github.com/relapse/relapse/clusters/kind"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
-const bootLimit = 12 * time.Minute
+// specOf is all that a provider learns of a plan.
+func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
+	layout, timeouts := plan.Cluster, plan.Timeouts
+	spec := clusters.Spec{
+		Kubernetes: layout.Kubernetes, ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries,
+		ControlPlanes: layout.ControlPlanes, Later: layout.Later, Workers: layout.Workers, Spares: layout.Spares,
+		Balancer: layout.CanGrow(), DualStack: layout.DualStack, NoLeaderElection: layout.NoLeaderElection,
+		FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
+		Patches: map[string]string{}, SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
+	}
+	for i, patch := range layout.Patches {
+		// kubeadm applies them in the order of their names.
+		spec.Patches[fmt.Sprintf("%s%04d+%s.yaml", patch.Target, i, patch.Type)] = patch.YAML
+	}
+	for _, disk := range layout.Disks {
+		spec.Disks = append(spec.Disks, clusters.Disk(disk))
+	}
+	return spec
+}
 
 func (e *experiment) startTarget() evidence.Target {
 	layout := e.plan.Cluster
 	return evidence.Target{
 		Kubernetes: layout.Kubernetes.String(), APIServer: layout.Versions["kube-apiserver"], Kubelet: layout.Versions["kubelet"],
-		Images: e.supplies.startImages(), Own: e.plan.Own(layout.Kubernetes),
+		Images: maps.Clone(e.prepared.StartImages), Own: e.plan.Own(layout.Kubernetes),
 	}
 }
 
 // imagesOf names a release's images, by component. The caller may change the map.
 func (e *experiment) imagesOf(version release.Version) map[string]string {
-	return imagesOf(e.supplies.releases[version].Components)
+	return maps.Clone(e.prepared.Images[version])
 }
 
 // targetAt is what runs after an upgrade. kubeadm's depends on the image that etcd had before, and a rollout's does not.
@@ -37,84 +55,36 @@ func (e *experiment) targetAt(to release.Version, etcdBefore string) evidence.Ta
 	target := evidence.Target{Kubernetes: to.String(), Images: e.imagesOf(to), Own: e.plan.Own(to)}
 	target.Images["etcd"] = release.EtcdAfterUpgrade(etcdBefore, target.Images["etcd"])
 	// Releases may share an image of etcd, and with it a build that was given for another.
-	for _, own := range e.supplies.ownImages {
-		if name := own.Component.Name; target.Images[name] == own.Component.Image && !slices.Contains(target.Own, name) {
+	for _, own := range e.prepared.OwnImages {
+		if name := own.Name; target.Images[name] == own.Image && !slices.Contains(target.Own, name) {
 			target.Own = append(target.Own, name)
 		}
 	}
 	return target
 }
 
-func (a *arm) boot(ctx context.Context) error {
-	// A snapshot from which no fit cluster came must not serve again.
-	if management := a.live.management; management != nil {
-		if err := a.bootManagement(ctx); err != nil {
-			if ctx.Err() == nil {
-				err = errors.Join(err, management.Distrust())
-			}
-			return err
-		}
-	}
-	err := a.bootCluster(ctx)
-	if err != nil && ctx.Err() == nil && a.live.kind != nil {
-		err = errors.Join(err, a.live.kind.Distrust())
-	}
+func (a *arm) boot(ctx context.Context) (err error) {
+	live := a.live
+	a.record.Snapshot, err = live.cluster.Start(ctx, clusters.Hooks{
+		Phase: func(what, logName string, work func(io.Writer) error) error {
+			return a.do(what, func() error { return a.dir.Stream("steps/00-"+logName+".log", work) })
+		},
+		Tell:    a.tell,
+		Settle:  func(ctx context.Context) error { return AwaitReady(ctx, live.cluster) },
+		Accept:  a.connect,
+		Leaving: func(ctx context.Context, node clusters.Node) { live.arm.Load().collectNode(ctx, node) },
+	})
 	return err
 }
 
-func (a *arm) bootCluster(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, bootLimit)
-	defer cancel()
-	verb := "restore"
-	// A snapshot would keep the secret in the cache.
-	fresh := a.Fresh || a.plan.PatchesHoldSecrets()
-	if fresh || a.live.capd != nil {
-		verb = "create"
-	}
-	err := a.do(verb+" a "+a.plan.Cluster.Kubernetes.String()+" cluster", func() error {
-		err := a.dir.Stream("steps/00-create.log", func(log io.Writer) (err error) {
-			switch {
-			case a.live.capd != nil:
-				return a.live.capd.Create(ctx, log)
-			case fresh:
-				return a.live.kind.Create(ctx, a.store(), log)
-			}
-			a.record.Snapshot, err = a.live.kind.Restore(ctx, kind.Restoring{
-				Cache: a.store(), Log: log, Tell: a.tell, Finish: func(ctx context.Context) error { return AwaitReady(ctx, a.live.kind) },
-			})
-			return err
-		})
-		if err == nil {
-			a.live.clients, err = access.Open(ctx, a.live.cluster)
-		}
-		return err
-	})
-	if err != nil {
+func (a *arm) connect(ctx context.Context) (err error) {
+	if a.live.clients, err = access.Open(ctx, a.live.cluster); err != nil {
 		return err
 	}
 	for _, secret := range a.plan.Secrets {
 		a.live.clients.Capture(secret.Name, secret.Value)
 	}
 	return a.do("wait for the control plane and DNS", func() error { return awaitReady(ctx, a.live.clients) })
-}
-
-func (a *arm) bootManagement(ctx context.Context) error {
-	management := a.live.management
-	verb := "restore"
-	if a.Fresh {
-		verb = "create"
-	}
-	return a.do(fmt.Sprintf("%s a management cluster with Cluster API %s", verb, management.ClusterAPI), func() error {
-		ctx, cancel := context.WithTimeout(ctx, bootLimit)
-		defer cancel()
-		return a.dir.Stream("steps/00-management.log", func(log io.Writer) (err error) {
-			if a.Fresh {
-				return management.Create(ctx, a.store(), log)
-			}
-			a.record.Snapshot, err = management.Restore(ctx, a.store(), log, a.tell)
-			return err
-		})
-	})
 }
 
 // tell puts a line into the progress and the timeline.
@@ -145,26 +115,12 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 		}
 	}
 	if a.keeping() && a.live.exists(ctx) {
-		return errors.Join(err, a.register(), a.live.release())
+		return errors.Join(err, a.live.cluster.Keep(a.plan.ID(), a.record.Arm))
 	}
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	if err := a.do("delete the cluster", func() error { return a.live.delete(ctx) }); err != nil {
+	if err := a.do("delete the cluster", func() error { return a.live.cluster.Delete(ctx) }); err != nil {
 		return fmt.Errorf("a cluster is left, so run relapse clean: %w", err)
 	}
 	return err
-}
-
-// register lets relapse shell and its like find a cluster that stays.
-func (a *arm) register() error {
-	cluster := kept.Cluster{Name: a.live.name(), Plan: a.plan.ID(), Arm: a.record.Arm, Since: time.Now().UTC(), Private: a.engine.Private, Run: a.engine.Run}
-	for _, node := range a.live.cluster.Nodes() {
-		cluster.Add(node)
-	}
-	if a.live.management != nil {
-		cluster.Add(a.live.management.Node())
-		a.Progress.Printf("the management cluster is kept as the node %s, but CAPD can no longer reach the engine", release.Management)
-	}
-	a.Progress.Printf("%s: the cluster %s is kept until relapse clean; look into it with relapse shell, kubectl, etcdctl and logs", a.record.Arm, cluster.Name)
-	return cluster.Save(a.store())
 }

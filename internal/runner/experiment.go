@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/redact"
@@ -27,7 +28,7 @@ type experiment struct {
 	// plan has the secrets, and saved is the same as the evidence has it, which is what is shown and judged by.
 	plan, saved scenario.Plan
 	dir         artifacts.Dir
-	supplies    supplies
+	prepared    clusters.Prepared
 	// only is the one arm to run, unless it is empty.
 	only string
 	// admitted is called once the last arm has its slot. prefix tells the plan's progress from that of others.
@@ -197,15 +198,11 @@ func (e *experiment) prepare(ctx context.Context, unread, unsaved error) (err er
 	if unsaved != nil {
 		return cmp.Or(e.checkRoom(), fmt.Errorf("evidence cannot be saved, so set ARTIFACTS to another directory: %w", unsaved))
 	}
-	if e.supplies, err = e.setUp(ctx, e.plan); err != nil {
+	if e.prepared, err = e.setUp(ctx, e.plan); err != nil {
 		// A build that fills the disk fails with a complaint about something else.
 		return cmp.Or(e.checkRoom(), err)
 	}
-	e.result.Host.Engine = "Docker " + e.engine.Version + ", the user's"
-	if e.engine.Private {
-		e.result.Host.Engine = "Docker " + e.engine.Version + ", private"
-	}
-	e.result.Components = e.supplies.components(e.plan)
+	e.result.Host.Engine, e.result.Components = e.prepared.Engine, e.prepared.Components
 	return e.save()
 }
 

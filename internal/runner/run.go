@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/relapse/relapse/artifacts"
-	"github.com/relapse/relapse/clusters/kind"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/scenario"
@@ -49,7 +49,10 @@ func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(a
 
 // repeats tells a repeat from the same case at another entry of a matrix.
 func repeats(plan, before scenario.Plan) bool {
-	return plan.ID() == before.ID() && suppliesKey(plan) == suppliesKey(before)
+	key := func(p scenario.Plan) string {
+		return fmt.Sprint(p.Cluster.Provider, p.Cluster.Kubernetes, p.Cluster.ClusterAPI, p.Cluster.Versions, p.Cluster.CanGrow(), p.Targets(), p.Binaries)
+	}
+	return plan.ID() == before.ID() && key(plan) == key(before)
 }
 
 // RunControl runs the control arm alone. The tests of steps need no more.
@@ -67,11 +70,11 @@ func (r *Runner) Try(ctx context.Context, plan scenario.Plan, arm, name string) 
 	return e.run(ctx)
 }
 
-// Kind returns the cluster that an arm of a plan would start, for a benchmark to start.
-func (r *Runner) Kind(ctx context.Context, plan scenario.Plan, name string) (*kind.Cluster, error) {
-	supplies, err := r.setUp(ctx, plan)
+// NewCluster returns the cluster that an arm of a plan would start, for a benchmark or a test to start.
+func (r *Runner) NewCluster(ctx context.Context, plan scenario.Plan, name string) (clusters.Instance, error) {
+	prepared, err := r.setUp(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
-	return (&experiment{Runner: r, plan: plan, supplies: supplies}).newLiveCluster(name).kind, nil
+	return prepared.NewCluster(name), nil
 }

@@ -1,0 +1,115 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/clusters/internal/images"
+	"github.com/relapse/relapse/internal/release"
+)
+
+// Staging is what a node gets beside its image. It is there before any step, so that a failure to bring it cannot pass
+// for the incident.
+type Staging struct {
+	releases []*images.Release
+	Images   []*images.Addition
+}
+
+// Put copies it to a node, which does not start to use it.
+func (s Staging) Put(ctx context.Context, node clusters.Node) error {
+	for _, r := range s.releases {
+		if err := stageRelease(ctx, node, r); err != nil {
+			return fmt.Errorf("staging %s: %w", r.Version, err)
+		}
+	}
+	for _, image := range s.Images {
+		if err := stageImage(ctx, node, image); err != nil {
+			return fmt.Errorf("staging %s: %w", image.Component.Image, err)
+		}
+	}
+	return nil
+}
+
+func (s Staging) content() (all []string) {
+	for _, r := range s.releases {
+		all = append(all, fmt.Sprint(r.Components))
+	}
+	for _, image := range s.Images {
+		all = append(all, fmt.Sprint(image.Component))
+	}
+	return all
+}
+
+// InPlace is the staging of a node that is upgraded in place. It leaves out the user's builds, each of which would need
+// volumes of its own.
+func (s Software) InPlace() Staging {
+	wanted := maps.Clone(s.Releases)
+	for _, r := range s.borrowed {
+		wanted[r.Version] = r
+	}
+	byVersion := func(a, b *images.Release) int { return a.Version.Compare(b.Version) }
+	return Staging{slices.SortedFunc(maps.Values(wanted), byVersion), slices.Concat(s.additions, s.implied)}
+}
+
+// Install gives a node that has booted at a version, and has its staging, its starting programs and the user's builds.
+func (s Software) Install(ctx context.Context, node clusters.Node, booted release.Version) error {
+	for name, r := range s.borrowed {
+		if slices.Contains(release.NodePrograms(), name) {
+			if err := clusters.Run(ctx, node, nil, clusters.Install(r.Version, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return s.putOwn(ctx, node, booted)
+}
+
+// StartContent is what a new cluster runs that its node image does not decide. The targets of upgrades are not part of it.
+func (s Software) StartContent(start release.Version) []string {
+	content := append(Staging{Images: s.ownImages}.content(), fmt.Sprint(s.chosen()))
+	for _, binary := range s.ownPrograms {
+		if binary.Release == start || s.borrowed[binary.Name] != nil {
+			content = append(content, binary.Name+" "+binary.Digest)
+		}
+	}
+	return content
+}
+
+func stageRelease(ctx context.Context, node clusters.Node, r *images.Release) error {
+	for _, program := range release.NodePrograms() {
+		if err := stageProgram(ctx, node, r.Version, program, r.Program(program)); err != nil {
+			return err
+		}
+	}
+	return send(r.Images(), func(content io.Reader) error { return importImages(ctx, node, content) })
+}
+
+func stageProgram(ctx context.Context, node clusters.Node, version release.Version, program, from string) error {
+	return send(from, func(content io.Reader) error {
+		return clusters.WriteFile(ctx, node, clusters.Staged(version, program), "0755", content)
+	})
+}
+
+func send(from string, receive func(io.Reader) error) error {
+	file, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return receive(file)
+}
+
+func stageImage(ctx context.Context, node clusters.Node, addition *images.Addition) error {
+	reader, writer := io.Pipe()
+	go func() { writer.CloseWithError(addition.WriteArchive(writer)) }()
+	return errors.Join(importImages(ctx, node, reader), reader.Close())
+}
+
+func importImages(ctx context.Context, node clusters.Node, archive io.Reader) error {
+	return node.Exec(ctx, clusters.Command{Args: []string{"ctr", "--namespace=k8s.io", "images", "import", "-"}, Stdin: archive})
+}

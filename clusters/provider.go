@@ -1,0 +1,91 @@
+package clusters
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/relapse/relapse/internal/release"
+)
+
+// Provider makes clusters in one way. Package providers has them by name.
+type Provider interface {
+	// Prepare gets an engine and every image, so that no cluster waits for a build. Calls must not overlap.
+	Prepare(ctx context.Context, spec Spec) (Prepared, error)
+}
+
+// Spec describes a cluster, and the releases that it will run. Capabilities say which fields a provider takes.
+type Spec struct {
+	Kubernetes, ClusterAPI release.Version
+	// Targets are the releases that it is upgraded to, in order.
+	Targets []release.Version
+	// Versions maps a component to the version that it starts at, where that is not the release's own.
+	Versions map[string]string
+	// Binaries are the user's builds.
+	Binaries []release.Binary
+
+	// Later counts the control planes that Cluster API will be asked to add.
+	ControlPlanes, Later, Workers, Spares int
+	Balancer, DualStack, NoLeaderElection bool
+	// FileCheckFrequency and SyncFrequency are the kubelet's, and RequestTimeout the apiserver's. Zero keeps a default.
+	FileCheckFrequency, SyncFrequency, RequestTimeout time.Duration
+	// Patches maps the name of each of kubeadm's patch files to its content.
+	Patches map[string]string
+	// SecretPatches keeps the cluster out of snapshots, which would leave the secret in the cache.
+	SecretPatches bool
+	Disks         []Disk
+
+	// Fresh makes it from its image alone, with no snapshot and no shared volumes.
+	Fresh bool
+	// MayBeKept asks for an engine that can outlive this process.
+	MayBeKept bool
+}
+
+// Disk is a directory of a node that is served through FUSE, so that its faults can be switched while it is in use.
+type Disk struct {
+	Node, Path string
+	// Bytes bounds it, unless it is zero.
+	Bytes int64
+}
+
+// Prepared is what a provider has gathered for a Spec.
+type Prepared struct {
+	// Engine says which one runs the clusters.
+	Engine string
+	// Components lists all that the clusters run, with each part's source and digest.
+	Components []release.Component
+	// StartImages maps each component that starts at a version of its own to its image.
+	StartImages map[string]string
+	// Images does the same for all components of each target and, in a Managed cluster, of the first release.
+	Images map[release.Version]map[string]string
+	// OwnImages are those that have a build of the user's in them.
+	OwnImages []release.Component
+	// NewCluster names a cluster's nodes, and starts nothing.
+	NewCluster func(name string) Instance
+}
+
+// Instance is a cluster as its owner sees it. It is also a Joiner or a Managed.
+type Instance interface {
+	Cluster
+	// Start restores the cluster or creates it, and returns when the snapshot that it used was taken, if it used one.
+	// What it made stays until Delete, also when it fails. A snapshot from which no fit cluster came is thrown away.
+	Start(ctx context.Context, hooks Hooks) (snapshot time.Time, err error)
+	// Keep leaves it running, where relapse shell finds it by the names of a plan and an arm.
+	Keep(plan, arm string) error
+	// Delete removes all that Start made, however far that got.
+	Delete(ctx context.Context) error
+}
+
+// Hooks are the owner's part in the life of an Instance. All have to be set.
+type Hooks struct {
+	// Phase runs one part of the start, and gives it the log of that name.
+	Phase func(what, logName string, work func(log io.Writer) error) error
+	// Tell gets a line of progress.
+	Tell func(line string)
+	// Settle returns once a cluster that was created for a snapshot is fit for one.
+	Settle func(context.Context) error
+	// Accept ends the start. It returns once the cluster is fit for its owner.
+	Accept func(context.Context) error
+	// Leaving is the last chance to read a node that the provider is about to remove.
+	Leaving func(context.Context, Node)
+}

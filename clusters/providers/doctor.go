@@ -1,0 +1,71 @@
+package providers
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/images"
+	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/release"
+)
+
+// Finding is one thing that a run needs of the host. Err says what to do if it is lacking.
+type Finding struct {
+	Name, Detail string
+	Err          error
+}
+
+// Doctor says whether this host can run clusters of a version. It starts nothing and changes nothing.
+func Doctor(ctx context.Context, cacheDir, artifactsDir string, version release.Version) []Finding {
+	store := &cache.Cache{Dir: cacheDir}
+	facts := host.Describe()
+	machine := Finding{Name: "machine", Detail: fmt.Sprintf("%d CPUs, %d MiB, Linux %s, cgroup %s", facts.CPUs, facts.MemoryMiB, facts.Kernel, facts.Cgroups)}
+	if facts.CPUs < 2 || facts.MemoryMiB < 3500 {
+		machine.Err = fmt.Errorf("%s: use a machine with at least 2 CPUs and 4 GB", machine.Detail)
+	}
+	findings := []Finding{machine, engineFinding(ctx, store), imagesFinding(ctx, store, version)}
+	for _, room := range Rooms(cacheDir, artifactsDir) {
+		free, err := room.Check()
+		findings = append(findings, Finding{"disk", fmt.Sprintf("%d MiB free for %s", free, room.Dir), err})
+	}
+	return findings
+}
+
+// Rooms is the free space that a run needs.
+func Rooms(cacheDir, artifactsDir string) []host.Room {
+	room := host.Room{Dir: cacheDir, MiB: 5120, Variable: "RELAPSE_CACHE"}
+	// A first run also builds its images, and loads them into the engine.
+	if loaded, _ := fs.Glob(os.DirFS(cacheDir), "entries/loaded-*"); len(loaded) == 0 {
+		room.MiB = 8192
+	}
+	return []host.Room{room, {Dir: artifactsDir, MiB: 100, Variable: "ARTIFACTS"}}
+}
+
+func engineFinding(ctx context.Context, store *cache.Cache) Finding {
+	users, err := engine.Users(ctx, store)
+	if err != nil {
+		return Finding{Name: "engine", Err: err}
+	}
+	if users != nil {
+		return Finding{Name: "engine", Detail: "your Docker " + users.Version}
+	}
+	missing, err := engine.CheckPrivate()
+	finding := Finding{"engine", "no Docker answers, so a run starts a private dockerd", err}
+	if len(missing) > 0 {
+		finding.Detail += ", with " + strings.Join(missing, ", ") + " unpacked into the cache"
+	}
+	return finding
+}
+
+func imagesFinding(ctx context.Context, store *cache.Cache, version release.Version) Finding {
+	source := images.Source{Cache: store, Repository: images.DefaultRepository()}
+	if _, err := source.Published(ctx, version); err == nil {
+		return Finding{Name: "images", Detail: "pulled from " + source.Repository}
+	}
+	return Finding{"images", fmt.Sprintf("%s:%s cannot be pulled, so a run builds its images", source.Repository, version), images.CheckBuildTools()}
+}
