@@ -35,7 +35,7 @@ import (
 func describeEvidence(ctx context.Context, arms *runner.Runner) {
 	// examine may not assert, as that would leave the cluster behind.
 	run := func(name string, examine func(context.Context, clusters.Cluster)) ranArm {
-		arms.Examine = examine
+		arms.Examine = func(ctx context.Context, _ string, cluster clusters.Cluster) { examine(ctx, cluster) }
 		defer func() { arms.Examine = nil }()
 		return read(arms.RunControl(ctx, controlPlan(name, fixture(name))))
 	}

@@ -33,7 +33,7 @@ func describeTrust(ctx context.Context, arms *runner.Runner) {
 			const given = "it's $(given)"
 			GinkgoT().Setenv("RELAPSE_E2E_SECRET", given)
 			var made []byte
-			arms.Examine = func(ctx context.Context, cluster clusters.Cluster) {
+			arms.Examine = func(ctx context.Context, _ string, cluster clusters.Cluster) {
 				made, _ = clusters.Output(ctx, cluster.Nodes()[0], "cat", "/root/value")
 			}
 			defer func() { arms.Examine = nil }()

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -24,15 +22,10 @@ func (r *Runner) RunAndExamine(ctx context.Context, plan Plan, examine func(cont
 	defer r.mu.Unlock()
 	index := r.runner.Begun()
 	e := &examiner{examine: examine, result: func() Result { return r.runner.Results()[index] }, controlDone: make(chan struct{})}
-	r.runner.Examine = func(ctx context.Context, live clusters.Cluster) { e.take(ctx, live, isControl(live, e.result())) }
+	r.runner.Examine = e.take
 	defer func() { r.runner.Examine = nil }()
 	err = r.runAll(ctx, []scenario.Plan{plan.plan}, func(ended Result) { result = ended })
 	return result, errors.Join(err, e.err)
-}
-
-// isControl goes by the name that the runner gives a control arm's cluster.
-func isControl(live clusters.Cluster, result Result) bool {
-	return strings.Contains(live.Nodes()[0].Hostname(), fmt.Sprintf("relapse-%.8s", cache.Key(result.Dir, ControlArm)))
 }
 
 // examiner hands over the two clusters of a plan in order, also when their arms run side by side.
@@ -43,7 +36,8 @@ type examiner struct {
 	err         error
 }
 
-func (e *examiner) take(ctx context.Context, live clusters.Cluster, control bool) {
+func (e *examiner) take(ctx context.Context, arm string, live clusters.Cluster) {
+	control := arm == ControlArm
 	if control {
 		defer close(e.controlDone)
 	} else if e.awaitControl(ctx) != nil {

@@ -46,9 +46,9 @@ func TestClustersAreExaminedInTheOrderOfTheArms(t *testing.T) {
 			var got []string
 			e := examinerOf(func(_ context.Context, c *Cluster) error { got = append(got, c.Arm); return nil }, test.verdicts...)
 			var fault sync.WaitGroup
-			fault.Go(func() { e.take(t.Context(), fakeCluster{}, false) })
+			fault.Go(func() { e.take(t.Context(), FaultArm, fakeCluster{}) })
 			if synctest.Wait(); test.verdicts[0] == Held {
-				e.take(t.Context(), fakeCluster{}, true)
+				e.take(t.Context(), ControlArm, fakeCluster{})
 			}
 			if fault.Wait(); !slices.Equal(got, test.want) || e.err != nil {
 				t.Errorf("%v: got %v, %v", test.verdicts, got, e.err)
@@ -60,7 +60,7 @@ func TestClustersAreExaminedInTheOrderOfTheArms(t *testing.T) {
 func TestAnExaminationThatDoesNotReturnIsAnError(t *testing.T) {
 	for want, end := range map[string]func(){"panic: mine": func() { panic("mine") }, "did not return": runtime.Goexit} {
 		e := examinerOf(func(context.Context, *Cluster) error { end(); return nil }, Held, Reproduced, Held)
-		if e.take(t.Context(), fakeCluster{}, true); e.err == nil || !strings.Contains(e.err.Error(), want) {
+		if e.take(t.Context(), ControlArm, fakeCluster{}); e.err == nil || !strings.Contains(e.err.Error(), want) {
 			t.Errorf("got %v, want %q", e.err, want)
 		}
 	}

@@ -111,7 +111,7 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 	}
 	if a.live.clients != nil {
 		if err = a.live.clients.Close(); a.Examine != nil && ctx.Err() == nil {
-			a.Examine(ctx, a.live.cluster)
+			a.Examine(ctx, a.record.Arm, a.live.cluster)
 		}
 	}
 	if a.keeping() && a.live.exists(ctx) {

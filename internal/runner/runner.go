@@ -34,8 +34,8 @@ type Runner struct {
 	Progress *progress.Printer
 	// Seed draws the values that arms write. Nothing else in a run is random. Zero stands for 1.
 	Seed uint64
-	// Examine, if it is set, gets each cluster once its arms have been judged. Tests use it.
-	Examine func(context.Context, clusters.Cluster)
+	// Examine, if it is set, gets each cluster once its arms have been judged, with the name of the arm that made it.
+	Examine func(ctx context.Context, arm string, cluster clusters.Cluster)
 	// Fresh creates every cluster from its image alone, with no snapshot and no shared volumes.
 	Fresh bool
 	// Parallel is how many arms run side by side, or FitHost. Zero stands for 1. It is read before the first arm.
