@@ -104,9 +104,9 @@ func describeHost(ctx context.Context, arms *runner.Runner) {
 			run("go", "build", "-o", program, "./cmd/relapse")
 			run("sh", "-ec", `mkdir -p "$0/entries"; cp -al "$0/entries" "$1"; rm -rf "$1"/entries/pod-root-* "$1"/entries/snapshot-*`, arms.CacheDir, own)
 
-			// Under that name the program is the agent, which can linger.
+			// At that path the program is the agent, which can linger.
 			bystander = "bystander-" + filepath.Base(own)
-			run("sh", "-ec", `tar -C "$1" -c relapse-agent | docker import - "$0"; docker run --detach --name="$0" --network=none "$0" /relapse-agent linger`, bystander, own)
+			run("sh", "-ec", `tar -C "$1" --transform=s,^,kind/relapse/, -c relapse-agent | docker import - "$0"; docker run --detach --name="$0" --network=none "$0" /kind/relapse/relapse-agent linger`, bystander, own)
 			run("docker", "tag", bystander, othersImage)
 			DeferCleanup(func() { run("sh", "-c", `docker rm --force "$0"; docker rmi "$0" "$1"`, bystander, othersImage) })
 			Expect(os.Rename(program, filepath.Join(own, "relapse"))).To(Succeed())

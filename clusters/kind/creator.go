@@ -19,6 +19,7 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
@@ -30,8 +31,8 @@ const creatorName = "relapse-kind"
 // executable, which can be killed, and whose docker is the shim. Dispatching here makes that work in any program
 // that imports relapse, test binaries included.
 func init() {
-	settings := os.Getenv(shimVariable)
-	if settings == "" {
+	settings, given := role.Given(creatorName)
+	if !given {
 		return
 	}
 	var err error
@@ -89,21 +90,32 @@ func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writ
 		r.Kubeconfig = filepath.Join(dir, "kubeconfig")
 	}
 	input, inputErr := json.Marshal(r)
-	cmd, cmdErr := c.child(ctx, creatorName)
-	if err := errors.Join(inputErr, cmdErr, os.Symlink(program.Self, filepath.Join(dir, "docker"))); err != nil {
+	if err := errors.Join(inputErr, os.Symlink(program.Self, filepath.Join(dir, "docker"))); err != nil {
 		return err
 	}
+	cmd := c.child(ctx, creatorName)
 	cmd.Env = append(cmd.Env, "PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
-	return command.Run(cmd)
+	return c.runChild(cmd)
 }
 
 // child prepares to run this executable as the creator or, under any other name, as the shim.
-func (c *Cluster) child(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	settings, err := json.Marshal(c.shim())
+func (c *Cluster) child(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := command.New(ctx, program.Self)
 	cmd.Args = args
-	cmd.Env = append(slices.DeleteFunc(slices.Clone(c.engine.Env), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") }),
-		shimVariable+"="+string(settings))
-	return cmd, err
+	cmd.Env = slices.DeleteFunc(append([]string{}, c.engine.Env...), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") })
+	return cmd
+}
+
+// runChild gives it the role, which each docker that the creator runs inherits.
+func (c *Cluster) runChild(cmd *exec.Cmd) error {
+	settings, err := json.Marshal(c.shim())
+	if err != nil {
+		return err
+	}
+	file, err := role.Give(cmd, creatorName, settings)
+	if err != nil {
+		return err
+	}
+	return errors.Join(command.Run(cmd), file.Close())
 }

@@ -68,13 +68,7 @@ func (c *Cluster) restoreFrom(ctx context.Context, from snapshot.Snapshot, tell 
 func (c *Cluster) boot(ctx context.Context) error {
 	var machines errgroup.Group
 	if c.balancer != nil {
-		machines.Go(func() error {
-			cmd, err := c.child(ctx, "docker", "run", c.balancer.Hostname())
-			if err != nil {
-				return err
-			}
-			return command.Run(cmd)
-		})
+		machines.Go(func() error { return c.runChild(c.child(ctx, "docker", "run", c.balancer.Hostname())) })
 	}
 	for _, node := range c.nodes {
 		// None is cut short for another's sake, as the engine would go on to make a container that nobody removes.

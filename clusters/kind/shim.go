@@ -3,7 +3,6 @@ package kind
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,10 +14,9 @@ import (
 
 	"github.com/relapse/relapse/clusters/internal/balancer"
 	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/command"
 )
-
-const shimVariable = "RELAPSE_DOCKER_SHIM"
 
 // shim stands between kind and docker, since kind has no option for how its nodes and its balancer are run.
 type shim struct {
@@ -49,12 +47,13 @@ func (c *Cluster) shim() shim {
 	return s
 }
 
-func runShim(settings string, args []string) error {
+func runShim(settings []byte, args []string) error {
 	var s shim
-	if err := json.Unmarshal([]byte(settings), &s); err != nil {
+	if err := json.Unmarshal(settings, &s); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Setenv("PATH", s.Path), os.Unsetenv(shimVariable)); err != nil {
+	role.Drop()
+	if err := os.Setenv("PATH", s.Path); err != nil {
 		return err
 	}
 	ctx := context.Background()

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
-// Path is where the executable lies on a machine. Its base name selects the role.
+// Path is where the executable lies on a machine. It is the agent only when it is run by this path.
 const Path = "/kind/relapse/relapse-agent"
 
 type operation string

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters/internal/debian"
+	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -138,6 +139,11 @@ func (p private) start(tools debian.Toolbox, keep bool) (lifeline *os.File, err 
 		Env: tools.Env(), Dir: "/", Stdin: reader, Stdout: log, Stderr: log,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces},
 	}
+	given, err := role.Give(cmd, supervisorName, nil)
+	if err != nil {
+		return nil, errors.Join(err, lifeline.Close())
+	}
+	defer func() { _ = given.Close() }()
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("making namespaces for a private dockerd, which needs CAP_SYS_ADMIN: %w", err), lifeline.Close())
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -23,12 +24,14 @@ const (
 	containerdPath = "/run/containerd/containerd.sock"
 )
 
-// The supervisor is this same executable under another name. Dispatching here makes that work in any program
+// The supervisor is this same executable in another role. Dispatching here makes that work in any program
 // that imports relapse, test binaries included.
 func init() {
-	if len(os.Args) != 3 || os.Args[0] != supervisorName || os.Getpid() != 1 {
+	// Anywhere but in a PID namespace of its own, it would kill what is not its own.
+	if _, given := role.Given(supervisorName); !given || len(os.Args) != 3 || os.Getpid() != 1 {
 		return
 	}
+	role.Drop()
 	if err := supervise(private{os.Args[1]}, os.Args[2] == "true"); err != nil {
 		fmt.Fprintln(os.Stderr, supervisorName+":", err)
 		os.Exit(1)

@@ -1,4 +1,4 @@
-// Package program makes the importing executable act as the agent when it is run under the agent's name.
+// Package program makes the importing executable act as the agent on the machines that relapse has installed it on.
 package program
 
 import (
@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"path"
 	"sync"
 	"syscall"
 
@@ -30,7 +29,7 @@ var Digest = sync.OnceValues(func() (string, error) { return release.Digest(Self
 
 // Dispatching here makes it work in any program that imports relapse, test binaries included.
 func init() {
-	if path.Base(os.Args[0]) != path.Base(agent.Path) {
+	if !isAgent(os.Args, agent.Path) {
 		return
 	}
 	if err := run(os.Args[1:]); err != nil {
@@ -38,6 +37,16 @@ func init() {
 		os.Exit(1)
 	}
 	os.Exit(0)
+}
+
+// isAgent goes by the installed file, which only relapse's own machines and pods have. A name alone could be the
+// importer's, and neither systemd nor a kubelet can hand on a descriptor.
+func isAgent(args []string, installed string) bool {
+	if len(args) == 0 || args[0] != installed {
+		return false
+	}
+	_, err := os.Stat(installed)
+	return err == nil
 }
 
 func run(args []string) error {
