@@ -83,6 +83,7 @@ func TestLibrary(t *testing.T) {
 	describeEvidence(ctx, arms)
 	describeTrust(ctx, arms)
 	describeSnapshots(ctx, arms)
+	describeContract(ctx, arms)
 	describeHost(ctx, arms)
 	runSpecs(t)
 	if err := arms.Close(ctx); err != nil {
