@@ -15,29 +15,41 @@ linters:
             - "**/internal/verdict/**"
             - "**/internal/logs/**"
             - "**/internal/manifests/**"
-            - "**/artifacts/**"
-            - "**/artifacts/runs/**"
-            - "**/artifacts/report/**"
-            - "**/artifacts/bundle/**"
             - "**/internal/search/**"
             - "**/internal/nightly/**"
             - "**/internal/rate/**"
             - "**/internal/markdown/**"
+            - "**/artifacts/**"
           deny:
-            - {pkg: github.com/relapse/relapse/clusters, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/access, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/agent, desc: this works with no cluster}
-            - {pkg: github.com/relapse/relapse/internal/faults, desc: this works with no cluster}
-            - {pkg: github.com/relapse/relapse/internal/operations, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/observe, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/collect, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/runner, desc: this works with no cluster}
+        steps:
+          files:
+            - "**/internal/steps/**"
+            - "**/internal/observe/**"
+          deny:
+            - {pkg: github.com/relapse/relapse/internal/runner, desc: a step knows nothing of arms and results}
+            - {pkg: github.com/relapse/relapse/artifacts, desc: a step knows nothing of arms and results}
+        providers:
+          files:
+            - "**/internal/**"
+            - "**/artifacts/**"
+            - "**/cmd/**"
+            - "!**/clusters/**"
+          deny:
+            - {pkg: github.com/relapse/relapse/clusters/kind, desc: go through the interfaces of package clusters}
+            - {pkg: github.com/relapse/relapse/clusters/capd, desc: go through the interfaces of package clusters}
         clusters:
           files:
             - "**/clusters/**"
           deny:
             - {pkg: github.com/relapse/relapse/internal/scenario, desc: clusters know nothing of scenarios and results}
+            - {pkg: github.com/relapse/relapse/internal/steps, desc: clusters know nothing of scenarios and results}
             - {pkg: github.com/relapse/relapse/internal/verdict, desc: clusters know nothing of scenarios and results}
+            - {pkg: github.com/relapse/relapse/internal/runner, desc: clusters know nothing of scenarios and results}
             - {pkg: github.com/relapse/relapse/artifacts, desc: clusters know nothing of scenarios and results}
         cluster-api:
           files: ["!**/clusters/capd/driver/**", "!**/framework/capd/**"]

@@ -6,7 +6,7 @@ $(foreach name,$(TEXTS),$(eval override $(name) := $$(value $(name))))
 export $(TEXTS)
 
 .DEFAULT_GOAL := help
-.PHONY: build test lint e2e e2e-library nightly nightly-report dist bench clean help
+.PHONY: build test lint e2e e2e-library reference nightly nightly-report dist bench clean help
 
 build: ## Build bin/relapse
 	go build -o bin/relapse ./cmd/relapse
@@ -17,6 +17,9 @@ test: ## Run the tests that need no cluster
 lint: ## Run golangci-lint and go vet on all code
 	golangci-lint run ./...
 	go vet ./...
+
+reference: ## Write docs/steps.md from the registered steps and checks
+	go test ./internal/steps -run TestTheReferenceIsCurrent -update
 
 e2e: ## Run SCENARIO on real clusters: a name, NAME@CASE, a path, a comma-separated list, or all
 	go test -c -o bin/e2e.test ./e2e

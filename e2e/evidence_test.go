@@ -26,7 +26,6 @@ import (
 	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/runner"
-	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/stored"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -134,7 +133,7 @@ func describeEvidence(ctx context.Context, arms *runner.Runner) {
 			})
 			fmt.Print(&out)
 			Expect(failure).To(HaveOccurred())
-			Expect(out.String()).To(MatchRegexp("%s", saved.Plan.Signature[0].(scenario.StepCheck).Output))
+			Expect(out.String()).To(MatchRegexp("%s", saved.Plan.Signature[0].(verdict.StepCheck).Output))
 			Expect(string(after)).To(And(ContainSubstring("sha256:"), Equal(string(before))))
 		})
 	})

@@ -78,7 +78,7 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 		return err
 	}
 	recipe := newRecipe(plan, provoked, remedied)
-	recipe.older = !copied.Sealed()
+	recipe.Older = !copied.Sealed()
 	text := b.text(recipe)
 	if script, ok := recipe.script(); ok {
 		err = os.WriteFile(filepath.Join(string(staged), scriptFile), []byte(script), 0o644)

@@ -9,138 +9,73 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/scenario"
-	"github.com/relapse/relapse/internal/shell"
+	"github.com/relapse/relapse/internal/steps"
 )
 
 // recipe is a plan as commands that need nothing of relapse.
-type recipe struct {
-	plan scenario.Plan
-	masks
-	// roles has, for each step's number, the nodes that had its roles in the run.
-	roles map[int]map[string]string
-}
+type recipe struct{ steps.Shell }
+
+const eachNode = "each node"
 
 // instruction is one step. It has no blocks if the shell has no short way to take it.
 type instruction struct {
 	// number is the plan's, or 0 for what comes before its steps.
 	number int
 	title  string
-	blocks []block
-}
-
-// block is shell for one place: a node, or the words for some other.
-type block struct{ place, text string }
-
-const (
-	firstNode  = "cp-0"
-	eachNode   = "each node"
-	host       = "the host of the nodes' containers"
-	management = "the management cluster"
-)
-
-// on formats a block. Each argument becomes one word, whatever it holds.
-func on(place, format string, words ...string) []block {
-	args := make([]any, len(words))
-	for i, word := range words {
-		args[i] = shell.Word(word)
-	}
-	return []block{{place, fmt.Sprintf(format, args...)}}
-}
-
-// nameOf is the variable for the name that Kubernetes has for a node, as in $CP_1. Nodes' names need no quoting.
-func nameOf(node string) string {
-	return `"${` + shell.Variable(node) + `:?}"`
+	blocks []steps.Block
 }
 
 // timers come first. The others that a plan can change are set as a cluster is made.
-func (r recipe) timers() (steps []instruction) {
+func (r recipe) timers() []instruction {
 	var edits string
 	for _, name := range []string{"fileCheckFrequency", "syncFrequency"} {
-		if value, set := r.plan.Timeouts.Declared()[name]; set {
+		if value, set := r.Plan.Timeouts.Declared()[name]; set {
 			edits += fmt.Sprintf("sed -i 's/^%s:.*/%[1]s: %s/' /var/lib/kubelet/config.yaml\n", name, value)
 		}
 	}
 	if edits == "" {
 		return nil
 	}
-	return []instruction{{0, "Set the kubelet's timers", []block{{eachNode, edits + "systemctl restart kubelet"}, {firstNode, "settle 10"}}}}
+	return []instruction{{0, "Set the kubelet's timers", []steps.Block{{Place: eachNode, Text: edits + "systemctl restart kubelet"}, {Place: steps.FirstNode, Text: "settle 10"}}}}
 }
 
 // provoke leads to the failure. The steps that run beside the trigger come before it, to be made ready.
 func (r recipe) provoke() []instruction {
-	before, during := r.plan.SplitFault()
-	return slices.Concat(r.timers(), r.steps(r.plan.Arrange, ""), r.steps(before, "The fault: "),
-		r.steps(during, "The fault, in a second shell while the trigger runs: "), r.steps(r.plan.Trigger, "The trigger: "))
+	before, during := r.Plan.SplitFault()
+	return slices.Concat(r.timers(), r.instructions(r.Plan.Arrange, ""), r.instructions(before, "The fault: "),
+		r.instructions(during, "The fault, in a second shell while the trigger runs: "), r.instructions(r.Plan.Trigger, "The trigger: "))
 }
 
-func (r recipe) remedy() []instruction { return r.steps(r.plan.Remedy, "") }
+func (r recipe) remedy() []instruction { return r.instructions(r.Plan.Remedy, "") }
 
-func (r recipe) steps(steps []scenario.Step, label string) (all []instruction) {
-	for _, step := range steps {
+func (r recipe) instructions(section []scenario.Step, label string) (all []instruction) {
+	for _, step := range section {
 		title := step.Does()
-		if heal, is := step.Action.(scenario.Heal); is {
-			title = fmt.Sprintf("undo step %d", r.named(heal.Step).Number)
+		if step.Heals != "" {
+			title = fmt.Sprintf("undo step %d", r.Plan.StepWithID(step.Heals).Number)
 		}
 		if step.When != nil {
 			title = fmt.Sprintf("when %s, %s", step.When, title)
 		}
-		for _, role := range slices.Sorted(maps.Keys(r.roles[step.Number])) {
-			title += fmt.Sprintf("; the %s was %s", role, r.roles[step.Number][role])
+		for _, role := range slices.Sorted(maps.Keys(r.Roles[step.Number])) {
+			title += fmt.Sprintf("; the %s was %s", role, r.Roles[step.Number][role])
 		}
-		blocks := r.commands(step).do
-		// A command that still has a mask would run with it for the secret.
-		if slices.ContainsFunc(blocks, func(b block) bool { return strings.Contains(b.text, unsayable) || r.pattern().MatchString(b.text) }) {
-			blocks = nil
-		}
+		blocks := r.Of(step).Do
 		// Each step that can be repeated is taken in one place.
 		if last := len(blocks) - 1; step.Repeats > 0 && last >= 0 {
-			blocks[0].text = fmt.Sprintf("for _ in {1..%d}; do\n%s", step.Repeats+1, blocks[0].text)
-			blocks[last].text += "\ndone"
+			blocks[0].Text = fmt.Sprintf("for _ in {1..%d}; do\n%s", step.Repeats+1, blocks[0].Text)
+			blocks[last].Text += "\ndone"
 		}
 		all = append(all, instruction{step.Number, label + title, blocks})
 	}
 	return all
 }
 
-// commands is how to take a step, and how to heal it.
-type commands struct{ do, undo []block }
-
-func (r recipe) commands(step scenario.Step) commands {
-	action, err := scenario.Bind(step.Action, func(role string) (string, error) {
-		if node := r.roles[step.Number][role]; slices.Contains(r.plan.Cluster.NodeNames(), node) {
-			return node, nil
-		}
-		return "", fmt.Errorf("no node is known to have been the %s", role)
-	})
-	if err != nil {
-		return commands{}
-	}
-	if heal, is := action.(scenario.Heal); is {
-		return commands{do: r.commands(r.named(heal.Step)).undo}
-	}
-	if found := r.faultCommands(step, action); found.do != nil {
-		return found
-	}
-	return commands{do: r.operationCommands(action)}
-}
-
-func (r recipe) named(id string) scenario.Step {
-	return r.plan.Steps()[slices.IndexFunc(r.plan.Steps(), func(s scenario.Step) bool { return s.ID == id })]
-}
-
-// saved is where a step keeps what it displaces, or "" if no later step heals it.
-func (r recipe) saved(step scenario.Step) string {
-	if step.ID == "" || !slices.ContainsFunc(r.plan.Steps(), func(s scenario.Step) bool { return s.Action == scenario.Action(scenario.Heal{Step: step.ID}) }) {
-		return ""
-	}
-	return fmt.Sprintf("~/saved-%d", step.Number)
-}
-
 func newRecipe(plan scenario.Plan, records ...evidence.Record) recipe {
-	r := recipe{plan: plan, roles: map[int]map[string]string{}}
+	r := recipe{steps.Shell{Plan: plan, Roles: map[int]map[string]string{}}}
 	for _, record := range records {
 		for _, step := range record.Steps {
-			r.roles[step.Number] = step.Roles
+			r.Roles[step.Number] = step.Roles
 		}
 	}
 	return r
@@ -175,44 +110,44 @@ member() { etcdctl member list | awk -F ', ' -v name="$1" '$3 == name { print $1
 }
 
 // preamble is what a node's shell needs before these steps.
-func preamble(steps []instruction) string {
+func preamble(list []instruction) string {
 	text := "export KUBECONFIG=/etc/kubernetes/admin.conf"
 	for _, definition := range definitions {
-		if mentions(steps, definition.use) {
+		if mentions(list, definition.use) {
 			text += "\n" + definition.text
 		}
 	}
 	return text
 }
 
-func mentions(steps []instruction, text string) bool {
-	return slices.ContainsFunc(steps, func(step instruction) bool {
-		return slices.ContainsFunc(step.blocks, func(b block) bool { return strings.Contains(b.text, text) })
+func mentions(list []instruction, text string) bool {
+	return slices.ContainsFunc(list, func(step instruction) bool {
+		return slices.ContainsFunc(step.blocks, func(b steps.Block) bool { return strings.Contains(b.Text, text) })
 	})
 }
 
 // script is the steps to the failure as one file. There is none unless they follow each other on a cluster's only node.
 func (r recipe) script() (text string, ok bool) {
-	steps := r.provoke()
-	if _, during := r.plan.SplitFault(); len(during) > 0 || len(r.plan.Cluster.NodeNames()) > 1 || r.plan.Cluster.Managed() {
+	list := r.provoke()
+	if _, during := r.Plan.SplitFault(); len(during) > 0 || len(r.Plan.Cluster.NodeNames()) > 1 || r.Plan.Cluster.Managed() {
 		return "", false
 	}
 	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\n"
 	// It asks before the first step, and not halfway through.
-	for _, name := range secrets(steps) {
+	for _, name := range secrets(list) {
 		text += fmt.Sprintf(": \"${%s:?a secret of step %s was masked: set this variable to a value of your own}\"\n", name, strings.Split(name, "_")[1])
 	}
-	for _, secret := range r.plan.Secrets {
+	for _, secret := range r.Plan.Secrets {
 		text += fmt.Sprintf("export %[1]s=\"${%[1]s:?the scenario takes this secret from outside: set it to a value of your own}\"\n", secret.Name)
 	}
-	text += "export CP_0=$(hostname)\n" + preamble(steps) + "\n"
-	for _, step := range steps {
-		if len(step.blocks) == 0 || step.blocks[0].place == host {
+	text += "export CP_0=$(hostname)\n" + preamble(list) + "\n"
+	for _, step := range list {
+		if len(step.blocks) == 0 || step.blocks[0].Place == steps.OnHost {
 			return "", false
 		}
 		text += "\n# " + markdown.OneLine(step.title) + "\n"
 		for _, b := range step.blocks {
-			text += b.text + "\n"
+			text += b.Text + "\n"
 		}
 	}
 	return text, true

@@ -24,7 +24,7 @@ func TestTheShellOfEachBuiltInScenarioParses(t *testing.T) {
 			text := preamble(steps)
 			for _, step := range steps {
 				for _, b := range step.blocks {
-					text += "\n" + b.text
+					text += "\n" + b.Text
 				}
 			}
 			if out, err := exec.Command("bash", "-n", "-c", text).CombinedOutput(); err != nil || strings.Contains(text, "%!") {

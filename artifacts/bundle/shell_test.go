@@ -3,7 +3,6 @@ package bundle
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +22,7 @@ fault: [`+steps+`], trigger: [observe: {for: 1s}], signature: [runningImage: {no
 		t.Fatal(err)
 	}
 	r := newRecipe(s.Plans[0])
-	r.older = older
+	r.Older = older
 	return r.script()
 }
 
@@ -83,8 +82,6 @@ func TestTheShellOfOtherStepsDoesWhatTheyDo(t *testing.T) {
 		text, _ := scriptOf(t, false, strings.ReplaceAll(steps, "FILE", file))
 		return text
 	}
-	q := &quoter{words: map[string]string{}}
-	const manifest = "spec:\n  containers:\n  - command:\n    - etcd\n%s    image: etcd\n"
 	for name, test := range map[string]struct {
 		script, before, want string
 		fails                bool
@@ -95,14 +92,6 @@ func TestTheShellOfOtherStepsDoesWhatTheyDo(t *testing.T) {
 		"damage past the end":    {script(`damageFile: {node: cp-0, path: FILE, offset: 9, length: 1}`), "abc", "abc", true},
 		"a copy to a directory":  {"mkdir -p d\n" + script(`copyFile: {node: cp-0, from: FILE, to: `+dir+`/d}`), "abc", "abc", true},
 		"a script's environment": {script(`command: {node: cp-0, run: 'cat; echo x', capture: SEEN, confirm: a}, command: {node: cp-0, run: 'printenv SEEN >f; printenv CP_0', confirm: a}`), "", "x\n", false},
-		"a name": {
-			q.resolve(scenario.ResolveName{Name: "localhost", To: []netip.Addr{netip.IPv6Loopback()}}, file)[0].text,
-			"# hosts\n127.0.0.1\tLocalHost\n::1 localhost\tip6 # localhost\n10.0.0.1 a localhost", "::1 ip6\n10.0.0.1 a\n::1 localhost\n", false,
-		},
-		"a flag": {
-			q.setFlag(scenario.SetPodFlag{Flag: "a", Value: "x: $(Y) #z"}, file)[0].text,
-			fmt.Sprintf(manifest, "    - --a=1\n    - --ab=2\n    - '--a=3:\n      4'\n"), fmt.Sprintf(manifest, "    - --ab=2\n    - \"--a=x: $$(Y) #z\"\n"), false,
-		},
 	} {
 		if got, out, err := onFile(t, dir, test.before, test.script); got != test.want || (err != nil) != test.fails {
 			t.Errorf("%s gives %q, %v, %s, want %q, from:\n%s", name, got, err, out, test.want, test.script)

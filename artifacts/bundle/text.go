@@ -13,6 +13,7 @@ import (
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/shell"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -125,15 +126,15 @@ func passed(arm artifacts.Arm) string {
 }
 
 func (b bundle) reproduce(m *document, recipe recipe) {
-	steps := recipe.provoke()
+	list := recipe.provoke()
 	m.Say("The cluster was this:")
-	m.Fenced("text", strings.Join(recipe.plan.DescribeCluster(), "\n"))
-	for i, patch := range recipe.plan.Cluster.Patches {
-		m.Say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", patchDir, patch.Target, i, patch.Type)
+	m.Fenced("text", strings.Join(recipe.Plan.DescribeCluster(), "\n"))
+	for i, patch := range recipe.Plan.Cluster.Patches {
+		m.Say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", steps.PatchDir, patch.Target, i, patch.Type)
 		m.Fenced("yaml", patch.YAML)
 	}
-	all := slices.Concat(steps, recipe.remedy())
-	if recipe.in(string(recipe.plan.Source)) {
+	all := slices.Concat(list, recipe.remedy())
+	if recipe.In(string(recipe.Plan.Source)) {
 		m.Say("The scenario had secrets, which were masked. To give it to relapse, put values of your own into a copy of `%s`.", artifacts.ScenarioFile)
 	}
 	if names := secrets(all); len(names) > 0 {
@@ -141,12 +142,12 @@ func (b bundle) reproduce(m *document, recipe recipe) {
 	}
 	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and where a step has a variable such as `CP_0`, export it with the name of that Node."
 	if mentions(all, "$RELEASES") {
-		needs += " `RELEASES` is a directory that has kubeadm, the kubelet and kubectl of each release, as in `$RELEASES/" + recipe.plan.Targets()[0].String() +
+		needs += " `RELEASES` is a directory that has kubeadm, the kubelet and kubectl of each release, as in `$RELEASES/" + recipe.Plan.Targets()[0].String() +
 			"/kubeadm`. The nodes have to have its images, or be able to pull them."
 	}
 	m.Say("%s On each node, begin with this:", needs)
 	m.shell(preamble(all))
-	instruct(m, steps)
+	instruct(m, list)
 	if _, ok := recipe.script(); ok {
 		m.Say("`%s` in the archive has these steps as one script.", scriptFile)
 	}
@@ -175,8 +176,8 @@ func (b bundle) command() string {
 	return command
 }
 
-func instruct(m *document, steps []instruction) {
-	for _, step := range steps {
+func instruct(m *document, list []instruction) {
+	for _, step := range list {
 		label, note := "First", ""
 		if step.number > 0 {
 			label = fmt.Sprint("Step ", step.number)
@@ -186,9 +187,9 @@ func instruct(m *document, steps []instruction) {
 		}
 		m.Say("**%s.** %s.%s", label, markdown.Prose(strings.ToUpper(step.title[:1])+step.title[1:]), note)
 		for j := 0; j < len(step.blocks); {
-			place, text := step.blocks[j].place, ""
-			for ; j < len(step.blocks) && step.blocks[j].place == place; j++ {
-				text += step.blocks[j].text + "\n"
+			place, text := step.blocks[j].Place, ""
+			for ; j < len(step.blocks) && step.blocks[j].Place == place; j++ {
+				text += step.blocks[j].Text + "\n"
 			}
 			m.shell("# on " + place + "\n" + text)
 		}
@@ -204,9 +205,9 @@ var fidelities = map[string]string{
 func (b bundle) more(m *document, recipe recipe) {
 	run := b.shown
 	m.Say("**Fidelity:** %s. %s", markdown.Code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
-	if steps := recipe.remedy(); len(steps) > 0 {
+	if list := recipe.remedy(); len(list) > 0 {
 		m.Say("**Remedy:** after these steps the broken cluster was healthy again in %s.%s", b.tally(recovery, verdict.Held), passed(run.Result.Arms[recovery]))
-		instruct(m, steps)
+		instruct(m, list)
 	}
 	for _, arm := range run.Result.Arms {
 		for _, check := range arm.Checks {

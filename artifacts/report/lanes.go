@@ -112,8 +112,8 @@ func (d *drawing) addWork(message string, at float64) {
 		if ended := d.end(what, at); ended != nil && failure != "" {
 			ended.Class, ended.Text = bad, ended.Text+" failed: "+cut(failure, maxLabel)
 		}
-		if heal, is := step.Action.(scenario.Heal); is && !waits && failure == "" {
-			d.healed(heal.Step, at)
+		if step.Heals != "" && !waits && failure == "" {
+			d.healed(step.Heals, at)
 		}
 		return
 	}
@@ -121,7 +121,7 @@ func (d *drawing) addWork(message string, at float64) {
 	switch {
 	case section == evidence.InTrigger && math.IsNaN(d.Origin):
 		d.Origin = at
-	case section == evidence.InFault && !waits && scenario.IsFault(step.Action) && d.afford(&d.states, step.ID+what):
+	case section == evidence.InFault && !waits && step.Fault && d.afford(&d.states, step.ID+what):
 		d.Faults = append(d.Faults, span{at, math.Inf(1), step.ID, cut(what, maxLabel)})
 	}
 }

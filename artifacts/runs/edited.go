@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -53,7 +54,7 @@ func difference(ran, now scenario.Plan) string {
 	for i, section := range now.Sections() {
 		steps := ran.Sections()[i].Steps
 		if n := slices.IndexFunc(section.Steps, func(step scenario.Step) bool {
-			return !slices.ContainsFunc(steps, func(saved scenario.Step) bool { return saved.Action.Kind() == step.Action.Kind() && alike(saved, step) })
+			return !slices.ContainsFunc(steps, func(saved scenario.Step) bool { return saved.Kind == step.Kind && alike(saved, step) })
 		}); n >= 0 {
 			return fmt.Sprintf("the run did not have this step in %s: %s", section.Name, section.Steps[n])
 		}
@@ -65,7 +66,7 @@ func difference(ran, now scenario.Plan) string {
 }
 
 // anyMask is a mask in JSON: in a text, in a pattern, or as a result without seals has it.
-var anyMask = regexp.MustCompile(`\\*\[redacted\\*\]|` + Masked)
+var anyMask = regexp.MustCompile(`\\*\[redacted\\*\]|` + redact.OlderMask)
 
 // alike reports whether two values differ only where the saved one has a mask. The run may have known of more secrets
 // than the file alone shows.

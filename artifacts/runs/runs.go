@@ -15,6 +15,7 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
+	_ "github.com/relapse/relapse/internal/steps" // A saved scenario is read with the registered steps.
 )
 
 // Run is one result directory.
@@ -100,7 +101,7 @@ func (r *Run) Sealed() bool { return r.Saved.ScenarioDigest != "" }
 func (r *Run) parse(source []byte) (scenario.Plan, error) {
 	if !r.Sealed() {
 		// Those releases masked the text, and YAML would take the mask of a token for a list.
-		source = bytes.ReplaceAll(source, []byte(redact.Mask), []byte(Masked))
+		source = bytes.ReplaceAll(source, []byte(redact.Mask), []byte(redact.OlderMask))
 	}
 	s, err := scenario.ParseSaved(artifacts.ScenarioFile, source)
 	if err != nil {
@@ -108,9 +109,6 @@ func (r *Run) parse(source []byte) (scenario.Plan, error) {
 	}
 	return r.caseOf(s)
 }
-
-// Masked stands in the plan of a run that is not Sealed, where its scenario had a secret.
-const Masked = "REDACTED"
 
 func (r *Run) caseOf(s *scenario.Scenario) (scenario.Plan, error) {
 	i := slices.IndexFunc(s.Plans, func(p scenario.Plan) bool { return p.Case == r.Saved.Case })

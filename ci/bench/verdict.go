@@ -99,7 +99,7 @@ func plainScript(ctx context.Context, plan scenario.Plan, cluster *kind.Cluster,
 	var out bytes.Buffer
 	err := clusters.Run(ctx, node, &out, []string{"kubeadm", "upgrade", "apply", target, "--yes", "--ignore-preflight-errors=SystemVerification"})
 	watch.lap("kubeadm has given up")
-	if err == nil || !plan.Signature[0].(scenario.StepCheck).Output.Match(out.Bytes()) {
+	if err == nil || !plan.Signature[0].(verdict.StepCheck).Output.Match(out.Bytes()) {
 		return fmt.Errorf("the plain script did not reproduce the incident: %s", &out)
 	}
 	return nil

@@ -84,12 +84,12 @@ func stepsCommand() *cobra.Command {
 			reference := scenario.NewReference()
 			text := "STEP\tDEADLINE\tFAULT\tFIELDS\n"
 			for _, step := range reference.Steps {
-				text += fmt.Sprintf("%s\t%s\t%s\t%s\n", step.Name, step.DeadlineText(), map[bool]string{true: "yes"}[step.Fault], step.Usage())
+				text += fmt.Sprintf("%s\t%s\t%s\t%s\n", step.Name, step.DeadlineText(), map[bool]string{true: "yes"}[step.Fault], step.Fields)
 			}
-			list := func(title string, entries []scenario.Entry) {
+			list := func(title string, entries []scenario.Kind) {
 				text += "\n" + title + "\tFIELDS\n"
 				for _, entry := range entries {
-					text += entry.Name + "\t" + entry.Usage() + "\n"
+					text += entry.Name + "\t" + entry.Fields + "\n"
 				}
 			}
 			list("CONDITION", reference.Conditions)

@@ -36,7 +36,7 @@ func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Cond
 		case scenario.MachinesCondition:
 			seen, err = checkMachines(ctx, cluster.Managed, c)
 		default:
-			err = fmt.Errorf("a cluster has no condition %s", condition.Kind())
+			err = fmt.Errorf("a cluster has no condition %T", condition)
 		}
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 const (
@@ -54,7 +55,7 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, checks []s
 		w.sample(ctx, sampleInterval, always, (&machineWatch{cluster.Managed, sink, map[conditionOf]evidence.Condition{}}).sample)
 	}
 	for i, check := range checks {
-		if field, is := check.(scenario.FieldCheck); is {
+		if field, is := check.(verdict.FieldCheck); is {
 			w.sample(ctx, sampleInterval, always, func(ctx context.Context) evidence.Event { return sampleField(ctx, cluster, field.FieldCondition, i+1) })
 		}
 	}

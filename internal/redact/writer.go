@@ -13,6 +13,9 @@ import (
 // Mask stands where a secret was.
 const Mask = "[redacted]"
 
+// OlderMask stands for it in the plan of a result without seals.
+const OlderMask = "REDACTED"
+
 // Text masks the secrets in a text.
 func Text(text string) string {
 	var out strings.Builder

@@ -18,11 +18,10 @@ import (
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
-	// restLimit is long because controllers that lost their leases come back only after a crash back-off.
-	restLimit     = 5 * time.Minute
 	convergeLimit = 2 * time.Minute
 	deployLimit   = 90 * time.Second
 )
@@ -163,14 +162,16 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 		return
 	}
 	_ = a.do("wait for the cluster to come to rest", func() error {
-		fingerprint, err := a.awaitSettled(ctx, evidence.Quiet, restLimit)
+		ctx, cancel := context.WithTimeout(ctx, observe.RestLimit)
+		defer cancel()
+		fingerprint, err := observe.AwaitSettled(ctx, a.live.clients, a.plan.OwnKubelet(), evidence.Quiet)
 		if a.record.Rest = new(evidence.Saw(fingerprint, err)); err == nil {
 			a.record.RestSince = time.Now().UTC().Add(-evidence.Quiet)
 		}
 		return err
 	})
 	if left := time.Until(a.record.RestSince.Add(a.watchFor)); stepsSucceeded && left > 0 {
-		_ = a.do("watch for the signature", func() error { return pass(ctx, left) })
+		_ = a.do("watch for the signature", func() error { return wait.Pass(ctx, left) })
 	}
 	a.saveState(ctx)
 	if a.record.Arm == evidence.Fault && ctx.Err() == nil {
@@ -195,9 +196,9 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 
 // saveState writes the record and a new look at the cluster.
 func (a *arm) saveState(ctx context.Context) {
-	workloads := observe.Workloads(ctx, a.live.clients, a.workloads())
+	workloads := observe.Workloads(ctx, a.live.clients, a.live.steps.Workloads())
 	state := observe.State(ctx, a.live.clients)
-	state.Workloads, state.OwnKubelet = workloads, a.ownKubelet()
+	state.Workloads, state.OwnKubelet = workloads, a.plan.OwnKubelet()
 	// A look that was cut short shows a healthy cluster as down.
 	if ctx.Err() == nil {
 		a.keep(a.dir.WriteJSON(evidence.AfterFile, state))

@@ -14,6 +14,7 @@ import (
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -81,6 +82,7 @@ func (a *arm) connect(ctx context.Context) (err error) {
 	if a.live.clients, err = access.Open(ctx, a.live.cluster); err != nil {
 		return err
 	}
+	a.live.steps = &steps.Executor{Cluster: a.live.clients, Plan: a.plan, Start: a.startTarget(), TargetAt: a.targetAt, Images: a.imagesOf}
 	for _, secret := range a.plan.Secrets {
 		a.live.clients.Capture(secret.Name, secret.Value)
 	}
@@ -98,15 +100,15 @@ func (a *arm) tell(line string) {
 func (a *arm) healLeftovers(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
-	for _, fault := range slices.Backward(a.live.injected) {
-		_ = a.do(fmt.Sprintf("heal step %d", fault.step.Number), func() error { return brief(fault.Heal(ctx, io.Discard)) })
+	for _, fault := range slices.Backward(a.live.steps.Unhealed()) {
+		_ = a.do(fmt.Sprintf("heal step %d", fault.Step.Number), func() error { return brief(fault.Heal(ctx, io.Discard)) })
 	}
 }
 
 // tearDown ends a cluster whose last arm had this verdict.
 func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 	// Whoever keeps a cluster wants to see the failure, unless they have cut the run short.
-	if last != verdict.Held && (!a.keeping() || ctx.Err() != nil) {
+	if a.live.steps != nil && last != verdict.Held && (!a.keeping() || ctx.Err() != nil) {
 		a.healLeftovers(ctx)
 	}
 	if a.live.clients != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
-	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 // collect also runs after an interrupt.
@@ -61,7 +61,7 @@ func (a *arm) collectMoment(ctx context.Context) {
 	a.lookForOwn(ctx)
 	files := map[string]evidence.Probe[bool]{}
 	for _, check := range a.plan.Checks() {
-		if file, is := check.(scenario.FileCheck); is {
+		if file, is := check.(verdict.FileCheck); is {
 			exists, missed := collect.File(ctx, a.dir, a.live.clients.Node(file.Node), file.Path, file.Matches != nil)
 			files[evidence.FileOf(file.Node, file.Path)] = exists
 			a.miss(missed)

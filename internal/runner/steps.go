@@ -31,7 +31,7 @@ func (a *arm) steps(ctx context.Context, section string, steps []scenario.Step) 
 }
 
 func logOf(step scenario.Step) string {
-	return fmt.Sprintf("steps/%02d-%s.log", step.Number, cmp.Or(step.ID, step.Action.Kind()))
+	return fmt.Sprintf("steps/%02d-%s.log", step.Number, cmp.Or(step.ID, step.Kind))
 }
 
 // shown is a step as the saved scenario has it.

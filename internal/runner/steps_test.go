@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,10 +13,10 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/faults"
 	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 )
 
 // fakeNode is a cluster of one spare, whose programs are exec.
@@ -41,7 +40,8 @@ trigger: [{id: look, command: {node: cp-0, run: look}}], signature: [{step: {id:
 		t.Fatal(err)
 	}
 	e := &experiment{Runner: &Runner{Progress: progress.New(io.Discard)}, plan: s.Plans[0], saved: s.Plans[0], dir: artifacts.Dir(t.TempDir())}
-	return e.newArm(evidence.Fault, &liveCluster{clients: &access.Cluster{Cluster: node}})
+	clients := &access.Cluster{Cluster: node}
+	return e.newArm(evidence.Fault, &liveCluster{clients: clients, steps: &steps.Executor{Cluster: clients}})
 }
 
 const oneFault = `fault: [{id: it, removeFile: {node: cp-0, path: /a}}]`
@@ -58,47 +58,5 @@ func TestAStepThatPrintsWithoutEndIsStoppedAndProvesNothing(t *testing.T) {
 	info, _ := os.Stat(filepath.Join(string(a.dir.Dir), logOf(a.plan.Trigger[0])))
 	if lost := a.lost.Load(); !errors.Is(err, logs.ErrTooMuch) || lost == nil || info.Size() > logs.MaxOutput {
 		t.Errorf("got %v and %d bytes, and the arm is spoiled by %v", err, info.Size(), lost)
-	}
-}
-
-// stubborn is a fault that takes two tries to heal.
-type stubborn struct {
-	faults.Fault
-	tries int
-}
-
-func (s *stubborn) Heal(context.Context, io.Writer) error {
-	if s.tries++; s.tries == 1 {
-		return errors.New("not yet")
-	}
-	return nil
-}
-
-func TestAFaultThatHealHasFailedOnIsHealedAsTheArmEnds(t *testing.T) {
-	a, fault := armOf(t, oneFault, fakeNode{}), &stubborn{}
-	a.live.injected = []injected{{fault, a.plan.Fault[0]}}
-	if _, err := a.heal(t.Context(), "it", io.Discard); err == nil {
-		t.Error("the step succeeded")
-	}
-	if a.healLeftovers(t.Context()); fault.tries != 2 {
-		t.Errorf("it was tried %d times, want 2", fault.tries)
-	}
-}
-
-func TestTheLastStepAboutAnObjectSaysWhetherItHasToBeReady(t *testing.T) {
-	object := func(kind, name, namespace string) string {
-		return "{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + ", namespace: " + namespace + "}}"
-	}
-	a := armOf(t, `fault: [
-  {apply: {objects: [`+strings.Join([]string{object("Deployment", "stays", "default"), object("Service", "stays", "default"), object("Deployment", "broken", "default"),
-		object("Deployment", "deleted", "default"), object("Pod", "with-its-namespace", "shop")}, ", ")+`]}},
-  {apply: {ready: false, objects: [`+object("Deployment", "broken", "default")+`]}},
-  {delete: {object: deploy/deleted}}, {delete: {object: services/stays}}, {delete: {object: namespace/shop}}]`, fakeNode{})
-	var names []string
-	for _, o := range wantedReady(a.plan.Fault) {
-		names = append(names, o.Name)
-	}
-	if !slices.Equal(names, []string{"Deployment/stays"}) {
-		t.Errorf("got %v", names)
 	}
 }

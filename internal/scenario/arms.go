@@ -1,29 +1,12 @@
 package scenario
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/relapse/relapse/internal/evidence"
 )
-
-// IsFault reports whether an action injects a fault, which a Heal can name.
-func IsFault(action Action) bool {
-	switch action := action.(type) {
-	case Command:
-		return action.Confirm != ""
-	case Custom:
-		return action.Fault
-	case CopyFile, RemoveFile, WriteFile, EditFile, DamageFile,
-		DisruptService, DisruptPod, DisruptNode, SetServiceFlag, SetPodFlag,
-		BlockTraffic, Partition, ResolveName,
-		SlowDisk, StallDisk, FailDisk, FillDisk,
-		RemoveEtcdMember, MoveEtcdLeader, WipeEtcdData, RestoreEtcdData,
-		Apply, Delete, ProtectPod, HoldDeletion, SetManagerFlag:
-		return true
-	}
-	return false
-}
 
 // Section is the steps of one part of a plan.
 type Section struct {
@@ -39,6 +22,28 @@ func (p Plan) Sections() []Section {
 // Steps returns those of all four.
 func (p Plan) Steps() []Step { return slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy) }
 
+// StepWithID returns the step that has this id, or a zero one.
+func (p Plan) StepWithID(id string) Step {
+	for _, step := range p.Steps() {
+		if step.ID == id {
+			return step
+		}
+	}
+	return Step{}
+}
+
+// CheckCustom says which step of the plan this program lacks, if any.
+func (p Plan) CheckCustom() error {
+	for _, step := range p.Steps() {
+		if action, is := step.Action.(interface{ Available() error }); is {
+			if err := action.Available(); err != nil {
+				return fmt.Errorf("%s, step %d: %w", p.ID(), step.Number, err)
+			}
+		}
+	}
+	return nil
+}
+
 // SplitFault returns the fault steps that come before the trigger, and those that run beside it.
 func (p Plan) SplitFault() (before, during []Step) {
 	first := slices.IndexFunc(p.Fault, func(step Step) bool { return step.When != nil })
@@ -53,13 +58,13 @@ func (p Plan) SplitFault() (before, during []Step) {
 func (p Plan) RemedyTest() (first Step, found bool) {
 	observes := true
 	for i, step := range slices.Backward(p.Remedy) {
-		switch step.Action.(type) {
-		case Observe:
+		switch step.Kind {
+		case "observe":
 			if observes && i > 0 {
 				first, found = step, true
 			}
 			continue
-		case WaitSettled, WaitFor:
+		case "waitSettled", "waitFor":
 		default:
 			if i == 0 || !slices.ContainsFunc(p.Trigger, func(other Step) bool { return reflect.DeepEqual(step.Action, other.Action) }) {
 				return first, found

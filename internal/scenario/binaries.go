@@ -21,7 +21,7 @@ func (p Plan) WithBinary(binary release.Binary) (Plan, error) {
 	case binary.IsManager() && !p.Cluster.Managed():
 		return p, fmt.Errorf("%s has no Cluster API, so it would never run %s", p.ID(), binary.Name)
 	case !slices.Contains(releases, binary.Release):
-		return p, fmt.Errorf("%s never runs %s of %s in its control arm (valid: %s)", p.ID(), binary.Name, binary.Release, list(each(releases, release.Version.String)))
+		return p, fmt.Errorf("%s never runs %s of %s in its control arm (valid: %s)", p.ID(), binary.Name, binary.Release, List(Each(releases, release.Version.String)))
 	case binary.Release == p.Cluster.Kubernetes && p.Cluster.Versions[binary.Name] != "":
 		return p, fmt.Errorf("%s starts with %s %s, so it cannot also start with a build of yours", p.ID(), binary.Name, p.Cluster.Versions[binary.Name])
 	case slices.Contains(p.Own(binary.Release), binary.Name):
@@ -39,4 +39,9 @@ func (p Plan) Own(version release.Version) (names []string) {
 		}
 	}
 	return names
+}
+
+// OwnKubelet reports whether a kubelet is a user's build.
+func (p Plan) OwnKubelet() bool {
+	return slices.ContainsFunc(p.Binaries, func(binary release.Binary) bool { return binary.Name == "kubelet" })
 }

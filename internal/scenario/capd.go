@@ -47,17 +47,20 @@ func (d draft) checkProvider(c Cluster) {
 	}
 }
 
+// Scaling is an action that changes the number of Machines.
+type Scaling interface{ ScalesTo() int }
+
 // laterMachines counts the Machines that rollouts and scaling add.
 func (d draft) laterMachines() (later int) {
 	replicas, current := d.cluster.ControlPlanes, d.cluster.kubernetes.Version
 	for _, step := range d.steps() {
 		switch action := step.Action.(type) {
-		case Rollout:
+		case Upgrade:
 			if to := cmp.Or(step.to, d.cluster.upgradeTo).Version; to != current {
 				later, current = later+replicas, to
 			}
-		case Scale:
-			later, replicas = later+max(action.Replicas-replicas, 0), action.Replicas
+		case Scaling:
+			later, replicas = later+max(action.ScalesTo()-replicas, 0), action.ScalesTo()
 		}
 	}
 	return later
@@ -68,4 +71,33 @@ func checkCAPDStart(start release.Version) error {
 		return fmt.Errorf("%s is too old for provider capd, which needs Kubernetes 1.%d or later to configure the kubelet", start, kubeletPatchMinor)
 	}
 	return nil
+}
+
+// NeedsMachines refuses what is being read on a cluster that Cluster API does not run.
+func (a Args) NeedsMachines() { a.needsMachines(a.Value) }
+
+func (a Args) needsMachines(v Value) {
+	a.Demand(v, func(s Scope) error {
+		if !s.Cluster.Managed() {
+			return fmt.Errorf("%s needs Cluster API, so set cluster.provider to capd", v.name)
+		}
+		return nil
+	})
+}
+
+// NeedsKubeadm refuses it on one that Cluster API does run, and says what to use there.
+func (a Args) NeedsKubeadm(instead string) {
+	a.Demand(a.Value, func(s Scope) error {
+		if s.Cluster.Managed() {
+			return fmt.Errorf("%s would go behind Cluster API's back; with provider capd, use %s", a.name, instead)
+		}
+		return nil
+	})
+}
+
+// Manager reads the field of that name.
+func (a Args) Manager() string {
+	field := a.Optional("manager")
+	a.needsMachines(field)
+	return field.OneOf(release.Managers()...)
 }

@@ -54,7 +54,7 @@ func TestARolloutCanBeGivenAnotherTarget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal[Action](t, plan.Trigger[0].Action, Rollout{v1(33, 5), defaultPatience})
+	equal(t, plan.Trigger[0].Action.(Upgrade).Target(), v1(33, 5))
 }
 
 // A step that gains a field for a node, under a name that Bind does not know, fails here.
@@ -80,29 +80,30 @@ func TestBindReplacesARoleWhereverANodeCanStand(t *testing.T) {
 			}
 		}
 	}
-	for _, test := range stepTests {
-		try(test.text, inRemedy, func(p Plan) Action { return p.Remedy[0].Action })
+	for _, text := range examples("steps") {
+		try(text, inRemedy, func(p Plan) Action { return p.Remedy[0].Action })
 	}
 	for _, test := range conditionTests {
 		try(test.text, inWhen, func(p Plan) Action { return p.Fault[1].When })
 	}
-	for _, test := range checkTests {
-		try(test.text, inSignature, func(p Plan) Action { return p.Signature[0] })
+	for _, text := range examples("checks") {
+		try(text, inSignature, func(p Plan) Action { return p.Signature[0] })
 	}
-	if tried < len(stepTests) {
+	if tried < len(examples("steps")) {
 		t.Errorf("only %d were tried", tried)
 	}
 }
 
 func TestBindLeavesOtherTextAlone(t *testing.T) {
+	read := func(text string) Action { return mustParse(t, inRemedy(t, text)).Plans[0].Remedy[0].Action }
 	nobody := errors.New("nobody")
 	pick := func(string) (string, error) { return "", nobody }
-	for _, action := range []Action{StartPod{"cp-0", EtcdLeader, 0}, WriteFile{"cp-0", "/a", EtcdLeader}, WaitFor{}} {
+	for _, action := range []Action{read(`startPod: {node: cp-0, name: etcd-leader}`), read(`writeFile: {node: cp-0, path: /a, content: etcd-leader}`), nil} {
 		if bound, err := Bind(action, pick); err != nil || bound != action {
 			t.Errorf("got %v, %v", bound, err)
 		}
 	}
-	if _, err := Bind(Partition{[]string{"cp-0", EtcdLeader}}, pick); !errors.Is(err, nobody) {
+	if _, err := Bind(read(`partition: {nodes: [cp-0, etcd-leader]}`), pick); !errors.Is(err, nobody) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxControlPlanes = 5
+	MaxControlPlanes = 5
 	maxWorkers       = 3
 	maxSpares        = 3
 )
@@ -25,11 +25,11 @@ type draftCluster struct {
 	patchLines                        []int
 	diskRules                         []rule
 	// fields has each field where it was last given, or may have been meant.
-	fields map[string]value
+	fields map[string]Value
 }
 
 func (c draftCluster) flawed(keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return c.fields[key].flawed() })
+	return slices.ContainsFunc(keys, func(key string) bool { return c.fields[key].Flawed() })
 }
 
 // unsureNodes reports whether a mistake hides which nodes the cluster has, and of what kind.
@@ -39,53 +39,53 @@ func (d draft) unsureNodes() bool {
 		return c.line == 0 || c.clusterAPI.line != 0 || c.flawed("provider", "controlPlanes", "workers", "spares")
 	}
 	return c.flawed("controlPlanes", "kubernetes") || slices.ContainsFunc(d.steps(), func(step draftStep) bool {
-		_, scales := step.Action.(Scale)
-		return d.hidesTarget(step) || scales && step.at.flawed()
+		_, scales := step.Action.(Scaling)
+		return d.hidesTarget(step) || scales && step.at.Flawed()
 	})
 }
 
 // cluster returns c overridden by the fields of v.
-func (v value) cluster(c draftCluster) draftCluster {
-	if !v.given() && !v.reader.flaws[v.place] {
+func (v Value) cluster(c draftCluster) draftCluster {
+	if !v.Given() && !v.reader.flaws[v.place] {
 		return c
 	}
 	m := v.mapping("field", clusterFields...)
 	inherited := c.fields
-	c.line, c.fields = v.line, map[string]value{}
+	c.line, c.fields = v.line, map[string]Value{}
 	for _, key := range clusterFields {
-		if c.fields[key] = m.optional(key); !c.fields[key].given() && !c.fields[key].flawed() {
+		if c.fields[key] = m.Optional(key); !c.fields[key].Given() && !c.fields[key].Flawed() {
 			c.fields[key] = inherited[key]
 		}
 	}
-	c.Provider = cmp.Or(m.optional("provider").oneOf(providerNames()...), c.Provider)
-	c.clusterAPI = m.optional("clusterAPI").version(c.clusterAPI)
-	c.kubernetes = m.optional("kubernetes").version(c.kubernetes)
-	c.upgradeTo = m.optional("upgradeTo").version(c.upgradeTo)
-	c.ControlPlanes = m.optional("controlPlanes").controlPlanes(c.ControlPlanes)
-	c.Workers = m.optional("workers").integer(c.Workers, 0, maxWorkers)
-	c.Spares = m.optional("spares").integer(c.Spares, 0, maxSpares)
-	if family := m.optional("ipFamily"); family.given() {
-		c.DualStack = family.oneOf("ipv4", "dual") == "dual"
+	c.Provider = cmp.Or(m.Optional("provider").OneOf(providerNames()...), c.Provider)
+	c.clusterAPI = m.Optional("clusterAPI").version(c.clusterAPI)
+	c.kubernetes = m.Optional("kubernetes").version(c.kubernetes)
+	c.upgradeTo = m.Optional("upgradeTo").version(c.upgradeTo)
+	c.ControlPlanes = m.Optional("controlPlanes").ControlPlanes(c.ControlPlanes)
+	c.Workers = m.Optional("workers").Integer(c.Workers, 0, maxWorkers)
+	c.Spares = m.Optional("spares").Integer(c.Spares, 0, maxSpares)
+	if family := m.Optional("ipFamily"); family.Given() {
+		c.DualStack = family.OneOf("ipv4", "dual") == "dual"
 	}
-	if election := m.optional("leaderElection"); election.given() {
-		c.NoLeaderElection, c.electionLine = !election.boolean(), election.line
+	if election := m.Optional("leaderElection"); election.Given() {
+		c.NoLeaderElection, c.electionLine = !election.Boolean(), election.line
 	}
-	if versions := m.optional("versions"); versions.given() {
+	if versions := m.Optional("versions"); versions.Given() {
 		c.Versions = versions.componentVersions()
 	}
-	if patches := m.optional("patches"); patches.given() {
+	if patches := m.Optional("patches"); patches.Given() {
 		c.Patches, c.patchLines = patches.patches()
 	}
-	if disks := m.optional("disks"); disks.given() {
+	if disks := m.Optional("disks"); disks.Given() {
 		c.Disks, c.diskRules = disks.disks()
 	}
 	return c
 }
 
-func (v value) controlPlanes(fallback int) int {
+func (v Value) ControlPlanes(fallback int) int {
 	count := v.wholeNumber(fallback)
-	if count < 1 || count > maxControlPlanes || count%2 == 0 {
-		v.failf("%s must be 1, 3 or 5, not %d", v.name, count)
+	if count < 1 || count > MaxControlPlanes || count%2 == 0 {
+		v.Failf("%s must be 1, 3 or 5, not %d", v.name, count)
 	}
 	return count
 }

@@ -13,7 +13,7 @@ func TestCluster(t *testing.T) {
 		},
 		Disks: []Disk{{"cp-0", "/var/lib/etcd", 512 << 20}, {"cp-1", "/var/lib/etcd", 0}},
 	})
-	equal(t, list(plan.Cluster.NodeNames()), fullNodes)
+	equal(t, List(plan.Cluster.NodeNames()), fullNodes)
 	equal(t, plan.Describe(), `full: Every field of a cluster.
 Fidelity: stand-in
 Cluster: kind, Kubernetes v1.33.4, control planes: 3, workers: 1, spares: 1, dual stack
@@ -71,7 +71,7 @@ func TestEachCaseHasItsOwnCluster(t *testing.T) {
 	}
 	plans := mustParse(t, sample(t, "full")+small+", disks: []}\n    fault: [{stopNode: {node: cp-0}}]").Plans
 	equal(t, plans[1].Cluster, Cluster{Provider: "kind", Kubernetes: v1(33, 4), ControlPlanes: 1, Spares: 1, DualStack: true})
-	equal(t, []string{short(plans[0].Trigger[0].Timeout), short(plans[1].Trigger[0].Timeout)}, []string{"50m", "15m"})
+	equal(t, []string{Short(plans[0].Trigger[0].Timeout), Short(plans[1].Trigger[0].Timeout)}, []string{"50m", "15m"})
 }
 
 func TestRefusesBadClusters(t *testing.T) {
@@ -85,7 +85,7 @@ func TestRefusesBadClusters(t *testing.T) {
 		{"spares: 1", "spares: -1", `11: spares must be from 0 to 3, not -1`},
 		{"ipFamily: dual", "ipFamily: ipv6", `12: unknown ipFamily "ipv6"; did you mean "ipv4"? (valid: ipv4, dual)`},
 		{"controlPlanes: 3", "leaderElection: false\n  controlPlanes: 3", `9: leaderElection: false needs one control plane and no spares, or several schedulers would act at once`},
-		{"kubelet: 1", "kublet: 1", `13: unknown component "kublet"; did you mean "kubelet"? (valid: ` + list(components) + ")"},
+		{"kubelet: 1", "kublet: 1", `13: unknown component "kublet"; did you mean "kubelet"? (valid: ` + List(components) + ")"},
 		{"1.32.0", "1.22.0", `13: kubelet: v1.22.0 is too old; Kubernetes 1.23 or later is needed`},
 		{"v3.5.21", "3.5", `13: etcd "3.5" is not a full version such as 3.5.21 or 3.5.21-0`},
 		{"1.11.3", "latest", `13: coredns "latest" is not a full version such as v1.12.0`},

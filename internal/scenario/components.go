@@ -12,14 +12,14 @@ var components = []string{
 	"etcd", "coredns",
 }
 
-func (v value) componentVersions() map[string]string {
+func (v Value) componentVersions() map[string]string {
 	m := v.mapping("component", components...)
 	if len(m.fields) == 0 {
 		return nil
 	}
 	versions := map[string]string{}
 	for _, name := range components {
-		if field := m.optional(name); field.given() {
+		if field := m.Optional(name); field.Given() {
 			versions[name] = field.componentVersion()
 		}
 	}
@@ -29,28 +29,28 @@ func (v value) componentVersions() map[string]string {
 // imageVersion is a version and, for etcd, the revision of its image.
 var imageVersion = regexp.MustCompile(`^([^-]*)(-(?:0|[1-9]\d{0,3}))?$`)
 
-func (v value) componentVersion() string {
+func (v Value) componentVersion() string {
 	switch v.name {
 	case "etcd":
-		text := v.scalar()
+		text := v.Scalar()
 		if match := imageVersion.FindStringSubmatch(text); match != nil {
 			if version, err := release.Parse(match[1]); err == nil {
 				return version.String()[1:] + cmp.Or(match[2], "-0")
 			}
 		}
-		v.failf("etcd %s is not a full version such as 3.5.21 or 3.5.21-0", quote(text))
+		v.Failf("etcd %s is not a full version such as 3.5.21 or 3.5.21-0", Quote(text))
 		return ""
 	case "coredns":
-		text := v.scalar()
+		text := v.Scalar()
 		version, err := release.Parse(text)
 		if err != nil {
-			v.failf("coredns %s is not a full version such as v1.12.0", quote(text))
+			v.Failf("coredns %s is not a full version such as v1.12.0", Quote(text))
 		}
 		return version.String()
 	default:
 		version := v.version(located{})
 		if err := checkStart(version.Version); err != nil {
-			v.failf("%s: %v", v.name, err)
+			v.Failf("%s: %v", v.name, err)
 		}
 		return version.String()
 	}

@@ -1,6 +1,12 @@
 package scenario
 
-import "regexp"
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/relapse/relapse/internal/release"
+)
 
 // Log is the journal of a systemd service, or else the output of the containers of one name.
 // A manager's is that of its container on the management node.
@@ -31,4 +37,70 @@ type FieldCondition struct {
 type EtcdCondition struct {
 	Leader  string
 	Members int
+}
+
+// MachinesCondition is met when there are Count Machines, of which that of Deleting is being deleted.
+// A zero field does not matter.
+type MachinesCondition struct {
+	Count    int
+	Deleting string
+}
+
+// String implements Condition.
+func (c MachinesCondition) String() string {
+	var claims []string
+	if c.Count != 0 {
+		claims = append(claims, "KCP has "+Plural(int64(c.Count), "Machine"))
+	}
+	if c.Deleting != "" {
+		claims = append(claims, "the Machine of "+c.Deleting+" is being deleted")
+	}
+	return strings.Join(claims, " and ")
+}
+
+// Subject is the field without its value, by which samples of it are known.
+func (c FieldCondition) Subject() string {
+	return c.Path + " of " + Either(c.Node == "", c.Object+" in "+c.Namespace, "the Node "+c.Node)
+}
+
+// String implements Condition.
+func (c LogCondition) String() string {
+	return fmt.Sprintf("%s logs %s matching %s", c.Writer(), Plural(int64(c.Times), "line"), QuotePattern(c.Matches))
+}
+
+// String implements Condition.
+func (c OutputCondition) String() string {
+	return fmt.Sprintf("step %s prints a line matching %s", c.Step, QuotePattern(c.Matches))
+}
+
+// String implements Condition.
+func (c FieldCondition) String() string {
+	object := "the Node " + c.Node
+	if c.Node == "" {
+		object = c.Object + " in " + c.Namespace
+	}
+	return fmt.Sprintf("%s of %s is %s", Quote(c.Path), object, Quote(c.Equals))
+}
+
+// String implements Condition.
+func (c EtcdCondition) String() string {
+	var claims []string
+	if c.Leader != "" {
+		claims = append(claims, "is led by "+c.Leader)
+	}
+	if c.Members != 0 {
+		claims = append(claims, "has "+Plural(int64(c.Members), "voting member"))
+	}
+	return "etcd " + strings.Join(claims, " and ")
+}
+
+// Writer says whose log it is.
+func (l Log) Writer() string {
+	if l.Node == release.Management {
+		return "the manager " + l.Container
+	}
+	if l.Service != "" {
+		return fmt.Sprintf("the service %s on %s", l.Service, l.Node)
+	}
+	return fmt.Sprintf("the container %s on %s", l.Container, l.Node)
 }

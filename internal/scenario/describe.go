@@ -27,12 +27,12 @@ func (p Plan) Describe() string {
 	return strings.Join(slices.Concat(
 		[]string{p.ID() + ": " + p.Summary, "Fidelity: " + p.Fidelity},
 		p.DescribeCluster(),
-		block("Arrange", each(p.Arrange, Step.String)),
-		block("Fault", each(p.Fault, Step.String)),
-		block("Trigger", each(p.Trigger, Step.String)),
-		block("Signature", each(p.Signature, func(check Check) string { return "- " + check.String() })),
-		block("A fix may also end as", each(p.Fixes, func(fix Fix) string { return "- " + fix.Summary })),
-		block("Remedy", each(p.Remedy, Step.String)),
+		block("Arrange", Each(p.Arrange, Step.String)),
+		block("Fault", Each(p.Fault, Step.String)),
+		block("Trigger", Each(p.Trigger, Step.String)),
+		block("Signature", Each(p.Signature, func(check Check) string { return "- " + check.String() })),
+		block("A fix may also end as", Each(p.Fixes, func(fix Fix) string { return "- " + fix.Summary })),
+		block("Remedy", Each(p.Remedy, Step.String)),
 		block("Waived invariants", waivers),
 		[]string{"Expected verdict: " + p.Expect, ""},
 	), "\n")
@@ -49,10 +49,10 @@ func (p Plan) DescribeCluster() []string {
 	}
 	return slices.Concat(lines,
 		block("Starting versions", p.Cluster.describeVersions()),
-		block("Patches", each(p.Cluster.Patches, describePatch)),
-		block("Disks", each(p.Cluster.Disks, describeDisk)),
-		block("Changed timeouts", each(p.Timeouts.changed(), func(t timer) string {
-			return fmt.Sprintf("%s: %s (upstream %s)", t.name, short(t.set), short(t.upstream))
+		block("Patches", Each(p.Cluster.Patches, describePatch)),
+		block("Disks", Each(p.Cluster.Disks, describeDisk)),
+		block("Changed timeouts", Each(p.Timeouts.changed(), func(t timer) string {
+			return fmt.Sprintf("%s: %s (upstream %s)", t.name, Short(t.set), Short(t.upstream))
 		})))
 }
 
@@ -60,7 +60,7 @@ func block(title string, lines []string) []string {
 	if len(lines) == 0 {
 		return nil
 	}
-	return append([]string{title + ":"}, each(lines, func(line string) string { return "  " + line })...)
+	return append([]string{title + ":"}, Each(lines, func(line string) string { return "  " + line })...)
 }
 
 func (c Cluster) describe() string {
@@ -71,7 +71,7 @@ func (c Cluster) describe() string {
 	if c.Spares > 0 {
 		text += fmt.Sprintf(", spares: %d", c.Spares)
 	}
-	return text + either(c.DualStack, ", dual stack", "")
+	return text + Either(c.DualStack, ", dual stack", "")
 }
 
 func (c Cluster) describeVersions() []string {
@@ -85,11 +85,11 @@ func (c Cluster) describeVersions() []string {
 }
 
 func describePatch(patch Patch) string {
-	return fmt.Sprintf("%s (%s): %s", patch.Target, patch.Type, quote(strings.Join(strings.Fields(redact.Text(patch.YAML)), " ")))
+	return fmt.Sprintf("%s (%s): %s", patch.Target, patch.Type, Quote(strings.Join(strings.Fields(redact.Text(patch.YAML)), " ")))
 }
 
 func describeDisk(disk Disk) string {
-	return fmt.Sprintf("%s on %s (%s)", disk.Path, disk.Node, either(disk.Bytes == 0, "unbounded", shortSize(disk.Bytes)))
+	return fmt.Sprintf("%s on %s (%s)", disk.Path, disk.Node, Either(disk.Bytes == 0, "unbounded", shortSize(disk.Bytes)))
 }
 
 func (s Step) String() string {
@@ -100,10 +100,10 @@ func (s Step) String() string {
 	if s.When != nil {
 		when = fmt.Sprintf("when %s, ", s.When)
 	}
-	return fmt.Sprintf("%d. %s%s (%sdeadline %s)", s.Number, when, s.Does(), id, short(s.Timeout))
+	return fmt.Sprintf("%d. %s%s (%sdeadline %s)", s.Number, when, s.Does(), id, Short(s.Timeout))
 }
 
 // Does says in one line what the step does once its time has come.
 func (s Step) Does() string {
-	return s.Action.String() + either(s.Repeats == 0, "", fmt.Sprintf(", %d times", s.Repeats+1))
+	return s.Action.String() + Either(s.Repeats == 0, "", fmt.Sprintf(", %d times", s.Repeats+1))
 }

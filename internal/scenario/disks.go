@@ -10,20 +10,20 @@ const (
 	maxDisk = 2 * gibi
 )
 
-func (v value) disks() (disks []Disk, rules []rule) {
-	for _, item := range v.items("a disk") {
+func (v Value) disks() (disks []Disk, rules []rule) {
+	for _, item := range v.Items("a disk") {
 		a := item.args(&rules, "node", "path", "size")
-		disk := Disk{a.node(), a.required("path").path(), a.optional("size").size(0, minDisk, maxDisk)}
-		if isRole(disk.Node) {
-			a.optional("node").failf("a disk is mounted as its node boots, so it needs a name and not the role %s", disk.Node)
+		disk := Disk{a.Node(), a.Required("path").Path(), a.Optional("size").Size(0, minDisk, maxDisk)}
+		if IsRole(disk.Node) {
+			a.Optional("node").Failf("a disk is mounted as its node boots, so it needs a name and not the role %s", disk.Node)
 		}
-		path := a.optional("path")
+		path := a.Optional("path")
 		if err := checkDiskPath(disk.Path); err != nil {
-			path.failf("%v", err)
+			path.Failf("%v", err)
 		}
 		for _, other := range disks {
 			if other.Node == disk.Node && disk.Node != "" && checkDiskPath(other.Path) == nil && (within(disk.Path, other.Path) || within(other.Path, disk.Path)) {
-				path.failf("the disk %s overlaps the disk %s of the same node", quote(disk.Path), quote(other.Path))
+				path.Failf("the disk %s overlaps the disk %s of the same node", Quote(disk.Path), Quote(other.Path))
 				break
 			}
 		}
@@ -34,7 +34,7 @@ func (v value) disks() (disks []Disk, rules []rule) {
 
 func checkDiskPath(path string) error {
 	if !strings.HasPrefix(path, "/var/lib/") && !strings.HasPrefix(path, "/mnt/") {
-		return fmt.Errorf("the disk %s must be under /var/lib/ or /mnt/", quote(path))
+		return fmt.Errorf("the disk %s must be under /var/lib/ or /mnt/", Quote(path))
 	}
 	for _, reserved := range []string{"/var/lib/containerd", "/var/lib/kubelet", "/var/lib/relapse"} {
 		if within(path, reserved) {
@@ -47,7 +47,7 @@ func checkDiskPath(path string) error {
 // DiskOf returns the disk of the node that path is, or lies in. For a role it looks on every node.
 func (c Cluster) DiskOf(node, path string) (Disk, bool) {
 	for _, disk := range c.Disks {
-		if (disk.Node == node || isRole(node)) && within(path, disk.Path) {
+		if (disk.Node == node || IsRole(node)) && within(path, disk.Path) {
 			return disk, true
 		}
 	}
@@ -57,4 +57,9 @@ func (c Cluster) DiskOf(node, path string) (Disk, bool) {
 func within(path, directory string) bool {
 	rest, ok := strings.CutPrefix(path, directory)
 	return ok && (rest == "" || rest[0] == '/')
+}
+
+// ExampleDisk keeps a message from proposing a disk that would be refused in turn.
+func ExampleDisk(path string) string {
+	return Either(checkDiskPath(path) == nil, path, "/var/lib/etcd")
 }

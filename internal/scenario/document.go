@@ -164,7 +164,7 @@ func (e *expander) merge(mapping *yaml.Node) {
 			continue
 		}
 		if first, ok := seen[key.Value]; ok {
-			e.failf(key.Line, "duplicate key %s, first given on line %d", quote(key.Value), first)
+			e.failf(key.Line, "duplicate key %s, first given on line %d", Quote(key.Value), first)
 			e.dropped[mapping] = append(e.dropped[mapping], key.Value)
 			continue
 		}

@@ -25,13 +25,13 @@ type draft struct {
 
 // failf names the case, since the line may be one that all cases share.
 func (d draft) failf(line int, format string, args ...any) {
-	d.reader.add(mistake{cmp.Or(line, d.line), fmt.Sprintf(format, args...)}, either(d.named, d.plan.Case, ""))
+	d.reader.add(mistake{cmp.Or(line, d.line), fmt.Sprintf(format, args...)}, Either(d.named, d.plan.Case, ""))
 }
 
 // enforce blames a value once, however many rules and cases it fails in.
-func (d draft) enforce(rules []rule, s scope) {
+func (d draft) enforce(rules []rule, s Scope) {
 	for _, rule := range rules {
-		if d.reader.full() || rule.on.flawed() || anyFlawed(rule.also...) || s.unsureNodes && !rule.ofSteps {
+		if d.reader.full() || rule.on.Flawed() || anyFlawed(rule.also...) || s.unsureNodes && !rule.ofSteps {
 			continue
 		}
 		if err := rule.check(s); err != nil {
@@ -52,8 +52,8 @@ func (d draft) resolve() Plan {
 
 	n := numbering{draft: d, idLines: map[string]int{}}
 	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.number(d.arrange), n.number(d.fault), n.number(d.trigger), n.number(d.remedy)
-	s := scope{Plan: p, drafts: d.steps(), unsureNodes: d.unsureNodes(), cluster: d.cluster}
-	if !slices.ContainsFunc(p.Fault, injects) && !s.mayBe(p.Fault, Command{}.Kind()) {
+	s := Scope{Plan: p, drafts: d.steps(), unsureNodes: d.unsureNodes(), cluster: d.cluster}
+	if !slices.ContainsFunc(p.Fault, injects) && !s.MayBe(p.Fault, "command") {
 		d.failf(d.fault.line, "fault needs at least one step that injects a fault, such as copyFile, stopPod or a command with confirm")
 	}
 	if len(p.Trigger) == 0 {
@@ -62,7 +62,7 @@ func (d draft) resolve() Plan {
 	d.enforce(d.cluster.diskRules, s)
 	steps := p.Steps()
 	for i, step := range s.drafts {
-		s.earlier = steps[:i]
+		s.Earlier = steps[:i]
 		d.enforce(step.rules, s)
 	}
 	p.Signature = d.checks(s)
@@ -101,13 +101,13 @@ func (d draft) checkReleases(p Plan, targets []located) {
 
 // hidesTarget reports whether the step may be an upgrade to a release that is not known.
 func (d draft) hidesTarget(step draftStep) bool {
-	if _, upgrades := step.Action.(upgrade); !upgrades {
+	if _, upgrades := step.Action.(Upgrade); !upgrades {
 		return step.Action == nil
 	}
-	return step.toField.flawed() || step.to.line == 0 && (d.cluster.upgradeTo.line == 0 || d.cluster.flawed("upgradeTo"))
+	return step.toField.Flawed() || step.to.line == 0 && (d.cluster.upgradeTo.line == 0 || d.cluster.flawed("upgradeTo"))
 }
 
-func injects(step Step) bool { return IsFault(step.Action) }
+func injects(step Step) bool { return step.Fault }
 
 // numbering turns a draft's sections into steps, in the order of the calls.
 type numbering struct {
@@ -120,17 +120,17 @@ type numbering struct {
 func (n *numbering) number(s section) []Step {
 	var steps []Step
 	for _, step := range s.steps {
-		if first, ok := n.idLines[step.ID]; ok && step.ID != "" && !step.id.flawed() {
+		if first, ok := n.idLines[step.ID]; ok && step.ID != "" && !step.id.Flawed() {
 			n.failf(step.id.line, "duplicate step id %q, first given on line %d", step.ID, first)
 			step.id.markFlawed()
 		}
 		n.idLines[step.ID] = step.id.line
 		target := cmp.Or(step.to, n.cluster.upgradeTo)
-		if action, ok := step.Action.(upgrade); ok {
-			if target.line == 0 && !step.toField.flawed() && !n.cluster.flawed("upgradeTo") && n.cluster.line != 0 {
-				n.failf(step.at.line, "%s needs a target: give it to, or set cluster.upgradeTo", action.Kind())
+		if action, ok := step.Action.(Upgrade); ok {
+			if target.line == 0 && !step.toField.Flawed() && !n.cluster.flawed("upgradeTo") && n.cluster.line != 0 {
+				n.failf(step.at.line, "%s needs a target: give it to, or set cluster.upgradeTo", step.Kind)
 			}
-			step.Action = action.withTarget(target.Version)
+			step.Action = action.WithTarget(target.Version)
 			step.Timeout = cmp.Or(step.Timeout, n.cluster.upgradeDeadline())
 		}
 		n.targets = append(n.targets, target)
@@ -140,7 +140,7 @@ func (n *numbering) number(s section) []Step {
 	return steps
 }
 
-func (d draft) checks(s scope) []Check {
+func (d draft) checks(s Scope) []Check {
 	if len(d.signature.checks) == 0 {
 		d.failf(d.signature.line, "signature needs at least one check")
 	} else if !slices.ContainsFunc(d.signature.checks, needsEvidence) {

@@ -49,7 +49,7 @@ func keepStyle(to, from *yaml.Node) {
 }
 
 // spellOut takes the braces from all that holds a null written as nothing, since within them the encoder would
-// quote it. It reports whether the node holds one.
+// Quote it. It reports whether the node holds one.
 func spellOut(node *yaml.Node) (holds bool) {
 	for _, inner := range node.Content {
 		if spellOut(inner) {
@@ -95,8 +95,8 @@ func setTarget(root *yaml.Node, version string) {
 	set(clusterOf(root), "upgradeTo", scalar(version))
 	for _, section := range (Plan{}).Sections() {
 		for _, step := range contentOf(get(root, section.Name)) {
-			remove(get(step, KubeadmUpgrade{}.Kind()), "to")
-			remove(get(step, Rollout{}.Kind()), "to")
+			remove(get(step, "kubeadmUpgrade"), "to")
+			remove(get(step, "rollout"), "to")
 		}
 	}
 }

@@ -72,7 +72,7 @@ func TestWithoutDropsWhatItIsToldAndNoMore(t *testing.T) {
 		if has(stop) {
 			want = append(want, plan.Remedy[0].Does())
 		}
-		if got := each(smaller.Steps(), Step.Does); fmt.Sprint(got) != fmt.Sprint(want) {
+		if got := Each(smaller.Steps(), Step.Does); fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 		if has(stop) != strings.Contains(string(smaller.Source), "# Back on.") {

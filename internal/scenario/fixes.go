@@ -17,13 +17,9 @@ type Fix struct {
 // Fails reports whether the fix wants the trigger step with this id to fail.
 func (f Fix) Fails(id string) bool {
 	return slices.ContainsFunc(f.Checks, func(check Check) bool {
-		step, is := check.(StepCheck)
-		return is && step.ID == id && step.wantsFailure()
+		step, _ := failureOf(check)
+		return step != "" && step == id
 	})
-}
-
-func (c StepCheck) wantsFailure() bool {
-	return c.Fails != nil && *c.Fails || c.ExitCode != nil && *c.ExitCode != 0
 }
 
 // WaivedWith returns its waivers together with others.
@@ -63,28 +59,28 @@ type draftFix struct {
 	rules []rule
 }
 
-func (v value) fixes(fallback []draftFix) (fixes []draftFix) {
-	if !v.given() {
+func (v Value) fixes(fallback []draftFix) (fixes []draftFix) {
+	if !v.Given() {
 		return fallback
 	}
-	for _, item := range v.items("a fix") {
+	for _, item := range v.Items("a fix") {
 		m := item.mapping("field", fixFields...)
-		field, waive := m.required("checks"), m.optional("waive")
+		field, waive := m.Required("checks"), m.Optional("waive")
 		checks := field.signature(signature{})
 		if !slices.ContainsFunc(checks.checks, needsEvidence) {
-			field.failf("checks needs at least one that misses when nothing happens")
+			field.Failf("checks needs at least one that misses when nothing happens")
 		}
 		// Any breakage would pass for a fix that says only that a step fails.
 		if slices.ContainsFunc(checks.checks, func(check Check) bool {
-			step, is := check.(StepCheck)
-			return is && step.wantsFailure() && step.Output == nil
+			step, explained := failureOf(check)
+			return step != "" && !explained
 		}) {
-			field.failf("a step that fails is a fix only with the output that says why")
+			field.Failf("a step that fails is a fix only with the output that says why")
 		}
-		fix := Fix{Summary: m.required("summary").prose(), Checks: checks.checks, Waived: waive.waivers()}
+		fix := Fix{Summary: m.Required("summary").prose(), Checks: checks.checks, Waived: waive.waivers()}
 		for _, name := range SafetyInvariants() {
 			if fix.Waived[name] != "" {
-				waive.failf("what breaks %s is no fix", name)
+				waive.Failf("what breaks %s is no fix", name)
 			}
 		}
 		fixes = append(fixes, draftFix{fix, checks.rules})

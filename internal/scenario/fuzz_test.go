@@ -15,14 +15,14 @@ func FuzzParse(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	for _, test := range stepTests {
-		f.Add([]byte(inRemedy(f, test.text)))
+	for _, text := range examples("steps") {
+		f.Add([]byte(inRemedy(f, text)))
 	}
 	for _, test := range conditionTests {
 		f.Add([]byte(inWhen(f, test.text)))
 	}
-	for _, test := range checkTests {
-		f.Add([]byte(inSignature(f, test.text)))
+	for _, text := range examples("checks") {
+		f.Add([]byte(inSignature(f, text)))
 	}
 	withLine := regexp.MustCompile(`^(s\.yaml:[1-9]\d*: [^\n]+\n){1,20}(s\.yaml: and [^\n]+\n)?$`)
 	f.Fuzz(func(t *testing.T, data []byte) {

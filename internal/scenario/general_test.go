@@ -7,12 +7,12 @@ import (
 
 func TestACommandIsAFaultOnlyWithAProbe(t *testing.T) {
 	for text, want := range map[string]bool{`command: {node: cp-0, run: a}`: false, `command: {node: cp-0, run: a, confirm: b}`: true} {
-		equal(t, IsFault(mustParse(t, inRemedy(t, text)).Plans[0].Remedy[0].Action), want)
+		equal(t, mustParse(t, inRemedy(t, text)).Plans[0].Remedy[0].Fault, want)
 	}
 }
 
 func TestAStepSaysHowOftenItIsRepeated(t *testing.T) {
-	equal(t, mustParse(t, inRemedy(t, `{restartNode: {node: cp-0}, repeat: 3}`)).Plans[0].Remedy[0].Does(), DisruptNode{Restart, "cp-0"}.String()+", 3 times")
+	equal(t, mustParse(t, inRemedy(t, `{restartNode: {node: cp-0}, repeat: 3}`)).Plans[0].Remedy[0].Does(), "restart the node cp-0, 3 times")
 }
 
 func TestRefusesBadGeneralStepsAndChecks(t *testing.T) {

@@ -18,7 +18,7 @@ const fullNodes = "cp-0, cp-1, cp-2, worker-0, spare-0"
 
 func TestRefusesBadActions(t *testing.T) {
 	refuseItems(t, inRemedy, remedyLine, map[string]string{
-		`stopPods: {}`:                                                  `unknown step or field "stopPods"; did you mean "stopPod"? (valid: ` + list(stepFields) + ")",
+		`stopPods: {}`:                                                  `unknown step or field "stopPods"; did you mean "stopPod"? (valid: ` + List(stepFields()) + ")",
 		`drain: {node: worker-1}`:                                       `unknown node "worker-1"; did you mean "worker-0"? (valid: ` + fullNodes + ")",
 		`writeFile: {node: cp-0, path: /a}`:                             `writeFile needs the field "content"`,
 		`writeFile: {node: cp-0, path: /a, content: {a: b}}`:            `content must be a single value, not a mapping`,
@@ -55,7 +55,7 @@ func TestRefusesBadActions(t *testing.T) {
 		`moveEtcdLeader: {to: worker-0}`:                                `moveEtcdLeader needs a control plane, but worker-0 is a worker`,
 		`startElector: {node: cp-0, name: a, via: worker-0}`:            `startElector needs a control plane, but worker-0 is a worker`,
 		`restoreEtcdData: {node: cp-1}`:                                 `restoreEtcdData needs an earlier snapshotEtcdData of cp-1`,
-		`waitFor: {}`:                                                   `waitFor needs one of log, output, field, etcd, machines`,
+		`waitFor: {}`:                                                   `waitFor needs one of etcd, field, log, machines, output`,
 		`waitFor: {output: {step: upgrade, matches: a}}`:                `output is only for when, as nothing but the fault runs beside a trigger step`,
 		`{observe: {for: 1m}, timeout: 1m}`:                             `for (1m) must be less than the step's timeout (1m)`,
 		`observe: {for: 25h}`:                                           `for must be at most 24h, not 25h`,
@@ -68,8 +68,8 @@ func TestRefusesBadActions(t *testing.T) {
 
 func TestRefusesBadConditions(t *testing.T) {
 	refuseItems(t, inWhen, whenLine, map[string]string{
-		``:                              `when needs one of log, output, field, etcd, machines`,
-		`log: {}, etcd: {}`:             `when has both log and etcd; give each its own step`,
+		``:                              `when needs one of etcd, field, log, machines, output`,
+		`log: {}, etcd: {}`:             `when has both etcd and log; give each its own step`,
 		`log: {node: cp-0, matches: a}`: `log needs one of service, container`,
 		`log: {node: cp-0, service: a, container: b, matches: c}`: `log has both service and container; give only one`,
 		`log: {node: cp-0, service: a, matches: b, times: 0}`:     `times must be from 1 to 10000, not 0`,

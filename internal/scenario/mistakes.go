@@ -39,11 +39,11 @@ func (m *mistakes) full() bool { return len(m.found) >= maxCounted }
 
 func (m *mistakes) Error() string {
 	sorted := slices.SortedStableFunc(slices.Values(m.found), func(a, b mistake) int { return cmp.Compare(a.line, b.line) })
-	lines := each(sorted[:min(len(sorted), maxShown)], func(found mistake) string {
-		return fmt.Sprintf("%s:%d: %s%s", m.file, found.line, either(m.cases[found] == "", "", "case "+m.cases[found]+": "), found.cause)
+	lines := Each(sorted[:min(len(sorted), maxShown)], func(found mistake) string {
+		return fmt.Sprintf("%s:%d: %s%s", m.file, found.line, Either(m.cases[found] == "", "", "case "+m.cases[found]+": "), found.cause)
 	})
 	if more := len(sorted) - len(lines); more > 0 {
-		lines = append(lines, fmt.Sprintf("%s: and %s%s", m.file, either(m.full(), "at least ", ""), plural(int64(more), "more mistake")))
+		lines = append(lines, fmt.Sprintf("%s: and %s%s", m.file, Either(m.full(), "at least ", ""), Plural(int64(more), "more mistake")))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -51,14 +51,14 @@ func TestTheListOfMistakesIsBounded(t *testing.T) {
 func TestOneMistakeGivesOneLine(t *testing.T) {
 	texts := []string{sample(t, "minimal"), sample(t, "cases"), sample(t, "full"), sample(t, "capd")}
 	// These differ in one step, condition or check, so what they share is spoiled in the first alone.
-	for _, test := range stepTests {
-		texts = append(texts, inRemedy(t, test.text))
+	for _, text := range examples("steps") {
+		texts = append(texts, inRemedy(t, text))
 	}
 	for _, test := range conditionTests {
 		texts = append(texts, inWhen(t, test.text))
 	}
-	for _, test := range checkTests {
-		texts = append(texts, inSignature(t, test.text))
+	for _, text := range examples("checks") {
+		texts = append(texts, inSignature(t, text))
 	}
 	tried := map[string]bool{}
 	for _, text := range texts {

@@ -24,21 +24,21 @@ var (
 	releaseLine = regexp.MustCompile(`^v?1\.[0-9]{1,4}\+?$`)
 )
 
-func (v value) needs(fallback Needs) Needs {
-	if !v.given() {
+func (v Value) needs(fallback Needs) Needs {
+	if !v.Given() {
 		return fallback
 	}
 	m := v.mapping("field", needsFields...)
 	var needs Needs
-	needs.CPUs = m.optional("cpus").integer(0, 1, 1024)
-	needs.MemoryMiB = uint64(m.optional("memory").size(0, 1<<30, 1<<40)) >> 20
-	for _, feature := range m.optional("features").items("a feature") {
-		needs.Features = append(needs.Features, feature.oneOf(host.Features()...))
+	needs.CPUs = m.Optional("cpus").Integer(0, 1, 1024)
+	needs.MemoryMiB = uint64(m.Optional("memory").Size(0, 1<<30, 1<<40)) >> 20
+	for _, feature := range m.Optional("features").Items("a feature") {
+		needs.Features = append(needs.Features, feature.OneOf(host.Features()...))
 	}
-	for _, item := range m.optional("releaseLines").items("a release line") {
+	for _, item := range m.Optional("releaseLines").Items("a release line") {
 		line := item.prose()
 		if !releaseLine.MatchString(line) {
-			item.failf("%q is no release line: want one such as v1.33", line)
+			item.Failf("%q is no release line: want one such as v1.33", line)
 		}
 		needs.Lines = append(needs.Lines, "v"+strings.TrimPrefix(line, "v"))
 	}
@@ -67,12 +67,12 @@ func (p Plan) OutsideLines(from, to string) string {
 	}
 	// A file may start outside its own lines, and a bug report names that start in the variable.
 	if start != own && !p.Needs.Allows(start) {
-		return fmt.Sprintf("it is about %s, and would start at %s", list(p.Needs.Lines), start)
+		return fmt.Sprintf("it is about %s, and would start at %s", List(p.Needs.Lines), start)
 	}
 	if targets := p.Targets(); len(targets) == 1 && targets[0].Minor > own.Minor {
 		target, err := release.Parse(cmp.Or(strings.TrimSpace(to), targets[0].String()))
 		if err == nil && target.Minor == start.Minor {
-			return fmt.Sprintf("it is about the upgrade from %s to the next minor release, and would go from %s to %s", list(p.Needs.Lines), start, target)
+			return fmt.Sprintf("it is about the upgrade from %s to the next minor release, and would go from %s to %s", List(p.Needs.Lines), start, target)
 		}
 	}
 	return ""

@@ -22,7 +22,7 @@ func numbered(prefix string, count int) []string {
 	return names
 }
 
-func isWorker(node string) bool { return strings.HasPrefix(node, "worker-") }
+func IsWorker(node string) bool { return strings.HasPrefix(node, "worker-") }
 
 // CanGrow reports whether there can be a second control plane, and so whether there is a balancer.
 func (c Cluster) CanGrow() bool { return c.Managed() || c.ControlPlanes+c.Spares > 1 }

@@ -42,24 +42,24 @@ func (r *reader) parse(data []byte) (*Scenario, error) {
 	return s, nil
 }
 
-func (v value) scenario(source []byte) *Scenario {
+func (v Value) scenario(source []byte) *Scenario {
 	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, caseFields, []string{"references", "secrets", "cases"})...)
-	top.required("apiVersion").oneOf(apiVersion)
-	top.required("kind").oneOf("Scenario")
+	top.Required("apiVersion").OneOf(apiVersion)
+	top.Required("kind").OneOf("Scenario")
 	s := &Scenario{
-		Name:     top.required("name").selectable(),
-		Summary:  top.required("summary").prose(),
-		Fidelity: top.required("fidelity").fidelity(),
+		Name:     top.Required("name").selectable(),
+		Summary:  top.Required("summary").prose(),
+		Fidelity: top.Required("fidelity").fidelity(),
 	}
-	for _, item := range top.optional("references").items("a reference") {
+	for _, item := range top.Optional("references").Items("a reference") {
 		s.References = append(s.References, item.prose())
 	}
 	base := draft{
 		reader: v.reader, line: v.line,
-		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source, Secrets: top.optional("secrets").secrets()},
+		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source, Secrets: top.Optional("secrets").secrets()},
 		cluster: draftCluster{Cluster: Cluster{Provider: providerNames()[0], ControlPlanes: 1}},
 	}.with(top)
-	for _, d := range base.cases(top.optional("cases")) {
+	for _, d := range base.cases(top.Optional("cases")) {
 		d.plan.Default = len(s.Plans) == 0
 		s.Plans = append(s.Plans, d.resolve())
 	}
@@ -67,8 +67,8 @@ func (v value) scenario(source []byte) *Scenario {
 }
 
 // cases returns d with each case of the list applied, or d alone if there are none.
-func (d draft) cases(list value) []draft {
-	items := list.items("a case")
+func (d draft) cases(list Value) []draft {
+	items := list.Items("a case")
 	// Cases that cannot be read may have held what the top level lacks.
 	if len(items) == 0 && list.reader.flaws[list.place] {
 		return nil
@@ -77,21 +77,21 @@ func (d draft) cases(list value) []draft {
 		return []draft{d}
 	}
 	if len(items) > maxCases {
-		list.failf("%d cases are over the limit of %d", len(items), maxCases)
+		list.Failf("%d cases are over the limit of %d", len(items), maxCases)
 		return nil
 	}
 	var drafts []draft
 	seen := map[string]int{}
 	for _, item := range items {
 		m := item.mapping("field", caseFields...)
-		name := m.required("name")
+		name := m.Required("name")
 		next := d.with(m)
 		next.plan.Case, next.line, next.named = name.selectable(), item.line, true
-		if name.flawed() {
+		if name.Flawed() {
 			next.plan.Case = fmt.Sprintf("on line %d", item.line)
 		}
 		if first, ok := seen[next.plan.Case]; ok {
-			name.failf("duplicate case %q, first given on line %d", next.plan.Case, first)
+			name.Failf("duplicate case %q, first given on line %d", next.plan.Case, first)
 		}
 		seen[next.plan.Case] = name.line
 		drafts = append(drafts, next)
@@ -101,32 +101,32 @@ func (d draft) cases(list value) []draft {
 
 // with returns d overridden by the fields of m, which is the top level or a case.
 func (d draft) with(m mapping) draft {
-	d.plan.Summary = cmp.Or(m.optional("summary").prose(), d.plan.Summary)
-	d.plan.Fidelity = cmp.Or(m.optional("fidelity").fidelity(), d.plan.Fidelity)
-	d.plan.Expect = cmp.Or(m.optional("expect").oneOf("reproduced", "not-reproduced"), d.plan.Expect)
+	d.plan.Summary = cmp.Or(m.Optional("summary").prose(), d.plan.Summary)
+	d.plan.Fidelity = cmp.Or(m.Optional("fidelity").fidelity(), d.plan.Fidelity)
+	d.plan.Expect = cmp.Or(m.Optional("expect").OneOf("reproduced", "not-reproduced"), d.plan.Expect)
 
-	d.plan.Needs = m.optional("needs").needs(d.plan.Needs)
-	d.cluster = m.optional("cluster").cluster(d.cluster)
-	d.timeouts = m.optional("timeouts").timeouts(d.timeouts)
-	d.arrange = m.optional("arrange").section(d.arrange)
-	d.fault = m.optional("fault").section(d.fault)
-	d.trigger = m.optional("trigger").section(d.trigger)
-	d.signature = m.optional("signature").signature(d.signature)
-	d.fixes = m.optional("fixes").fixes(d.fixes)
-	d.remedy = m.optional("remedy").section(d.remedy)
-	if waive := m.optional("waive"); waive.given() {
+	d.plan.Needs = m.Optional("needs").needs(d.plan.Needs)
+	d.cluster = m.Optional("cluster").cluster(d.cluster)
+	d.timeouts = m.Optional("timeouts").timeouts(d.timeouts)
+	d.arrange = m.Optional("arrange").section(d.arrange)
+	d.fault = m.Optional("fault").section(d.fault)
+	d.trigger = m.Optional("trigger").section(d.trigger)
+	d.signature = m.Optional("signature").signature(d.signature)
+	d.fixes = m.Optional("fixes").fixes(d.fixes)
+	d.remedy = m.Optional("remedy").section(d.remedy)
+	if waive := m.Optional("waive"); waive.Given() {
 		d.plan.Waived = waive.waivers()
 	}
 	return d
 }
 
-func (v value) fidelity() string { return v.oneOf("real-cause", "stand-in", "aftermath") }
+func (v Value) fidelity() string { return v.OneOf("real-cause", "stand-in", "aftermath") }
 
-func (v value) waivers() map[string]string {
+func (v Value) waivers() map[string]string {
 	m := v.mapping("invariant", Invariants()...)
 	waived := map[string]string{}
 	for _, name := range Invariants() {
-		if reason := m.optional(name); reason.given() {
+		if reason := m.Optional(name); reason.Given() {
 			reason.name = "the reason for waiving " + name
 			waived[name] = reason.prose()
 		}

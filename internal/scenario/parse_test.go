@@ -1,12 +1,11 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/relapse/relapse/internal/release"
 )
@@ -58,22 +57,19 @@ func v1(minor, patch int) release.Version {
 func TestParseAppliesDefaults(t *testing.T) {
 	const manifest = "/etc/kubernetes/manifests/etcd.yaml"
 	text := sample(t, "minimal")
-	equal(t, mustParse(t, text).Plans, []Plan{{
+	plan := mustParse(t, text).Plans[0]
+	equal(t, Each(plan.Steps(), func(s Step) string { return fmt.Sprint(s.Number, " ", s.ID, " ", s.Timeout, " ", s.Does()) }), []string{
+		"1  30s copy " + manifest + " to " + manifest + ".bak on cp-0", "2 upgrade 15m0s upgrade to v1.34.3 with kubeadm",
+		"3  30s remove " + manifest + ".bak on cp-0", "4  15m0s upgrade to v1.34.3 with kubeadm",
+	})
+	equal(t, []int{len(plan.Fault), len(plan.Trigger), len(plan.Remedy), len(plan.Signature)}, []int{1, 1, 2, 2})
+	plan.Fault, plan.Trigger, plan.Remedy, plan.Signature = nil, nil, nil, nil
+	equal(t, plan, Plan{
 		Scenario: "manifest-backup", Case: "default", Default: true, Fidelity: "real-cause", Expect: "reproduced",
 		Summary: "A copy of etcd.yaml left beside it makes kubeadm upgrade hang on etcd.",
 		Source:  []byte(text),
 		Cluster: Cluster{Provider: "kind", Kubernetes: v1(33, 4), ControlPlanes: 1},
-		Fault:   []Step{{1, "", 30 * time.Second, nil, CopyFile{"cp-0", manifest, manifest + ".bak"}, 0}},
-		Trigger: []Step{{2, "upgrade", 15 * time.Minute, nil, KubeadmUpgrade{v1(34, 3)}, 0}},
-		Remedy: []Step{
-			{3, "", 30 * time.Second, nil, RemoveFile{"cp-0", manifest + ".bak"}, 0},
-			{4, "", 15 * time.Minute, nil, KubeadmUpgrade{v1(34, 3)}, 0},
-		},
-		Signature: []Check{
-			StepCheck{"upgrade", new(true), nil, regexp.MustCompile("static Pod hash for component etcd"), 0},
-			RunningImageCheck{"cp-0", "etcd", true},
-		},
-	}})
+	})
 }
 
 func TestCasesOverrideTheTopLevel(t *testing.T) {

@@ -45,8 +45,7 @@ func (p Plan) Without(parts []Part) (Plan, error) {
 			continue
 		}
 		for i, step := range steps {
-			heal, heals := step.Action.(Heal)
-			dropped[i] = dropped[i] || step.Number == part.step || heals && heal.Step == steps[part.step-1].ID
+			dropped[i] = dropped[i] || step.Number == part.step || step.Heals != "" && step.Heals == steps[part.step-1].ID
 		}
 	}
 	left := Cluster{ControlPlanes: counts["controlPlanes"], Workers: counts["workers"], Spares: counts["spares"], Later: p.Cluster.Later}.NodeNames()

@@ -16,43 +16,43 @@ const (
 	kubeletPatchMinor = 25
 )
 
-func (v value) patches() (patches []Patch, lines []int) {
-	for _, item := range v.items("a patch") {
+func (v Value) patches() (patches []Patch, lines []int) {
+	for _, item := range v.Items("a patch") {
 		m := item.mapping("field", "target", "type", "patch")
-		target := m.required("target")
+		target := m.Required("target")
 		patch := Patch{
-			Target: target.oneOf("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", kubeletTarget),
-			Type:   cmp.Or(m.optional("type").oneOf("strategic", "merge", "json"), "strategic"),
+			Target: target.OneOf("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", kubeletTarget),
+			Type:   cmp.Or(m.Optional("type").OneOf("strategic", "merge", "json"), "strategic"),
 		}
-		patch.YAML = m.required("patch").patchBody(either(m.optional("type").flawed(), "", patch.Type))
+		patch.YAML = m.Required("patch").patchBody(Either(m.Optional("type").Flawed(), "", patch.Type))
 		patches, lines = append(patches, patch), append(lines, target.line)
 	}
 	return patches, lines
 }
 
 // patchBody reads YAML that is written in place, or held in a string. The type is empty if it is not known.
-func (v value) patchBody(patchType string) string {
-	if !v.given() {
+func (v Value) patchBody(patchType string) string {
+	if !v.Given() {
 		return ""
 	}
 	var text string
 	if v.node.Kind == yaml.ScalarNode {
-		text = v.scalar()
+		text = v.Scalar()
 	} else if data, err := yaml.Marshal(v.node); err != nil {
-		v.failf("patch cannot be written as YAML: %v", err)
+		v.Failf("patch cannot be written as YAML: %v", err)
 	} else {
 		text = string(data)
 	}
 	switch roots, err := documents([]byte(text)); {
 	case err != nil:
-		v.failf("patch is not valid YAML: %s", yamlPrefix.ReplaceAllString(err.Error(), ""))
+		v.Failf("patch is not valid YAML: %s", yamlPrefix.ReplaceAllString(err.Error(), ""))
 	case len(roots) != 1:
-		v.failf("patch must hold exactly one YAML document")
+		v.Failf("patch must hold exactly one YAML document")
 	case patchType == "":
 	case patchType == "json" && roots[0].Kind != yaml.SequenceNode:
-		v.failf("a json patch must be a list, not %s", shape(roots[0]))
+		v.Failf("a json patch must be a list, not %s", shape(roots[0]))
 	case patchType != "json" && roots[0].Kind != yaml.MappingNode:
-		v.failf("a %s patch must be a mapping, not %s", patchType, shape(roots[0]))
+		v.Failf("a %s patch must be a mapping, not %s", patchType, shape(roots[0]))
 	}
 	return text
 }

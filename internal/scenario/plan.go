@@ -1,7 +1,9 @@
-// Package scenario turns scenario files into typed, validated plans. It imports no cluster code.
+// Package scenario turns scenario files into typed, validated plans. Its steps and checks are those that
+// packages steps and verdict register.
 package scenario
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -78,7 +80,7 @@ type Cluster struct {
 func (c Cluster) Managed() bool { return clusters.CapabilitiesOf(c.Provider).Managed }
 
 func providerNames() []string {
-	return each(clusters.Providers(), func(provider clusters.Capabilities) string { return provider.Name })
+	return Each(clusters.Providers(), func(provider clusters.Capabilities) string { return provider.Name })
 }
 
 // Patch is one of kubeadm's patches, which init, join and upgrade all apply.
@@ -119,35 +121,27 @@ type Step struct {
 	// Timeout runs from the moment that When is met.
 	Timeout time.Duration
 	// When holds a fault step back until an event. From the first step that has one, the fault runs beside the trigger.
-	When   Condition
+	When Condition
+	// Kind is the action's key in a scenario file.
+	Kind   string
 	Action Action
+	// Fault is true if the action injects one. Heals is the id of the step whose fault it undoes.
+	Fault bool
+	Heals string
+	// Repeatable is true if the file may give it Repeats.
+	Repeatable bool
 	// Repeats is how often the action is taken again, each time with the whole Timeout.
 	Repeats int
 }
 
-// Action is what a step does.
-type Action interface {
-	// Kind is the action's key in a scenario file.
-	Kind() string
-	// String says in one line what the action does.
-	String() string
-}
+// Action is what a step does. It says so in one line.
+type Action interface{ fmt.Stringer }
 
 // Condition is an event to wait for.
-type Condition interface {
-	// Kind is the condition's key in a scenario file.
-	Kind() string
-	// String says in one line what is waited for.
-	String() string
-}
+type Condition interface{ fmt.Stringer }
 
-// Check is one part of a signature.
-type Check interface {
-	// Kind is the check's key in a scenario file.
-	Kind() string
-	// String says in one line what must be true.
-	String() string
-}
+// Check is one part of a signature: something that must be true.
+type Check interface{ fmt.Stringer }
 
 // The invariants, by the names that results and waivers use.
 const (

@@ -13,22 +13,22 @@ const (
 	gibi = 1 << 30
 )
 
-func (v value) wholeNumber(fallback int) int {
-	text := v.scalar()
+func (v Value) wholeNumber(fallback int) int {
+	text := v.Scalar()
 	if text == "" {
 		return fallback
 	}
 	number, err := strconv.Atoi(text)
 	if err != nil {
-		v.failf("%s must be a whole number, not %s", v.name, quote(text))
+		v.Failf("%s must be a whole number, not %s", v.name, Quote(text))
 	}
 	return number
 }
 
-func (v value) integer(fallback, least, most int) int {
+func (v Value) Integer(fallback, least, most int) int {
 	number := v.wholeNumber(fallback)
-	if v.given() && (number < least || number > most) {
-		v.failf("%s must be from %d to %d, not %d", v.name, least, most, number)
+	if v.Given() && (number < least || number > most) {
+		v.Failf("%s must be from %d to %d, not %d", v.name, least, most, number)
 	}
 	return number
 }
@@ -38,21 +38,21 @@ var (
 	sizeUnits   = map[string]int64{"": 1, "Ki": kibi, "Mi": mebi, "Gi": gibi}
 )
 
-// size reads a number of bytes.
-func (v value) size(fallback, least, most int64) int64 {
-	text := v.scalar()
+// Size reads a number of bytes.
+func (v Value) Size(fallback, least, most int64) int64 {
+	text := v.Scalar()
 	if text == "" {
 		return fallback
 	}
 	match := sizePattern.FindStringSubmatch(text)
 	if match == nil {
-		v.failf("%s %s is not a size such as 4096, 512Mi or 1Gi", v.name, quote(text))
+		v.Failf("%s %s is not a size such as 4096, 512Mi or 1Gi", v.name, Quote(text))
 		return 0
 	}
 	count, _ := strconv.ParseInt(match[1], 10, 64) // The pattern admits only digits that fit.
 	unit := sizeUnits[match[2]]
 	if count > most/unit || count*unit < least {
-		v.failf("%s must be from %s to %s, not %s", v.name, shortSize(least), shortSize(most), text)
+		v.Failf("%s must be from %s to %s, not %s", v.name, shortSize(least), shortSize(most), text)
 	}
 	return count * unit
 }
@@ -67,18 +67,18 @@ func shortSize(bytes int64) string {
 	return strconv.FormatInt(bytes, 10)
 }
 
-func (v value) durationAtLeast(fallback, least time.Duration) time.Duration {
-	duration := v.duration(fallback)
+func (v Value) DurationAtLeast(fallback, least time.Duration) time.Duration {
+	duration := v.Duration(fallback)
 	if duration < least {
-		v.failf("%s must be at least %s, not %s", v.name, short(least), short(duration))
+		v.Failf("%s must be at least %s, not %s", v.name, Short(least), Short(duration))
 	}
 	return duration
 }
 
-func (v value) durationAtMost(most time.Duration) time.Duration {
-	duration := v.duration(0)
+func (v Value) DurationAtMost(most time.Duration) time.Duration {
+	duration := v.Duration(0)
 	if duration > most {
-		v.failf("%s must be at most %s, not %s", v.name, short(most), short(duration))
+		v.Failf("%s must be at most %s, not %s", v.name, Short(most), Short(duration))
 	}
 	return duration
 }

@@ -18,8 +18,6 @@ type reader struct {
 	flaws map[string]bool
 	// dropped has the keys of a mapping whose values could not be kept. A merge key stands for any.
 	dropped map[*yaml.Node][]string
-	// lacked lists each required field that was left out.
-	lacked []string
 	// These are for a file that is to be written out again.
 	keepStyles, keepComments bool
 	// saved is for a file that a run has saved.
@@ -49,8 +47,8 @@ func (r *reader) err() error {
 	return &r.mistakes
 }
 
-// value is a place in a file. Its node is nil when the field was left out.
-type value struct {
+// Value is a place in a file. Its node is nil when the field was left out.
+type Value struct {
 	reader *reader
 	// name is what a message calls the value.
 	name string
@@ -63,77 +61,84 @@ type value struct {
 	doubted bool
 }
 
-func (r *reader) root(name string, node *yaml.Node) value {
-	return value{reader: r, name: name, line: node.Line, node: node, place: "/"}
+func (r *reader) root(name string, node *yaml.Node) Value {
+	return Value{reader: r, name: name, line: node.Line, node: node, place: "/"}
 }
 
-func (v value) child(key, name string, line int, node *yaml.Node) value {
-	return value{reader: v.reader, name: name, line: line, node: node, place: path.Join(v.place, key)}
+func (v Value) child(key, name string, line int, node *yaml.Node) Value {
+	return Value{reader: v.reader, name: name, line: line, node: node, place: path.Join(v.place, key)}
 }
 
-func (v value) given() bool { return v.node != nil }
+// Name is what a message calls the value.
+func (v Value) Name() string { return v.name }
 
-// flawed reports whether there is a mistake in v, so that what was read from it may not be what was meant.
-func (v value) flawed() bool { return v.doubted || v.reader != nil && v.reader.flaws[v.place] }
+// Saved reports whether the file is one that a run has saved.
+func (v Value) Saved() bool { return v.reader.saved }
 
-func anyFlawed(values ...value) bool { return slices.ContainsFunc(values, value.flawed) }
+// Given reports whether the file has the field.
+func (v Value) Given() bool { return v.node != nil }
 
-func (v value) markFlawed() {
+// Flawed reports whether there is a mistake in v, so that what was read from it may not be what was meant.
+func (v Value) Flawed() bool { return v.doubted || v.reader != nil && v.reader.flaws[v.place] }
+
+func anyFlawed(values ...Value) bool { return slices.ContainsFunc(values, Value.Flawed) }
+
+func (v Value) markFlawed() {
 	for place := v.place; !v.reader.flaws[place]; place = path.Dir(place) {
 		v.reader.flaws[place] = true
 	}
 }
 
-// failf reports a mistake in v, unless it is flawed already.
-func (v value) failf(format string, args ...any) {
-	if !v.flawed() {
+// Failf reports a mistake in v, unless it is flawed already.
+func (v Value) Failf(format string, args ...any) {
+	if !v.Flawed() {
 		v.reader.failf(v.line, format, args...)
 		v.markFlawed()
 	}
 }
 
 // is reports whether v is a given, non-null node of the kind, and fails if it is of another.
-func (v value) is(kind yaml.Kind, want string) bool {
-	if !v.given() || isNull(v.node) {
+func (v Value) is(kind yaml.Kind, want string) bool {
+	if !v.Given() || isNull(v.node) {
 		return false
 	}
 	if v.node.Kind != kind {
-		v.failf("%s must be %s, not %s", v.name, want, shape(v.node))
+		v.Failf("%s must be %s, not %s", v.name, want, shape(v.node))
 	}
 	return v.node.Kind == kind
 }
 
-// items returns the entries of a list, each called name.
-func (v value) items(name string) []value {
+// Items returns the entries of a list, each called name.
+func (v Value) Items(name string) []Value {
 	if !v.is(yaml.SequenceNode, "a list") {
 		return nil
 	}
-	items := make([]value, len(v.node.Content))
+	items := make([]Value, len(v.node.Content))
 	for i, node := range v.node.Content {
 		items[i] = v.child(strconv.Itoa(i), name, node.Line, node)
 	}
 	return items
 }
 
-// oneOrMore is items, but takes a single value as a list of one.
-func (v value) oneOrMore() []value {
-	if v.given() && v.node.Kind == yaml.ScalarNode && !isNull(v.node) {
-		return []value{v}
+// OneOrMore is items, but takes a single value as a list of one.
+func (v Value) OneOrMore() []Value {
+	if v.Given() && v.node.Kind == yaml.ScalarNode && !isNull(v.node) {
+		return []Value{v}
 	}
-	return v.items(v.name)
+	return v.Items(v.name)
 }
 
 // mapping is a value whose keys are all known.
 type mapping struct {
-	value
-	fields map[string]value
+	Value
+	fields map[string]Value
 	// stray is set if it has an unknown key.
 	stray bool
 }
 
 // mapping reads v as a mapping of the given keys. A message calls any other key an unknown noun.
-func (v value) mapping(noun string, keys ...string) mapping {
-	m := mapping{value: v, fields: map[string]value{}}
+func (v Value) mapping(noun string, keys ...string) mapping {
+	m := mapping{Value: v, fields: map[string]Value{}}
 	lost := v.reader.dropped[v.node]
 	if v.is(yaml.MappingNode, "a mapping") {
 		for key, node := range pairs(v.node) {
@@ -146,21 +151,21 @@ func (v value) mapping(noun string, keys ...string) mapping {
 			v.markFlawed()
 			m.stray = true
 			if meant := nearest(key.Value, keys); meant != "" && get(v.node, meant) == nil {
-				m.optional(meant).markFlawed()
+				m.Optional(meant).markFlawed()
 			}
 		}
-	} else if v.flawed() {
+	} else if v.Flawed() {
 		lost = keys
 	}
 	for _, key := range keys {
-		if field := m.optional(key); slices.Contains(lost, key) || slices.Contains(lost, mergeKey) && !field.given() {
+		if field := m.Optional(key); slices.Contains(lost, key) || slices.Contains(lost, mergeKey) && !field.Given() {
 			field.markFlawed()
 		}
 	}
 	return m
 }
 
-func (m mapping) optional(key string) value {
+func (m mapping) Optional(key string) Value {
 	field, given := m.fields[key]
 	if !given {
 		field = m.child(key, key, m.line, nil)
@@ -169,12 +174,11 @@ func (m mapping) optional(key string) value {
 	return field
 }
 
-func (m mapping) required(key string) value {
-	field := m.optional(key)
-	if !field.given() {
+func (m mapping) Required(key string) Value {
+	field := m.Optional(key)
+	if !field.Given() {
 		field.doubted = false
-		field.failf("%s needs the field %q", m.name, key)
-		m.reader.lacked = append(m.reader.lacked, key)
+		field.Failf("%s needs the field %q", m.name, key)
 	}
 	return field
 }
@@ -185,24 +189,24 @@ const (
 	onlyOne = "give only one"
 )
 
-// exactlyOne returns the one field of m that is among keys. If there are two, it returns none.
-func (m mapping) exactlyOne(keys []string, advice string) value {
-	fields := make([]value, len(keys))
+// ExactlyOne returns the one field of m that is among keys. If there are two, it returns none.
+func (m mapping) ExactlyOne(keys []string, advice string) Value {
+	fields := make([]Value, len(keys))
 	for i, key := range keys {
-		fields[i] = m.optional(key)
+		fields[i] = m.Optional(key)
 	}
-	switch given := slices.DeleteFunc(slices.Clone(fields), func(field value) bool { return !field.given() }); {
+	switch given := slices.DeleteFunc(slices.Clone(fields), func(field Value) bool { return !field.Given() }); {
 	case len(given) == 1:
 		return given[0]
 	case len(given) > 1:
 		m.reader.failf(m.line, "%s has both %s and %s; %s", m.name, given[0].name, given[1].name, advice)
 	case !anyFlawed(fields...):
-		m.reader.failf(m.line, "%s needs one of %s", m.name, list(keys))
+		m.reader.failf(m.line, "%s needs one of %s", m.name, List(keys))
 	}
 	for _, field := range fields {
 		field.markFlawed()
 	}
-	return value{}
+	return Value{}
 }
 
 func pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
@@ -224,6 +228,6 @@ func shape(node *yaml.Node) string {
 	case yaml.SequenceNode:
 		return "a list"
 	default:
-		return quote(node.Value)
+		return Quote(node.Value)
 	}
 }

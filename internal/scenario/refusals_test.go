@@ -56,12 +56,12 @@ func TestRefusesBadFields(t *testing.T) {
 		{"arrange: []", "timeouts: {syncFrequency: 0s}", `8: syncFrequency must be positive, not "0s"`},
 		{"arrange: []", "timeouts: {syncFrequency: 2 min}", `8: syncFrequency "2 min" is not a duration such as 30s or 1m30s`},
 		{"arrange: []", "waive: {api-ready: ' '}", `8: the reason for waiving api-ready must not be empty`},
-		{"arrange: []", "waive: {apiready: x}", `8: unknown invariant "apiready"; did you mean "api-ready"? (valid: ` + list(Invariants()) + ")"},
+		{"arrange: []", "waive: {apiready: x}", `8: unknown invariant "apiready"; did you mean "api-ready"? (valid: ` + List(Invariants()) + ")"},
 	})
 }
 
 func TestRefusesBadSteps(t *testing.T) {
-	kinds := list(actionNames)
+	kinds := List(stepKinds.names())
 	refuseEach(t, "minimal", []edit{
 		{"copyFile", "copyFiles", `10: unknown step or field "copyFiles"; did you mean "copyFile"? (valid: id, timeout, when, repeat, ` + kinds + ")"},
 		{"cp-0", "cp-1", `10: unknown node "cp-1"; did you mean "cp-0"? (valid: cp-0)`},
@@ -74,7 +74,7 @@ func TestRefusesBadSteps(t *testing.T) {
 		{"arrange: []", "arrange: [{id: a}]", `8: a step needs one of ` + kinds},
 		{"arrange: []", "arrange: [{waitSettled: {}, timeout: 10s}]", `8: quiet (10s) must be less than the step's timeout (10s)`},
 		{"arrange: []", "arrange: [{waitSettled: {}, id: upgrade}]", `12: duplicate step id "upgrade", first given on line 8`},
-		{"- id: upgrade", "- id: upgrade\n    waitSettled:", `12: a step has both waitSettled and kubeadmUpgrade; give each its own list item`},
+		{"- id: upgrade", "- id: upgrade\n    waitSettled:", `12: a step has both kubeadmUpgrade and waitSettled; give each its own list item`},
 		{"{to: v1.34.3}", "{}", `12: kubeadmUpgrade needs a target: give it to, or set cluster.upgradeTo`},
 		{"  - id: upgrade\n    kubeadmUpgrade: {to: v1.34.3}\n", "", `11: trigger needs at least one step`},
 	})
@@ -91,7 +91,7 @@ func TestRefusesBadChecks(t *testing.T) {
 		{output, `"etcd\n"`, `15: output holds a line break, but is matched against one line at a time`},
 		{output, strings.Repeat("a", 1001), `15: output is longer than the limit of 1000 bytes`},
 		{", unchanged: true", "", `16: runningImage needs the field "unchanged"`},
-		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: step, runningImage, log, event, exit, crashLoop, file, field, apiServer, etcd, lease, machines, deleting, goroutine)`},
+		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: apiServer, crashLoop, deleting, etcd, event, exit, field, file, goroutine, lease, log, machines, runningImage, step)`},
 	})
 }
 

@@ -24,7 +24,7 @@ func (c Cluster) roles() []string {
 	return []string{EtcdLeader}
 }
 
-func isRole(name string) bool { return slices.Contains(allRoles, name) }
+func IsRole(name string) bool { return slices.Contains(allRoles, name) }
 
 // nodeFields are the fields of actions, conditions and checks that can name a node. Where one holds something else,
 // that is a path or an address, and so never reads as a role.
@@ -60,7 +60,7 @@ func bind(v reflect.Value, namesNodes bool, pick func(string) (string, error)) e
 				return err
 			}
 		}
-	case v.Kind() == reflect.String && namesNodes && isRole(v.String()):
+	case v.Kind() == reflect.String && namesNodes && IsRole(v.String()):
 		node, err := pick(v.String())
 		if err != nil {
 			return err

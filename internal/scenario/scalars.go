@@ -13,97 +13,97 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-// scalar returns the value as it was typed, so that 1.30 never becomes the number 1.3.
+// Scalar returns the value as it was typed, so that 1.30 never becomes the number 1.3.
 // It is empty only when the field was left out or is at fault.
-func (v value) scalar() string {
+func (v Value) Scalar() string {
 	if v.is(yaml.ScalarNode, "a single value") && strings.TrimSpace(v.node.Value) != "" {
 		return v.node.Value
 	}
-	if v.given() {
-		v.failf("%s must not be empty", v.name)
+	if v.Given() {
+		v.Failf("%s must not be empty", v.name)
 	}
 	return ""
 }
 
-// verbatim returns the value as it was typed, and may be empty.
-func (v value) verbatim() string {
-	if !v.given() {
+// Verbatim returns the value as it was typed, and may be empty.
+func (v Value) Verbatim() string {
+	if !v.Given() {
 		return ""
 	}
 	v.is(yaml.ScalarNode, "a single value")
 	return v.node.Value
 }
 
-func (v value) oneLine() string {
-	text := v.verbatim()
+func (v Value) OneLine() string {
+	text := v.Verbatim()
 	if hasControl(text) {
-		v.failf("%s must be one line without control characters", v.name)
+		v.Failf("%s must be one line without control characters", v.name)
 	}
 	return text
 }
 
 // prose returns the value folded onto one line.
-func (v value) prose() string {
-	text := strings.Join(strings.Fields(v.scalar()), " ")
+func (v Value) prose() string {
+	text := strings.Join(strings.Fields(v.Scalar()), " ")
 	if hasControl(text) {
-		v.failf("%s must not hold control characters", v.name)
+		v.Failf("%s must not hold control characters", v.name)
 	}
 	return text
 }
 
-func (v value) oneOf(valid ...string) string {
-	text := v.scalar()
+func (v Value) OneOf(valid ...string) string {
+	text := v.Scalar()
 	if text != "" && !slices.Contains(valid, text) {
-		v.failf("%s", unknown(v.name, text, valid))
+		v.Failf("%s", unknown(v.name, text, valid))
 	}
 	return text
 }
 
 var dnsLabel = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
-func (v value) label() string {
-	return v.matching(dnsLabel, "a DNS label: up to 63 of a-z, 0-9 and inner hyphens")
+func (v Value) Label() string {
+	return v.Matching(dnsLabel, "a DNS label: up to 63 of a-z, 0-9 and inner hyphens")
 }
 
 // selectable returns a label that a selector can name.
-func (v value) selectable() string {
-	text := v.label()
+func (v Value) selectable() string {
+	text := v.Label()
 	if text == all {
-		v.failf("%s %q is reserved for selectors", v.name, all)
+		v.Failf("%s %q is reserved for selectors", v.name, all)
 	}
 	return text
 }
 
-func (v value) boolean() bool {
-	text := v.scalar()
+func (v Value) Boolean() bool {
+	text := v.Scalar()
 	if text != "" && !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
-		v.failf("%s must be true or false, not %s", v.name, quote(text))
+		v.Failf("%s must be true or false, not %s", v.name, Quote(text))
 	}
 	return strings.EqualFold(text, "true")
 }
 
-func (v value) optionalBoolean() *bool {
-	if !v.given() {
+func (v Value) OptionalBoolean() *bool {
+	if !v.Given() {
 		return nil
 	}
-	return new(v.boolean())
+	return new(v.Boolean())
 }
 
 var bareNumber = regexp.MustCompile(`^\d{1,9}(\.\d{1,9})?$`)
 
-func (v value) duration(fallback time.Duration) time.Duration {
-	text := v.scalar()
+func (v Value) Duration(fallback time.Duration) time.Duration {
+	text := v.Scalar()
 	if text == "" {
 		return fallback
 	}
 	duration, err := time.ParseDuration(text)
 	switch {
 	case err != nil && bareNumber.MatchString(text):
-		v.failf("%s %s has no unit; write %ss or %sm", v.name, text, text, text)
+		v.Failf("%s %s has no unit; write %ss or %sm", v.name, text, text, text)
 	case err != nil:
-		v.failf("%s %s is not a duration such as 30s or 1m30s", v.name, quote(text))
+		v.Failf("%s %s is not a duration such as 30s or 1m30s", v.name, Quote(text))
 	case duration <= 0:
-		v.failf("%s must be positive, not %s", v.name, quote(text))
+		v.Failf("%s must be positive, not %s", v.name, Quote(text))
 	}
 	return duration
 }
@@ -114,30 +114,30 @@ type located struct {
 	line int
 }
 
-func (v value) version(fallback located) located {
-	text := v.scalar()
+func (v Value) version(fallback located) located {
+	text := v.Scalar()
 	if text == "" {
 		return fallback
 	}
 	version, err := release.Parse(text)
 	if err != nil {
-		v.failf("%s: %v", v.name, err)
+		v.Failf("%s: %v", v.name, err)
 	}
 	return located{version, v.line}
 }
 
-func (v value) path() string {
-	text := v.scalar()
+func (v Value) Path() string {
+	text := v.Scalar()
 	switch {
 	case text == "":
 	case !path.IsAbs(text):
-		v.failf("%s %s must be an absolute path", v.name, quote(text))
+		v.Failf("%s %s must be an absolute path", v.name, Quote(text))
 	case hasControl(text):
-		v.failf("%s must not hold control characters", v.name)
+		v.Failf("%s must not hold control characters", v.name)
 	case path.Clean(text) == "/":
-		v.failf("%s must name a file, not the root directory", v.name)
+		v.Failf("%s must name a file, not the root directory", v.name)
 	case path.Clean(text) != text:
-		v.failf("%s %s is not a clean path; write %s", v.name, quote(text), quote(path.Clean(text)))
+		v.Failf("%s %s is not a clean path; write %s", v.name, Quote(text), Quote(path.Clean(text)))
 	}
 	return text
 }

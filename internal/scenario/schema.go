@@ -37,7 +37,7 @@ var (
 // fieldSchemas has each field that is not plain text, by its name, which means the same in every kind that has it.
 func fieldSchemas() map[string]Schema {
 	schemas := map[string]Schema{
-		"provider": enum(providerNames()...), "ipFamily": enum("ipv4", "dual"), "family": enum(string(IPv4), string(IPv6)),
+		"provider": enum(providerNames()...), "ipFamily": enum("ipv4", "dual"), "family": enum("ipv4", "ipv6"),
 		"as": enum("control-plane", "worker"), "at": enum("pre-drain", "pre-terminate"),
 		"fidelity": enum("real-cause", "stand-in", "aftermath"), "expect": enum("reproduced", "not-reproduced"),
 		"apiVersion": enum(apiVersion), "kind": enum("Scenario"),
@@ -70,15 +70,16 @@ func NewSchema() Schema {
 		maps.Copy(schema.Properties, own)
 		return schema
 	}
-	kinds := func(entries []Entry) map[string]Schema {
+	kinds := func(kinds []Kind) map[string]Schema {
 		schemas := map[string]Schema{}
-		for _, entry := range entries {
-			schema := object(entry.Fields, nil, entry.Required...)
-			if strings.HasPrefix(entry.Name, Custom{}.Kind()) {
+		for _, kind := range kinds {
+			fields, required := kind.FieldNames()
+			schema := object(fields, nil, required...)
+			if strings.HasPrefix(kind.Name, "custom") {
 				schema.Properties["with"] = typed("object", "null")
 			}
-			schema.Description = entry.Name + ": " + entry.Usage()
-			schemas[entry.Name] = schema
+			schema.Description = kind.Name + ": " + kind.Fields
+			schemas[kind.Name] = schema
 		}
 		return schemas
 	}
@@ -95,7 +96,7 @@ func NewSchema() Schema {
 	root.Properties["secrets"] = Schema{Type: []string{"object", "null"}, Patterned: map[string]Schema{variableName.String(): object([]string{"env", "file"}, nil)}, Additional: new(false)}
 	root.Properties["cases"] = listOf(object(caseFields, sections, "name"))
 	root.Dialect, root.Definitions = "http://json-schema.org/draft-07/schema#", map[string]Schema{
-		"step": object(stepFields, steps), "condition": object(nil, kinds(reference.Conditions)), "check": object(nil, kinds(reference.Checks)),
+		"step": object(stepFields(), steps), "condition": object(nil, kinds(reference.Conditions)), "check": object(nil, kinds(reference.Checks)),
 		"cluster": object(clusterFields, map[string]Schema{
 			"versions": object(components, nil),
 			"patches":  listOf(object([]string{"target", "type", "patch"}, nil, "target", "patch")),

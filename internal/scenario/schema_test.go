@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -33,14 +31,8 @@ func TestTheSchemaTakesWhatTheParserTakesAndFindsTypos(t *testing.T) {
 	for _, path := range must(filepath.Glob("../../scenarios/*/scenario.yaml")) {
 		good = append(good, string(must(os.ReadFile(path))))
 	}
-	for _, test := range stepTests {
-		good = append(good, inRemedy(t, test.text))
-	}
 	for _, test := range conditionTests {
 		good = append(good, inWhen(t, test.text))
-	}
-	for _, test := range checkTests {
-		good = append(good, inSignature(t, test.text))
 	}
 	for _, text := range good {
 		if err := validate(text); err != nil {
@@ -50,22 +42,6 @@ func TestTheSchemaTakesWhatTheParserTakesAndFindsTypos(t *testing.T) {
 	for _, step := range []string{`drian: {node: cp-0}`, `drain: {node: cp-0, force: true}`, `copyFile: {node: cp-0, from: /a}`, `observe: {for: 30}`, `waitFor: {log: {node: cp-0}}`} {
 		if validate(inRemedy(t, step)) == nil {
 			t.Errorf("the schema takes %s", step)
-		}
-	}
-}
-
-func TestTheDocsHaveEachFieldAndDeadlineOfEachStep(t *testing.T) {
-	_, steps, _ := strings.Cut(string(must(os.ReadFile("../../docs/scenarios.md"))), "\n## Steps\n")
-	rows := strings.Split(steps, "\n")
-	for _, entry := range NewReference().Steps {
-		cells := strings.Split(rows[slices.IndexFunc(rows, re("^\\| [^|]*`"+entry.Name+"`").MatchString)], " | ")
-		for _, field := range entry.Fields {
-			if want := either(slices.Contains(entry.Required, field), " `", "[`") + field + "`"; entry.Name != "waitFor" && !strings.Contains(" "+cells[1], want) {
-				t.Errorf("%s has the fields %s, want %s", entry.Name, cells[1], entry.Usage())
-			}
-		}
-		if entry.Deadline != 0 && strings.TrimSuffix(cells[2], " |") != entry.DeadlineText() {
-			t.Errorf("%s has the deadline %s, want %s", entry.Name, cells[2], entry.DeadlineText())
 		}
 	}
 }

@@ -26,22 +26,22 @@ type Secret struct {
 
 var environmentName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-func (v value) secrets() (secrets []Secret) {
+func (v Value) secrets() (secrets []Secret) {
 	if !v.is(yaml.MappingNode, "a mapping") {
 		return nil
 	}
 	for key, node := range pairs(v.node) {
 		field := v.child(key.Value, key.Value, key.Line, node)
 		if !variableName.MatchString(key.Value) || takenVariable.MatchString(key.Value) {
-			field.failf("a secret needs a name in capitals that bash and relapse do not use, such as DB_PASSWORD, not %s", quote(key.Value))
+			field.Failf("a secret needs a name in capitals that bash and relapse do not use, such as DB_PASSWORD, not %s", Quote(key.Value))
 		} else if node.Kind != yaml.MappingNode {
 			// The usual message would quote what is likely the secret itself.
-			field.failf("%s must say where its value is, as {env: NAME} or {file: PATH}", key.Value)
+			field.Failf("%s must say where its value is, as {env: NAME} or {file: PATH}", key.Value)
 		}
-		if !field.flawed() {
+		if !field.Flawed() {
 			m := field.mapping("field", "env", "file")
-			m.exactlyOne([]string{"env", "file"}, onlyOne)
-			secrets = append(secrets, Secret{Name: key.Value, Env: m.optional("env").matching(environmentName, "a variable's name"), File: m.optional("file").scalar()})
+			m.ExactlyOne([]string{"env", "file"}, onlyOne)
+			secrets = append(secrets, Secret{Name: key.Value, Env: m.Optional("env").Matching(environmentName, "a variable's name"), File: m.Optional("file").Scalar()})
 		}
 	}
 	return secrets

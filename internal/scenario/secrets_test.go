@@ -1,8 +1,11 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,18 +49,20 @@ func TestASecretFromOutsideStaysTextAndIsNeverSaved(t *testing.T) {
 
 	t.Setenv("TEST_PASSWORD", password)
 	plan = must(must(plan.WithReleases("kubernetes=v1.34.3")).WithSecrets())
+	// The types of steps and checks are in packages that import this one.
+	field := func(of fmt.Stringer, name string) reflect.Value { return reflect.ValueOf(of).FieldByName(name) }
 	for got, want := range map[string]string{
-		plan.Fault[0].Action.(WriteFile).Content:     "KEY-1234 ${OTHER}",
-		plan.Fault[1].Action.(Apply).Objects[0].JSON: `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"a"},"stringData":{"a":"a\"; rm -r (x) #"}}`,
-		plan.Trigger[0].Action.(Command).Run:         `login "${PASSWORD}"`,
-		plan.Cluster.Patches[0].YAML:                 "metadata:\n    annotations:\n        a: 'a\"; rm -r (x) #'\n",
-		plan.Secrets[0].Value:                        password,
+		field(plan.Fault[0].Action, "Content").String():                       "KEY-1234 ${OTHER}",
+		field(plan.Fault[1].Action, "Objects").Interface().([]Object)[0].JSON: `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"a"},"stringData":{"a":"a\"; rm -r (x) #"}}`,
+		field(plan.Trigger[0].Action, "Run").String():                         `login "${PASSWORD}"`,
+		plan.Cluster.Patches[0].YAML:                                          "metadata:\n    annotations:\n        a: 'a\"; rm -r (x) #'\n",
+		plan.Secrets[0].Value:                                                 password,
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if !plan.Signature[0].(StepCheck).Output.MatchString(password) || !plan.PatchesHoldSecrets() || plan.Cluster.Kubernetes.String() != "v1.34.3" {
+	if !field(plan.Signature[0], "Output").Interface().(*regexp.Regexp).MatchString(password) || !plan.PatchesHoldSecrets() || plan.Cluster.Kubernetes.String() != "v1.34.3" {
 		t.Errorf("got %s", plan.Describe())
 	}
 	if saved := string(must(plan.Redacted())) + plan.Describe(); strings.Contains(saved, "rm -r") || strings.Contains(saved, "KEY-1234") || !strings.Contains(saved, "${LICENCE}") {

@@ -31,7 +31,7 @@ func Select(catalogue []*Scenario, selectors []string) ([]Plan, error) {
 		}
 	}
 	if len(selected) == 0 {
-		return nil, fmt.Errorf("no scenario selected; give a path, all, or a name (valid: %s)", list(names(catalogue)))
+		return nil, fmt.Errorf("no scenario selected; give a path, all, or a name (valid: %s)", List(names(catalogue)))
 	}
 	return selected, nil
 }
@@ -65,7 +65,7 @@ func lookUp(catalogue []*Scenario, target string) (*Scenario, error) {
 		return catalogue[i], nil
 	}
 	if target == all {
-		return nil, fmt.Errorf("one scenario is needed here, not all (valid: %s)", list(valid))
+		return nil, fmt.Errorf("one scenario is needed here, not all (valid: %s)", List(valid))
 	}
 	if exists(target) || strings.ContainsAny(target, "/.") {
 		return Load(target)

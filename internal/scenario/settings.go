@@ -26,7 +26,7 @@ func (p Plan) With(settings ...string) (Plan, error) {
 		name, value, _ := strings.Cut(setting, "=")
 		switch {
 		case value == "":
-			return p, fmt.Errorf("%s: want NAME=VERSION or NAME=PATH", quote(setting))
+			return p, fmt.Errorf("%s: want NAME=VERSION or NAME=PATH", Quote(setting))
 		case slices.Contains(releaseFields, name), looksLikeVersion.MatchString(value):
 			versions = append(versions, setting)
 		default:
@@ -70,7 +70,7 @@ func (p Plan) withReleases(settings []string) (Plan, error) {
 	versions := map[string]string{}
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
-		if err := known("name", name, slices.Concat(releaseFields, components)); err != nil {
+		if err := Known("name", name, slices.Concat(releaseFields, components)); err != nil {
 			return p, err
 		}
 		if versions[name] != "" {

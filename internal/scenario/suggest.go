@@ -13,11 +13,11 @@ const maxQuoted = 120
 
 // unknown words the refusal of a name: the nearest valid one, if any is near, then all of them.
 func unknown(noun, name string, valid []string) string {
-	message := fmt.Sprintf("unknown %s %s", noun, quote(name))
+	message := fmt.Sprintf("unknown %s %s", noun, Quote(name))
 	if near := nearest(name, valid); near != "" {
 		message += fmt.Sprintf("; did you mean %q?", near)
 	}
-	return fmt.Sprintf("%s (valid: %s)", message, list(valid))
+	return fmt.Sprintf("%s (valid: %s)", message, List(valid))
 }
 
 func nearest(name string, valid []string) string {
@@ -53,15 +53,15 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
-func list(names []string) string {
+func List(names []string) string {
 	if len(names) == 0 {
 		return "none"
 	}
 	return strings.Join(names, ", ")
 }
 
-// quote masks a text before it cuts it short, after which a secret might not be recognised.
-func quote(text string) string {
+// Quote masks a text before it cuts it short, after which a secret might not be recognised.
+func Quote(text string) string {
 	text = redact.Text(text)
 	if len(text) > maxQuoted {
 		return strconv.Quote(text[:maxQuoted]) + "..."

@@ -31,7 +31,7 @@ func (t Timeouts) changed() []timer {
 func (t Timeouts) Declared() map[string]string {
 	declared := map[string]string{}
 	for _, timer := range t.changed() {
-		declared[timer.name] = short(timer.set)
+		declared[timer.name] = Short(timer.set)
 	}
 	return declared
 }
@@ -43,8 +43,8 @@ func (t Timeouts) kubeadms() []timer {
 
 // ForKubeadm is the timeouts field of that configuration in YAML, or empty if the scenario changes none.
 func (t Timeouts) ForKubeadm() string {
-	fields := each(t.kubeadms(), func(t timer) string { return t.name + ": " + short(t.set) })
-	return either(len(fields) == 0, "", "{"+strings.Join(fields, ", ")+"}")
+	fields := Each(t.kubeadms(), func(t timer) string { return t.name + ": " + Short(t.set) })
+	return Either(len(fields) == 0, "", "{"+strings.Join(fields, ", ")+"}")
 }
 
 // draftTimeouts keeps the line of the first timer that depends on the release.
@@ -55,27 +55,27 @@ type draftTimeouts struct {
 
 var timerNames = []string{"upgradeManifests", "etcdAPICall", "fileCheckFrequency", "syncFrequency", "apiRequest"}
 
-func (v value) timeouts(fallback draftTimeouts) draftTimeouts {
-	if !v.given() {
+func (v Value) timeouts(fallback draftTimeouts) draftTimeouts {
+	if !v.Given() {
 		return fallback
 	}
 	m := v.mapping("field", timerNames...)
-	manifests, etcd := m.optional("upgradeManifests"), m.optional("etcdAPICall")
+	manifests, etcd := m.Optional("upgradeManifests"), m.Optional("etcdAPICall")
 	first := manifests
-	if !first.given() {
+	if !first.Given() {
 		first = etcd
 	}
 	return draftTimeouts{Timeouts{
-		UpgradeManifests:   manifests.duration(0),
-		EtcdAPICall:        etcd.duration(0),
-		FileCheckFrequency: m.optional("fileCheckFrequency").duration(0),
-		SyncFrequency:      m.optional("syncFrequency").duration(0),
-		APIRequest:         m.optional("apiRequest").duration(0),
+		UpgradeManifests:   manifests.Duration(0),
+		EtcdAPICall:        etcd.Duration(0),
+		FileCheckFrequency: m.Optional("fileCheckFrequency").Duration(0),
+		SyncFrequency:      m.Optional("syncFrequency").Duration(0),
+		APIRequest:         m.Optional("apiRequest").Duration(0),
 	}, first.line}
 }
 
-// short writes a duration as a person would: 15m, not 15m0s.
-func short(duration time.Duration) string {
+// Short writes a duration as a person would: 15m, not 15m0s.
+func Short(duration time.Duration) string {
 	text := duration.String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")

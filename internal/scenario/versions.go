@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/relapse/relapse/internal/release"
 )
@@ -14,17 +15,12 @@ const (
 	upgradeTimeoutsMinor = 31
 )
 
-// upgrade is an action that takes the cluster to another release.
-type upgrade interface {
+// Upgrade is an action that takes the cluster to another release.
+type Upgrade interface {
 	Action
-	target() release.Version
-	withTarget(release.Version) Action
+	Target() release.Version
+	WithTarget(release.Version) Action
 }
-
-func (a KubeadmUpgrade) target() release.Version            { return a.To }
-func (KubeadmUpgrade) withTarget(to release.Version) Action { return KubeadmUpgrade{to} }
-func (a Rollout) target() release.Version                   { return a.To }
-func (a Rollout) withTarget(to release.Version) Action      { return Rollout{to, a.Patience} }
 
 // Targets returns the distinct releases that the plan upgrades to, in order.
 func (p Plan) Targets() []release.Version {
@@ -34,8 +30,8 @@ func (p Plan) Targets() []release.Version {
 func targets(steps []Step) []release.Version {
 	var versions []release.Version
 	for _, step := range steps {
-		if action, ok := step.Action.(upgrade); ok && !slices.Contains(versions, action.target()) {
-			versions = append(versions, action.target())
+		if action, ok := step.Action.(Upgrade); ok && !slices.Contains(versions, action.Target()) {
+			versions = append(versions, action.Target())
 		}
 	}
 	return versions
@@ -85,8 +81,8 @@ func (p *Plan) setVersions(from, to string) error {
 func retarget(steps []Step, target release.Version) []Step {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
-		if action, ok := step.Action.(upgrade); ok {
-			steps[i].Action = action.withTarget(target)
+		if action, ok := step.Action.(Upgrade); ok {
+			steps[i].Action = action.WithTarget(target)
 		}
 	}
 	return steps
@@ -112,16 +108,16 @@ func (p Plan) checkUpgrades() (Step, error) {
 	steps := p.Steps()
 	triggered := targets(p.Trigger)
 	for i, step := range steps {
-		action, ok := step.Action.(upgrade)
+		action, ok := step.Action.(Upgrade)
 		if !ok {
 			continue
 		}
 		// The trigger is meant to fail, so the remedy may try its targets again.
-		retry := i >= len(steps)-len(p.Remedy) && slices.Contains(triggered, action.target())
-		if err := checkHop(current, action.target()); err != nil && !retry {
+		retry := i >= len(steps)-len(p.Remedy) && slices.Contains(triggered, action.Target())
+		if err := checkHop(current, action.Target()); err != nil && !retry {
 			return step, err
 		}
-		current = action.target()
+		current = action.Target()
 	}
 	return Step{}, nil
 }
@@ -143,8 +139,12 @@ func (p Plan) checkTimeouts() error {
 	for _, target := range p.Targets() {
 		if len(timers) > 0 && !target.AtLeast(upgradeTimeoutsMinor) {
 			return fmt.Errorf("timeouts.%s needs every target to be v1.%d.0 or later; kubeadm %s has a fixed %s",
-				timers[0].name, upgradeTimeoutsMinor, target, short(timers[0].upstream))
+				timers[0].name, upgradeTimeoutsMinor, target, Short(timers[0].upstream))
 		}
 	}
 	return nil
+}
+
+func (c Cluster) upgradeDeadline() time.Duration {
+	return time.Duration(15*c.ControlPlanes+5*c.Workers) * time.Minute
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -131,7 +132,7 @@ trigger: [waitSettled: {}, {id: go, drain: {node: cp-0}}], signature: [step: {id
 
 func paths(plan scenario.Plan) (all []string) {
 	for _, step := range plan.Fault {
-		all = append(all, step.Action.(scenario.RemoveFile).Path)
+		all = append(all, step.Action.(steps.RemoveFile).Path)
 	}
 	return all
 }

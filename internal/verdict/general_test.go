@@ -36,24 +36,24 @@ func TestGeneralChecksMatchMissOrSayThatTheyCannotTell(t *testing.T) {
 	for i, pod := range []string{"a", "b", "a"} {
 		add(evidence.Event{Time: at(i), Source: evidence.FromCRI, Node: "cp-0", Container: &evidence.ContainerChange{Name: "dns", Pod: pod, ExitCode: new(1)}})
 	}
-	field := func(path, equals string, seconds int) scenario.FieldCheck {
-		return scenario.FieldCheck{FieldCondition: scenario.FieldCondition{Node: "cp-0", Path: path, Equals: equals}, For: time.Duration(seconds) * time.Second}
+	field := func(path, equals string, seconds int) FieldCheck {
+		return FieldCheck{FieldCondition: scenario.FieldCondition{Node: "cp-0", Path: path, Equals: equals}, For: time.Duration(seconds) * time.Second}
 	}
 	for second := 0; second <= 30; second += 2 {
 		value := map[bool]string{true: "old", false: "new"}[second < 15]
 		add(evidence.Event{Time: at(second), Source: evidence.FromFields, Field: &evidence.FieldSample{Subject: field(".a", "", 0).Subject(), Value: value}})
 	}
-	file := func(node, path string, exists bool, pattern string, never bool) scenario.FileCheck {
-		check := scenario.FileCheck{Node: node, Path: path, Exists: exists, Never: never}
+	file := func(node, path string, exists bool, pattern string, never bool) FileCheck {
+		check := FileCheck{Node: node, Path: path, Exists: exists, Never: never}
 		if pattern != "" {
 			check.Matches = regexp.MustCompile(pattern)
 		}
 		return check
 	}
-	loop := func(node, service, container string, times int) scenario.CrashLoopCheck {
-		return scenario.CrashLoopCheck{Log: scenario.Log{Node: node, Service: service, Container: container}, Times: times}
+	loop := func(node, service, container string, times int) CrashLoopCheck {
+		return CrashLoopCheck{Log: scenario.Log{Node: node, Service: service, Container: container}, Times: times}
 	}
-	exits := func(id string, code int) scenario.StepCheck { return scenario.StepCheck{ID: id, ExitCode: &code} }
+	exits := func(id string, code int) StepCheck { return StepCheck{ID: id, ExitCode: &code} }
 
 	for want, checks := range map[Status][]scenario.Check{
 		Matched: {

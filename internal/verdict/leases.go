@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 const (
@@ -79,31 +78,4 @@ func renewing(name leaseName, samples []entry, now time.Time) error {
 		}
 	}
 	return errorAt(last, "%w: the lease %s has not advanced yet, and was watched for less than its %s", ErrUnseen, name, term(lease))
-}
-
-func leaseSignature(want scenario.LeaseCheck, trigger window, s saved) Check {
-	name := leaseName{controllerLeases, want.Name}
-	var advances int
-	var known evidence.Lease
-	var since time.Time
-	check := throughout(s, trigger, want.For, leaseSamples(s, trigger.to), func(e entry) string {
-		lease, exists := name.in(e)
-		switch {
-		case !exists:
-			return "there is no lease " + name.String()
-		case since.IsZero():
-			known, since = lease, e.Time
-		case lease.Renewed.After(known.Renewed) && !want.Renewed:
-			return fmt.Sprintf("%q renewed it", lease.Holder)
-		case lease.Renewed.After(known.Renewed):
-			known, since, advances = lease, e.Time, advances+1
-		case want.Renewed && e.Time.Sub(since) >= term(lease):
-			return fmt.Sprintf("it did not advance within its %s", term(lease))
-		}
-		return ""
-	})
-	if check.Status == Matched && want.Renewed && advances == 0 {
-		check.Status, check.Detail = Absent, fmt.Sprintf("it did not advance in %s", want.For)
-	}
-	return check
 }

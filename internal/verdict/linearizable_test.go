@@ -20,8 +20,8 @@ func numbered(events []evidence.Event) []entry {
 	return history
 }
 
-// register is a true history: each operation takes effect at a moment of its own, and overlaps with its neighbours.
-func register(key string, length int, random *rand.Rand) []evidence.Event {
+// history is a true history: each operation takes effect at a moment of its own, and overlaps with its neighbours.
+func history(key string, length int, random *rand.Rand) []evidence.Event {
 	var events []evidence.Event
 	var held string
 	for i := range length {
@@ -50,7 +50,7 @@ func workload(keys int) []entry {
 	random := rand.New(rand.NewPCG(1, 1))
 	var events []evidence.Event
 	for key := range keys {
-		events = append(events, register(fmt.Sprint("key-", key), 180, random)...)
+		events = append(events, history(fmt.Sprint("key-", key), 180, random)...)
 	}
 	return numbered(events)
 }
@@ -95,7 +95,7 @@ func TestATrueHistoryPassesAndAStaleReadIsFound(t *testing.T) {
 	seedRapid(t)
 	rapid.Check(t, func(t *rapid.T) {
 		length := rapid.IntRange(0, 300).Draw(t, "length")
-		events := register("k", length, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)))
+		events := history("k", length, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)))
 		end := 10*length + 20
 		events = append(events, put("k", "last", end, end+1, evidence.Acknowledged))
 		if _, err := linearize(numbered(events)); err != nil {
@@ -120,7 +120,7 @@ func TestTenTimesTheHistoryTakesTenTimesTheSteps(t *testing.T) {
 func TestAHistoryPastTheBudgetIsUndecided(t *testing.T) {
 	for name, events := range map[string][]evidence.Event{
 		"steps":      tangle("k", maxKeyOperations-1),
-		"operations": register("k", 2*maxKeyOperations, rand.New(rand.NewPCG(1, 1))),
+		"operations": history("k", 2*maxKeyOperations, rand.New(rand.NewPCG(1, 1))),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

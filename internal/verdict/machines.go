@@ -1,16 +1,11 @@
 package verdict
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -63,79 +58,11 @@ func surplusCheck(s saved) *Check {
 	}
 }
 
-func machinesSignature(want scenario.MachinesCheck, trigger window, s saved) Check {
-	var first []string
-	return throughout(s, trigger, want.For, machineSamples(s), func(e entry) string {
-		names := machineNames(*e.ControlPlane)
-		if first == nil {
-			first = names
-		}
-		if len(names) != want.Count || !slices.Equal(names, first) || len(e.ControlPlane.Deleting()) > 0 {
-			return "the Machines were " + e.ControlPlane.String()
-		}
-		return ""
-	})
-}
-
 func machineNames(plane evidence.ControlPlane) (names []string) {
 	for _, machine := range plane.Machines {
 		names = append(names, machine.Name)
 	}
 	return names
-}
-
-// deletingSignature needs no unbroken samples, since a deletion cannot be taken back.
-func deletingSignature(want scenario.DeletingCheck, trigger window, s saved) Check {
-	samples := trigger.of(machineSamples(s))
-	check := Check{Status: Absent, Detail: "it was not being deleted while the trigger ran", Evidence: s.pointer(evidence.TimelineFile)}
-	if len(samples) == 0 {
-		check.Status, check.Detail = NotChecked, "the Machines were not sampled while the trigger ran"
-	}
-	var since time.Time
-	for _, e := range samples {
-		if !slices.Contains(e.ControlPlane.Deleting(), want.Node) {
-			continue
-		}
-		if since.IsZero() {
-			since = e.Time
-		}
-		check.Detail, check.Evidence = fmt.Sprintf("it was seen in deletion for %s", e.Time.Sub(since).Round(time.Second)), e.pointer()
-		if e.Time.Sub(since) >= want.For {
-			check.Status = Matched
-		}
-	}
-	return check
-}
-
-func goroutineSignature(want scenario.GoroutineCheck, s saved) Check {
-	file := evidence.GoroutinesFile(want.Manager)
-	check := Check{Status: NotChecked, Evidence: s.pointer(file)}
-	near, count, header := nearTo(want.Matches), 0, ""
-	err := logs.EachLine(s.files, check.Evidence, func(number int, data []byte, _ bool) error {
-		switch line := string(data); {
-		case strings.HasPrefix(line, "goroutine "):
-			count, header = count+1, line
-		case strings.HasPrefix(line, "created by "):
-			// Its parent may have left that function long ago.
-			header = ""
-		case header != "" && s.matches(want.Matches, check.Evidence, number, line):
-			check = Check{Status: Matched, Detail: header + " " + strings.TrimSpace(line), Evidence: fmt.Sprintf("%s:%d", check.Evidence, number)}
-			return errMatched
-		default:
-			near.offer(strconv.Itoa(number), line)
-		}
-		return nil
-	})
-	switch err = cmp.Or(err, s.uncollected(file)); {
-	case errors.Is(err, errMatched):
-	case err != nil:
-		check.Detail = err.Error()
-	case count == 0:
-		check.Detail = "the dump has no goroutine"
-	default:
-		check.Status, check.Detail, check.Nearest = Absent, fmt.Sprintf("none of %d goroutines is there", count), near.lines()
-	}
-	return check
 }
 
 // lastWith returns the node that was the last to have a role while the trigger ran.

@@ -32,10 +32,10 @@ func TestKindHasNoMachinesToJudge(t *testing.T) {
 }
 
 func TestMachinesSignature(t *testing.T) {
-	three := scenario.MachinesCheck{Count: 3, For: 20 * time.Second}
+	three := MachinesCheck{Count: 3, For: 20 * time.Second}
 	testSignatures(t, []signatureTest{
 		{"standing still", three, func(f *fixture) { f.deleting(10, 28, 0) }, Matched, "all 11 samples"},
-		{"another count", scenario.MachinesCheck{Count: 4, For: three.For}, nil, Absent, "the Machines were cp-0"},
+		{"another count", MachinesCheck{Count: 4, For: three.For}, nil, Absent, "the Machines were cp-0"},
 		{"one is going", three, func(f *fixture) { f.deleting(50, 50, 0) }, Absent, "0s before"},
 		{"one was replaced", three, func(f *fixture) {
 			f.during(40, 60, evidence.FromMachines, func(e *evidence.Event) { e.ControlPlane.Machines[0].Name = "cp-3" })
@@ -45,7 +45,7 @@ func TestMachinesSignature(t *testing.T) {
 }
 
 func TestDeletingSignature(t *testing.T) {
-	stuck := scenario.DeletingCheck{Node: "cp-1", For: 20 * time.Second}
+	stuck := DeletingCheck{Node: "cp-1", For: 20 * time.Second}
 	testSignatures(t, []signatureTest{
 		{"long enough", stuck, func(f *fixture) { f.deleting(12, 32, 1) }, Matched, "for 20s"},
 		{"too short", stuck, func(f *fixture) { f.deleting(12, 30, 1) }, Absent, "for 18s"},
@@ -57,7 +57,7 @@ func TestDeletingSignature(t *testing.T) {
 
 func TestGoroutineSignature(t *testing.T) {
 	const file = "managers/kcp.goroutines"
-	part := scenario.GoroutineCheck{Manager: "kcp", Matches: regexp.MustCompile(`etcd\.MoveLeader`)}
+	part := GoroutineCheck{Manager: "kcp", Matches: regexp.MustCompile(`etcd\.MoveLeader`)}
 	with := func(dump string) func(*fixture) { return func(f *fixture) { f.collected[file] = dump } }
 	testSignatures(t, []signatureTest{
 		{"in a stack", part, with("goroutine 1 [running]:\nmain.main()\n\ngoroutine 7 [select, 2 minutes]:\netcd.MoveLeader()\n"), Matched, "2 minutes]: etcd.MoveLeader() fault/" + file + ":5"},
@@ -72,13 +72,13 @@ func TestGoroutineSignature(t *testing.T) {
 }
 
 func TestARoleInASignatureIsItsLastHolder(t *testing.T) {
-	deleting := scenario.DeletingCheck{Node: scenario.DeletingMachine, For: 10 * time.Second}
-	leader := scenario.EtcdCheck{Node: scenario.EtcdLeader, For: 10 * time.Second}
+	deleting := DeletingCheck{Node: scenario.DeletingMachine, For: 10 * time.Second}
+	leader := EtcdCheck{Node: scenario.EtcdLeader, For: 10 * time.Second}
 	testSignatures(t, []signatureTest{
 		{"the last to be deleted", deleting, func(f *fixture) { f.deleting(10, 12, 0); f.deleting(20, 30, 1); f.deleting(52, 60, 2) }, Matched, "the deleting-machine was cp-1"},
 		{"nobody", deleting, nil, Absent, "no node was the deleting-machine"},
 		{"unwatched", deleting, func(f *fixture) { f.drop(0, 60, evidence.FromMachines) }, NotChecked, "no sample"},
-		{"the newest", scenario.DeletingCheck{Node: scenario.NewestMachine, For: time.Second}, nil, Absent, "the newest-machine was cp-2"},
+		{"the newest", DeletingCheck{Node: scenario.NewestMachine, For: time.Second}, nil, Absent, "the newest-machine was cp-2"},
 		{"the leader", leader, func(f *fixture) {
 			f.during(30, 50, evidence.FromEtcd, func(e *evidence.Event) { e.Etcd.Leader = "cp-1" })
 		}, Matched, "the etcd-leader was cp-1"},

@@ -44,10 +44,26 @@ func (m *Matcher) Matches() (all evidence.Matches) {
 	return all
 }
 
+// reader is a check that matches lines. It gives its pattern and the file's format, or nil for a file that is not its own.
+type reader interface {
+	reads(file string) (*regexp.Regexp, logs.Parser)
+}
+
+func isAt(pattern, file string) bool {
+	is, _ := path.Match(pattern, file)
+	return is
+}
+
+func wholeLine(line string) (time.Time, string, bool) { return time.Time{}, line, true }
+
 // Search returns a writer for each check that reads the file of this name. Each takes the file's whole content.
 func (m *Matcher) Search(file string) (searches []io.WriteCloser) {
 	for i, check := range m.plan.Checks() {
-		pattern, parse := m.patternFor(check, file)
+		reader, reads := check.(reader)
+		if !reads {
+			continue
+		}
+		pattern, parse := reader.reads(file)
 		if pattern == nil {
 			continue
 		}
@@ -64,43 +80,6 @@ func (m *Matcher) Search(file string) (searches []io.WriteCloser) {
 		}))
 	}
 	return searches
-}
-
-// patternFor is nil if a check does not read a file. Any node's log will do, since a role is not yet anybody's.
-func (m *Matcher) patternFor(check scenario.Check, file string) (*regexp.Regexp, logs.Parser) {
-	is := func(pattern string) bool {
-		matches, _ := path.Match(pattern, file) // No name in a scenario has a bracket.
-		return matches
-	}
-	whole := func(line string) (time.Time, string, bool) { return time.Time{}, line, true }
-	switch check := check.(type) {
-	case scenario.StepCheck:
-		if is("steps/*") && strings.HasSuffix(file, "-"+check.ID+".log") {
-			return check.Output, whole
-		}
-	case scenario.FileCheck:
-		if file == evidence.FileOf(check.Node, check.Path) {
-			return check.Matches, whole
-		}
-	case scenario.GoroutineCheck:
-		if file == evidence.GoroutinesFile(check.Manager) {
-			return check.Matches, whole
-		}
-	case scenario.CrashLoopCheck:
-		if check.Service != "" && is("nodes/*/journal.log") {
-			return restartOf(check.Service), logs.Journal("systemd")
-		}
-	case scenario.LogCheck:
-		switch {
-		case check.Service == "" && is("nodes/*/pods/*/"+check.Container+"/*.log*"):
-			return check.Matches, logs.Container()
-		case check.Service != "" && is("nodes/*/"+check.Service+".log"):
-			return check.Matches, logs.Journal("")
-		case check.Service != "" && is("nodes/*/journal.log"):
-			return check.Matches, logs.Journal(check.Service)
-		}
-	}
-	return nil, nil
 }
 
 // matches reports whether a line of a file matched the pattern of the check at hand before it was redacted. Where the

@@ -46,9 +46,9 @@ func testSignatures(t *testing.T, tests []signatureTest) {
 
 func TestStepSignature(t *testing.T) {
 	testSignatures(t, []signatureTest{
-		{"slow enough", scenario.StepCheck{ID: "upgrade", TakesAtLeast: 40 * time.Second}, nil, Matched, "after 40s"},
-		{"too quick", scenario.StepCheck{ID: "upgrade", TakesAtLeast: 41 * time.Second}, nil, Absent, "after 40s"},
-		{"no log", scenario.StepCheck{ID: "upgrade", Output: regexp.MustCompile("x")}, func(f *fixture) { f.record.Steps[1].Log = "gone" }, NotChecked, "gone"},
+		{"slow enough", StepCheck{ID: "upgrade", TakesAtLeast: 40 * time.Second}, nil, Matched, "after 40s"},
+		{"too quick", StepCheck{ID: "upgrade", TakesAtLeast: 41 * time.Second}, nil, Absent, "after 40s"},
+		{"no log", StepCheck{ID: "upgrade", Output: regexp.MustCompile("x")}, func(f *fixture) { f.record.Steps[1].Log = "gone" }, NotChecked, "gone"},
 	})
 }
 
@@ -69,9 +69,9 @@ func TestLogSignature(t *testing.T) {
 	if err = errors.Join(err, writer.Close()); err != nil {
 		t.Fatal(err)
 	}
-	service := scenario.LogCheck{Log: scenario.Log{Node: "cp-0", Service: "kubelet"}, Matches: regexp.MustCompile(`^sync failed$`)}
-	container := scenario.LogCheck{Log: scenario.Log{Node: "cp-0", Container: "etcd"}, Matches: service.Matches}
-	never := func(c scenario.LogCheck) scenario.LogCheck { c.Never = true; return c }
+	service := LogCheck{Log: scenario.Log{Node: "cp-0", Service: "kubelet"}, Matches: regexp.MustCompile(`^sync failed$`)}
+	container := LogCheck{Log: scenario.Log{Node: "cp-0", Container: "etcd"}, Matches: service.Matches}
+	never := func(c LogCheck) LogCheck { c.Never = true; return c }
 	hit, miss := logged(20, "kubelet", "sync failed"), logged(20, "kubelet", "sync done")
 	otherPod := func(f *fixture) {
 		with(strings.ReplaceAll(pod, "etcd", "other"), printed(20, "F", "sync failed"))(f)
@@ -107,7 +107,7 @@ func TestLogSignature(t *testing.T) {
 }
 
 func TestEventSignature(t *testing.T) {
-	part := scenario.EventCheck{Node: "cp-0", Pod: "etcd", Reason: "Killing"}
+	part := EventCheck{Node: "cp-0", Pod: "etcd", Reason: "Killing"}
 	with := func(pod, reason, when string) func(*fixture) {
 		return func(f *fixture) {
 			f.record.Steps[1].Start = at(10.5)
@@ -131,8 +131,8 @@ func TestEventSignature(t *testing.T) {
 
 func TestExitSignature(t *testing.T) {
 	const pod = "etcd-host-0"
-	exits := scenario.ExitCheck{Node: "cp-0", Container: "etcd", Code: new(137)}
-	moves := scenario.ExitCheck{Node: "cp-0", Container: "etcd", NewSandbox: true}
+	exits := ExitCheck{Node: "cp-0", Container: "etcd", Code: new(137)}
+	moves := ExitCheck{Node: "cp-0", Container: "etcd", NewSandbox: true}
 	testSignatures(t, []signatureTest{
 		{"with the code", exits, func(f *fixture) { f.exit(20, "etcd", pod, 137); f.exit(15, "etcd", pod, 0) }, Matched, "timeline.jsonl:"},
 		{"with another code", exits, func(f *fixture) { f.exit(20, "etcd", pod, 0) }, Absent, "exited with 0"},
@@ -151,8 +151,8 @@ func TestExitSignature(t *testing.T) {
 }
 
 func TestAPIServerSignature(t *testing.T) {
-	up := scenario.APIServerCheck{Node: evidence.Balancer, Ready: true, For: 20 * time.Second}
-	down := scenario.APIServerCheck{Node: "cp-0", For: 20 * time.Second}
+	up := APIServerCheck{Node: evidence.Balancer, Ready: true, For: 20 * time.Second}
+	down := APIServerCheck{Node: "cp-0", For: 20 * time.Second}
 	testSignatures(t, []signatureTest{
 		{"ready", up, func(f *fixture) { f.fail(0, 28, evidence.FromAPI); f.fail(52, 60, evidence.FromAPI) }, Matched, "all 11"},
 		{"down", down, func(f *fixture) { f.fail(30, 50, evidence.FromAPI) }, Matched, "all 11"},
@@ -168,8 +168,8 @@ func TestAPIServerSignature(t *testing.T) {
 }
 
 func TestEtcdSignature(t *testing.T) {
-	etcd := func(node string, leads *bool, below time.Duration) scenario.EtcdCheck {
-		return scenario.EtcdCheck{Node: node, For: 20 * time.Second, Leads: leads, SyncBelow: below}
+	etcd := func(node string, leads *bool, below time.Duration) EtcdCheck {
+		return EtcdCheck{Node: node, For: 20 * time.Second, Leads: leads, SyncBelow: below}
 	}
 	with := func(from, to float64, change func(*evidence.EtcdSample)) func(*fixture) {
 		return func(f *fixture) { f.during(from, to, evidence.FromEtcd, func(e *evidence.Event) { change(e.Etcd) }) }
@@ -189,9 +189,9 @@ func TestEtcdSignature(t *testing.T) {
 }
 
 func TestLeaseSignature(t *testing.T) {
-	renewed := scenario.LeaseCheck{Name: "elector", Renewed: true, For: 30 * time.Second}
-	stuck := scenario.LeaseCheck{Name: "elector", For: 30 * time.Second}
-	brisk := scenario.LeaseCheck{Name: "elector", Renewed: true, For: 10 * time.Second}
+	renewed := LeaseCheck{Name: "elector", Renewed: true, For: 30 * time.Second}
+	stuck := LeaseCheck{Name: "elector", For: 30 * time.Second}
+	brisk := LeaseCheck{Name: "elector", Renewed: true, For: 10 * time.Second}
 	testSignatures(t, []signatureTest{
 		{"renewed", renewed, func(f *fixture) { f.freeze(24, 36, "elector"); f.fail(40, 42, evidence.FromLeases) }, Matched, ""},
 		{"renewed too late", renewed, func(f *fixture) { f.freeze(24, 40, "elector") }, Absent, "within its 15s"},
@@ -206,7 +206,7 @@ func TestLeaseSignature(t *testing.T) {
 func TestOneAbsentPartClearsTheControlArm(t *testing.T) {
 	f := observed()
 	f.replan = func(plan *scenario.Plan) {
-		plan.Signature = slices.Insert(plan.Signature, 0, scenario.Check(scenario.EventCheck{Node: "cp-0", Pod: "etcd", Reason: "Killing"}))
+		plan.Signature = slices.Insert(plan.Signature, 0, scenario.Check(EventCheck{Node: "cp-0", Pod: "etcd", Reason: "Killing"}))
 	}
 	if arm := f.judge(t, evidence.Control); arm.Verdict != Held || arm.Checks[1].Status != NotChecked {
 		t.Errorf("got %s with %v", arm.Verdict, arm.Checks[1])

@@ -10,7 +10,7 @@ import (
 
 // StepName is the name of the check of a step.
 func StepName(step scenario.Step) string {
-	return fmt.Sprintf("step %d (%s)", step.Number, step.Action.Kind())
+	return fmt.Sprintf("step %d (%s)", step.Number, step.Kind)
 }
 
 // stepChecks goes by the plan, not by the record, so that a step that never ran cannot pass by its absence.
@@ -47,7 +47,7 @@ func lateFault(s saved) *scenario.Step {
 		late := func(ran evidence.Step) bool {
 			return ran.Number == step.Number && ran.Start.Add(duration(ran.Seconds)).After(trigger.to)
 		}
-		if scenario.IsFault(step.Action) && slices.ContainsFunc(s.record.Steps, late) {
+		if step.Fault && slices.ContainsFunc(s.record.Steps, late) {
 			return &step
 		}
 	}

@@ -97,7 +97,7 @@ func TestASurplusMachineIsAFinding(t *testing.T) {
 
 func TestTheSignatureCountsOnlyOnceTheRemedyHasHadItsTurn(t *testing.T) {
 	// The remedy's steps begin at the seconds 10 and 30, and the last look is at 60.
-	complainsAt := func(second float64, last scenario.Action) func(*fixture) {
+	complainsAt := func(second float64, last string) func(*fixture) {
 		return func(f *fixture) {
 			f.record.Steps = []evidence.Step{
 				{Number: 3, Section: evidence.InRemedy, Start: at(10), Seconds: 20}, {Number: 4, Section: evidence.InRemedy, Start: at(30), Seconds: 10},
@@ -105,18 +105,18 @@ func TestTheSignatureCountsOnlyOnceTheRemedyHasHadItsTurn(t *testing.T) {
 			f.record.RestSince = at(41)
 			f.collected = map[string]string{"nodes/cp-0/kubelet.log": at(second).Format("2006-01-02T15:04:05.000000-0700") + " host kubelet[1]: refused\n"}
 			f.replan = func(p *scenario.Plan) {
-				p.Signature = []scenario.Check{scenario.LogCheck{Log: scenario.Log{Node: "cp-0", Service: "kubelet"}, Matches: regexp.MustCompile("refused")}}
-				p.Remedy = []scenario.Step{{Number: 3, Action: scenario.Heal{Step: "a"}}, {Number: 4, Action: cmp.Or(last, p.Trigger[0].Action)}}
+				p.Signature = []scenario.Check{LogCheck{Log: scenario.Log{Node: "cp-0", Service: "kubelet"}, Matches: regexp.MustCompile("refused")}}
+				p.Remedy = []scenario.Step{{Number: 3, Kind: "heal"}, {Number: 4, Kind: cmp.Or(last, p.Trigger[0].Kind), Action: p.Trigger[0].Action}}
 			}
 		}
 	}
 	checkVerdicts(t, observed, []verdictTest{
-		{"while the fault is being healed", evidence.Recovery, complainsAt(11, scenario.WaitSettled{}), Held, "every step"},
-		{"while the cluster recovers", evidence.Recovery, complainsAt(31, scenario.WaitSettled{}), Held, "every step"},
-		{"at rest", evidence.Recovery, complainsAt(45, scenario.WaitSettled{}), Violated, "the signature is still there"},
-		{"while the remedy observes", evidence.Recovery, complainsAt(35, scenario.Observe{}), Violated, "the signature is still there"},
-		{"before the trigger is taken again", evidence.Recovery, complainsAt(11, nil), Held, "every step"},
-		{"when it is", evidence.Recovery, complainsAt(31, nil), Violated, "the signature is still there"},
+		{"while the fault is being healed", evidence.Recovery, complainsAt(11, "waitSettled"), Held, "every step"},
+		{"while the cluster recovers", evidence.Recovery, complainsAt(31, "waitSettled"), Held, "every step"},
+		{"at rest", evidence.Recovery, complainsAt(45, "waitSettled"), Violated, "the signature is still there"},
+		{"while the remedy observes", evidence.Recovery, complainsAt(35, "observe"), Violated, "the signature is still there"},
+		{"before the trigger is taken again", evidence.Recovery, complainsAt(11, ""), Held, "every step"},
+		{"when it is", evidence.Recovery, complainsAt(31, ""), Violated, "the signature is still there"},
 	})
 }
 
@@ -206,7 +206,7 @@ func TestALineThatMayHaveBeenDroppedIsNotAbsent(t *testing.T) {
 			note, _ := json.Marshal([]evidence.Dropped{{Container: "etcd", Until: at(second)}})
 			f.collected = map[string]string{"nodes/cp-0/pods/etcd/etcd/0.log": "", "nodes/cp-0/pods/" + evidence.DroppedFile: string(note)}
 			f.replan = func(p *scenario.Plan) {
-				p.Signature = []scenario.Check{scenario.LogCheck{Log: scenario.Log{Node: "cp-0", Container: "etcd"}, Matches: regexp.MustCompile("refused")}}
+				p.Signature = []scenario.Check{LogCheck{Log: scenario.Log{Node: "cp-0", Container: "etcd"}, Matches: regexp.MustCompile("refused")}}
 			}
 		}
 	}
@@ -231,7 +231,7 @@ func TestAControlPlaneThatJoinsAfterAnUpgradeRunsTheReleasesEtcd(t *testing.T) {
 func TestARecoveryIsWatchedForAsLongAsTheSignatureTook(t *testing.T) {
 	f := observed()
 	plan := f.plan(t)
-	plan.Signature, plan.Remedy = []scenario.Check{scenario.ExitCheck{Node: "cp-0", Container: "etcd"}}, []scenario.Step{{Action: scenario.Heal{}}}
+	plan.Signature, plan.Remedy = []scenario.Check{ExitCheck{Node: "cp-0", Container: "etcd"}}, []scenario.Step{{Kind: "heal"}}
 	if got := WatchAfterRemedy(plan, f.record); got != 43*time.Second {
 		t.Errorf("got %s after a trigger of 40s", got)
 	}

@@ -65,7 +65,7 @@ func signatureWindow(s saved) (window, bool) {
 		if i := slices.IndexFunc(s.record.Steps, func(step evidence.Step) bool { return step.Number == first.Number }); i >= 0 {
 			from = s.record.Steps[i].Start
 		}
-		if _, onlyWatches := first.Action.(scenario.Observe); onlyWatches {
+		if first.Kind == "observe" {
 			from = from.Add(settling)
 		}
 	}

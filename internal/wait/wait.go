@@ -56,3 +56,12 @@ func Woken(ctx context.Context, what string, interval time.Duration, wake <-chan
 		}
 	}
 }
+
+// Pass lets time pass, so that observers can show what stays true. It is no way to wait for a condition.
+func Pass(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,124 @@
+package steps
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+func init() {
+	register(kind{Name: "command", Fields: "node run [confirm] [undo] [capture]", Deadline: 2 * time.Minute,
+		Doc: "Runs [a script](scenarios.md#commands) on the node. With `confirm` it is a fault.",
+	}, func(a scenario.Args) Command {
+		undo := a.Optional("undo")
+		action := Command{a.Node(), a.Required("run").Script(), a.Optional("confirm").Script(), undo.Script(), a.Optional("capture").Variable()}
+		if undo.Given() && action.Confirm == "" && !a.Optional("confirm").Flawed() {
+			undo.Failf("undo needs confirm, a command that succeeds for as long as the fault is there")
+		}
+		a.Step().Fault, a.Step().Repeatable = action.Confirm != "", action.Confirm == ""
+		return action
+	})
+}
+
+// Command runs bash on a node. With a Confirm it is a fault, which is there for as long as Confirm succeeds.
+type Command struct {
+	Node, Run, Confirm, Undo string
+	// Capture names the variable in which later commands find what this one printed.
+	Capture string
+}
+
+func (a Command) String() string {
+	text := fmt.Sprintf("run %s on %s", scenario.Quote(strings.TrimSpace(a.Run)), a.Node)
+	return text + scenario.Either(a.Capture == "", "", ", and keep what it prints as $"+a.Capture)
+}
+
+func (a Command) run(ctx context.Context, e env) (string, error) {
+	return "", e.Bash(ctx, e.Node(a.Node), a.Run, a.Capture, e.log)
+}
+
+func (a Command) fault(e env) Fault { return scripted{e.Cluster, a} }
+
+const (
+	maxSeen = 1000
+	// From this code on, it is timeout or the shell that speaks: of a deadline, a missing program or a signal.
+	firstShellCode = 124
+)
+
+// scripted is a fault that the scenario spells out itself.
+type scripted struct {
+	cluster *access.Cluster
+	Command
+}
+
+func (s scripted) bash(ctx context.Context, script, capture string, log io.Writer) error {
+	return s.cluster.Bash(ctx, s.cluster.Node(s.Node), script, capture, log)
+}
+
+// Inject first makes sure that the probe can fail, since one that cannot would confirm anything.
+func (s scripted) Inject(ctx context.Context, log io.Writer) error {
+	// Unset, its own variable would make any probe fail that reads it.
+	if s.Capture != "" {
+		s.cluster.Capture(s.Capture, "")
+	}
+	if _, err := s.ConfirmHealed(ctx); err != nil {
+		return fmt.Errorf("before run: %w", err)
+	}
+	return s.bash(ctx, s.Run, s.Capture, log)
+}
+
+func (s scripted) Confirm(ctx context.Context) (string, error) {
+	var out bytes.Buffer
+	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --lines=3 | tail --bytes="+strconv.Itoa(maxSeen+1), "", &out)
+	// Cut short, a secret would no longer be recognised.
+	if out.Len() > maxSeen {
+		out.Reset()
+	}
+	return strings.TrimSuffix("confirm succeeds: "+strings.TrimSpace(out.String()), ": "), err
+}
+
+func (s scripted) Heal(ctx context.Context, log io.Writer) error {
+	if s.Undo == "" {
+		return nil
+	}
+	return s.bash(ctx, s.Undo, "", log)
+}
+
+func (s scripted) ConfirmHealed(ctx context.Context) (string, error) {
+	_, err := s.Confirm(ctx)
+	if exit, failed := errors.AsType[access.Exit](err); failed && exit.Code < firstShellCode {
+		return fmt.Sprintf("confirm exits with %d", exit.Code), nil
+	} else if err != nil {
+		return "", err
+	}
+	return "", errors.New("confirm succeeds, and should do so only while the fault is there")
+}
+
+func (a Command) shell(q *quoter) Commands {
+	return Commands{q.bash(a.Node, a.Run, a.Capture), q.bash(a.Node, a.Undo, "")}
+}
+
+// bash gives a scenario's own script a shell of its own, as it had in the run.
+func (q *quoter) bash(node, script, capture string) []Block {
+	if script = strings.TrimSpace(script); script == "" {
+		return nil
+	}
+	text := "(\nset -euo pipefail\n" + script + "\n) </dev/null"
+	// The text of a bug report cannot hold control characters either.
+	if q.In(script) || !utf8.ValidString(script) || strings.ContainsFunc(script, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		text = q.on(node, `bash -euo pipefail -c %s </dev/null`, script)[0].Text
+	}
+	if capture != "" {
+		text = fmt.Sprintf("# Export this variable in the shells of the other nodes too.\n%s=$( %s); export %[1]s", capture, text)
+	}
+	return []Block{{node, text}}
+}

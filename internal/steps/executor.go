@@ -1,0 +1,104 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// Executor takes steps on one cluster, and remembers what they have done to it. It is safe for concurrent use.
+type Executor struct {
+	*access.Cluster
+	Plan scenario.Plan
+	// TargetAt is what runs after an upgrade, given the image that etcd had before. Images are a release's own.
+	TargetAt func(to release.Version, etcdBefore string) evidence.Target
+	Images   func(release.Version) map[string]string
+	// Start is what runs before any upgrade.
+	Start evidence.Target
+
+	// behind maps each spare that was down during an upgrade to the release of that.
+	behind   sync.Map
+	mu       sync.Mutex
+	target   *evidence.Target
+	injected []Injected
+}
+
+// Injected is a fault, and the step that has injected it.
+type Injected struct {
+	Fault
+	Step scenario.Step
+}
+
+// env is what one step has to work with.
+type env struct {
+	*Executor
+	step scenario.Step
+	// since is when the step before began, so that a wait does not miss a line which that one set off.
+	since time.Time
+	// log takes what the step's programs print, and nothing else.
+	log io.Writer
+}
+
+// Take takes a step that has no role left in it, and says what confirmed it, if anything did.
+func (x *Executor) Take(ctx context.Context, step scenario.Step, since time.Time, log io.Writer) (seen string, err error) {
+	e := env{x, step, since, log}
+	if !step.Fault {
+		return step.Action.(operation).run(ctx, e)
+	}
+	fault := step.Action.(faulty).fault(e)
+	err = fault.Inject(ctx, log)
+	x.mu.Lock()
+	x.injected = append(x.injected, Injected{fault, step})
+	x.mu.Unlock()
+	if err == nil {
+		seen, err = await(ctx, fault.Confirm)
+	}
+	if apply, is := step.Action.(Apply); is && err == nil {
+		err = apply.await(ctx, e)
+	}
+	return seen, err
+}
+
+// Unhealed returns the faults that no step has healed, in order.
+func (x *Executor) Unhealed() []Injected {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.Clone(x.injected)
+}
+
+// Target is what should be running, after the steps that have succeeded.
+func (x *Executor) Target() evidence.Target {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return *cmp.Or(x.target, &x.Start)
+}
+
+func (x *Executor) aim(target evidence.Target) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.target = &target
+}
+
+// joiner is for the steps that the parser admits only on such a cluster.
+func (x *Executor) joiner() clusters.Joiner { return x.Cluster.Cluster.(clusters.Joiner) }
+
+const pollInterval = 500 * time.Millisecond
+
+// await repeats Confirm or ConfirmHealed until it succeeds or ctx ends.
+func await(ctx context.Context, probe func(context.Context) (string, error)) (seen string, err error) {
+	err = wait.Until(ctx, "the fault's probe", pollInterval, func(ctx context.Context) (err error) {
+		seen, err = probe(ctx)
+		return err
+	})
+	return seen, err
+}

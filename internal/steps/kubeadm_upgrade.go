@@ -1,0 +1,199 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/observe"
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+func init() {
+	registerOperation(kind{Name: "kubeadmUpgrade", Fields: "[to=cluster.upgradeTo]",
+		Doc: "Upgrades the nodes one after another. The deadline is 15m for each control plane and 5m for each worker.",
+	}, func(a scenario.Args) KubeadmUpgrade {
+		a.Target()
+		a.NeedsKubeadm("rollout")
+		return KubeadmUpgrade{}
+	})
+}
+
+// KubeadmUpgrade upgrades the nodes one after another.
+type KubeadmUpgrade struct{ To release.Version }
+
+func (a KubeadmUpgrade) String() string { return fmt.Sprintf("upgrade to %s with kubeadm", a.To) }
+
+// Target implements scenario.Upgrade.
+func (a KubeadmUpgrade) Target() release.Version { return a.To }
+
+// WithTarget implements scenario.Upgrade.
+func (KubeadmUpgrade) WithTarget(to release.Version) scenario.Action { return KubeadmUpgrade{to} }
+
+// run takes the control planes and then the workers, and gives the spares the release that they will join at.
+func (a KubeadmUpgrade) run(ctx context.Context, e env) (string, error) {
+	nodes, etcd := append(clusters.With(e, clusters.ControlPlane), clusters.With(e, clusters.Worker)...), etcdImage(ctx, e)
+	if e.Plan.Cluster.Versions["etcd"] != "" {
+		if err := clusters.Run(ctx, nodes[0], e.log, unpinEtcd); err != nil {
+			return "", err
+		}
+	}
+	for i, node := range nodes {
+		if err := a.kubeadm(ctx, e, node, i == 0); err != nil {
+			return "", err
+		}
+		if err := a.kubelet(ctx, e, node, len(nodes) == 1); err != nil {
+			return "", err
+		}
+	}
+	for _, node := range clusters.With(e, clusters.Spare) {
+		if node.Power() != clusters.Running {
+			e.behind.Store(node.Name(), a.To)
+		} else if err := upgradeSpare(ctx, node, a.To, e.log); err != nil {
+			return "", err
+		}
+	}
+	e.aim(e.TargetAt(a.To, etcd))
+	return "", nil
+}
+
+func upgradeSpare(ctx context.Context, node clusters.Node, to release.Version, log io.Writer) error {
+	return clusters.Run(ctx, node, log, dropStartPatches, clusters.Install(to, release.NodePrograms()...))
+}
+
+// unpinEtcd is for a cluster whose configuration keeps etcd at a version of its own.
+var unpinEtcd = append([]string{"bash", "-euo", "pipefail", "-c", `"$@" get configmap kubeadm-config --output=yaml | sed '/ imageTag: /d' | "$@" replace --filename=-`, "bash"},
+	clusters.Kubectl("--namespace=kube-system")...)
+
+var dropStartPatches = []string{"find", clusters.Patches, "-name", "*" + clusters.StartSuffix + "+*", "-delete"}
+
+const upgradeConfig = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: UpgradeConfiguration
+timeouts: %s
+apply: {patches: {directory: %[2]s}}
+node: {patches: {directory: %[2]s}}
+`
+
+func (a KubeadmUpgrade) kubeadm(ctx context.Context, e env, node clusters.Node, first bool) error {
+	args := []string{"kubeadm", "upgrade", "node"}
+	if first {
+		args = []string{"kubeadm", "upgrade", "apply", a.To.String(), "--yes"}
+	}
+	// That check reads the kernel's configuration from /boot and its modules, which a node cannot see.
+	args = append(args, "--ignore-preflight-errors=SystemVerification")
+	// kubeadm refuses --patches beside --config.
+	settings := "--patches=" + clusters.Patches
+	if timeouts := e.Plan.Timeouts.ForKubeadm(); timeouts != "" {
+		path := clusters.Staged(a.To, "upgrade.yaml")
+		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, timeouts, clusters.Patches)); err != nil {
+			return err
+		}
+		settings = "--config=" + path
+	}
+	return clusters.Run(ctx, node, e.log, dropStartPatches, clusters.Install(a.To, "kubeadm"), append(args, settings))
+}
+
+const (
+	// kubeletQuiet is needed because a new kubelet may report as ready a moment before it replaces every static pod.
+	kubeletQuiet = 6 * time.Second
+	// loneLimit is how long the new kubelet of a cluster's only node gets. One that never reports is left to the verdict.
+	loneLimit = time.Minute
+)
+
+// kubelet goes in kubeadm's documented order: drain, the new kubelet, uncordon. A cluster's only node is not drained,
+// since its pods have nowhere to go.
+func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, lone bool) error {
+	if !lone {
+		if _, err := (Drain{node.Name()}).run(ctx, e); err != nil {
+			return err
+		}
+	}
+	err := clusters.Run(ctx, node, e.log, clusters.Install(a.To, "kubelet", "kubectl"), []string{"systemctl", "daemon-reload"}, []string{"systemctl", "restart", "kubelet"})
+	if err != nil {
+		return err
+	}
+	if lone {
+		// The time that the kubelet takes to start must not pass for rest.
+		ctx, cancel := context.WithTimeout(ctx, loneLimit)
+		defer cancel()
+		_ = a.awaitKubelet(ctx, e, node)
+		return nil
+	}
+	if err := a.awaitKubelet(ctx, e, node); err != nil {
+		return err
+	}
+	resting, cancel := context.WithTimeout(ctx, observe.RestLimit)
+	defer cancel()
+	if _, err := observe.AwaitSettled(resting, e.Cluster, e.Plan.OwnKubelet(), kubeletQuiet); err != nil {
+		return err
+	}
+	_, err = Uncordon{node.Name()}.run(ctx, e)
+	return err
+}
+
+func (a KubeadmUpgrade) awaitKubelet(ctx context.Context, e env, node clusters.Node) error {
+	want := a.To.String()
+	if slices.Contains(e.Plan.Own(a.To), "kubelet") {
+		says, err := clusters.Output(ctx, node, "kubelet", "--version")
+		if err != nil {
+			return err
+		}
+		want = strings.TrimPrefix(strings.TrimSpace(string(says)), "Kubernetes ")
+	}
+	return observe.AwaitChange(ctx, e.Cluster, node.Name()+" to come back", observe.LookInterval, func(ctx context.Context) error {
+		if got := observe.Glance(ctx, e.Cluster).API.Value.Kubelets[node.Hostname()].Version; !strings.HasPrefix(got, want) {
+			return fmt.Errorf("its kubelet is %q", got)
+		}
+		return nil
+	})
+}
+
+// etcdImage reads etcd's image where kubeadm does. It is empty if a fault has left no manifest to read.
+func etcdImage(ctx context.Context, cluster clusters.Cluster) string {
+	for _, node := range clusters.With(cluster, clusters.ControlPlane) {
+		if node.Power() != clusters.Running {
+			continue
+		}
+		if image, err := clusters.Output(ctx, node, "sed", "-n", "s/^ *image: //p", manifestOf("etcd")); err == nil {
+			return strings.TrimSpace(string(image))
+		}
+	}
+	return ""
+}
+
+// PatchDir is where the shell form looks for kubeadm's patches.
+const PatchDir = "/etc/kubernetes/patches"
+
+func (a KubeadmUpgrade) shell(q *quoter) Commands {
+	return Commands{Do: q.upgrade(a.To.String())}
+}
+
+// upgrade stops at its first failure even when it is pasted, so that no new kubelet meets an old control plane.
+func (q *quoter) upgrade(to string) []Block {
+	begin := fmt.Sprintf("(\nset -e\ninstall \"${RELEASES:?}/%s/kubeadm\" /usr/bin/\n", to)
+	flags, config := " --ignore-preflight-errors=SystemVerification", ""
+	if len(q.Plan.Cluster.Patches) > 0 {
+		config = fmt.Sprintf("apply: {patches: {directory: %s}}\nnode: {patches: {directory: %[1]s}}\n", PatchDir)
+	}
+	if timeout := q.Plan.Timeouts.ForKubeadm(); timeout != "" {
+		begin += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: %s\n%sEOF\n", timeout, config)
+		flags += " --config ~/upgrade.yaml"
+	} else if config != "" {
+		flags += " --patches " + PatchDir
+	}
+	apply := "kubeadm upgrade apply " + to + " --yes" + flags
+	if q.Plan.Cluster.Versions["etcd"] != "" {
+		apply = "kubectl -n kube-system get configmap kubeadm-config -o yaml | sed '/ imageTag: /d' | kubectl replace -f -\n" + apply
+	}
+	kubelet := fmt.Sprintf("install \"$RELEASES/%s/\"{kubelet,kubectl} /usr/bin/\nsystemctl daemon-reload\nsystemctl restart kubelet\n", to)
+	if q.Plan.Cluster.ControlPlanes+q.Plan.Cluster.Workers == 1 {
+		return []Block{{FirstNode, begin + apply + "\n" + kubelet + ")"}}
+	}
+	rest := "\nkubectl drain \"$(hostname)\"" + drainFlags + "\n" + kubelet + "kubectl uncordon \"$(hostname)\"\n)"
+	return []Block{{FirstNode, begin + apply + rest}, {"each other node in turn, with cp-0's admin.conf", begin + "kubeadm upgrade node" + flags + rest}}
+}

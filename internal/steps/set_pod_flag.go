@@ -1,0 +1,100 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+func init() {
+	registerFault(kind{Name: "setPodFlag", Fields: "node pod flag value", Deadline: 4 * time.Minute,
+		Doc: "Puts `--flag=value` into a static pod's manifest.",
+	}, func(a scenario.Args) SetPodFlag {
+		return SetPodFlag{a.Node(), a.Required("pod").Label(), a.Required("flag").Flag(), a.Required("value").OneLine()}
+	})
+}
+
+// SetPodFlag puts --Flag=Value into a static pod's manifest. Flag has no dashes in front.
+type SetPodFlag struct{ Node, Pod, Flag, Value string }
+
+func (a SetPodFlag) String() string {
+	return fmt.Sprintf("give the static pod %s on %s the flag --%s=%s", a.Pod, a.Node, a.Flag, scenario.Quote(a.Value))
+}
+
+func (a SetPodFlag) fault(e env) Fault {
+	return &podFlag{pod: newPod(e.Cluster, a.Node, a.Pod), flag: flag{a.Flag, a.Value}}
+}
+
+type podFlag struct {
+	*pod
+	flag   flag
+	edit   *file
+	before []string
+}
+
+func (p *podFlag) Inject(ctx context.Context, log io.Writer) error {
+	manifest, err := access.ManifestOf(ctx, p.node, p.name)
+	if err != nil {
+		return err
+	}
+	p.edit = rewrite(p.node, manifest, func(old string) (string, error) {
+		var pod corev1.Pod
+		if yaml.Unmarshal([]byte(old), &pod) == nil && len(pod.Spec.Containers) > 0 {
+			p.before = p.flag.in(append(pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args...))
+		}
+		return withFlags(old, p.flag)
+	})
+	return p.edit.Inject(ctx, log)
+}
+
+func (p *podFlag) Confirm(ctx context.Context) (string, error) {
+	return p.has(ctx, []string{p.flag.String()})
+}
+
+func (p *podFlag) Heal(ctx context.Context, log io.Writer) error {
+	if p.edit == nil {
+		return nil
+	}
+	return p.edit.Heal(ctx, log)
+}
+
+func (p *podFlag) ConfirmHealed(ctx context.Context) (string, error) { return p.has(ctx, p.before) }
+
+// has asks about the newest container, running or not, since a flag may well make it exit at once.
+func (p *podFlag) has(ctx context.Context, want []string) (string, error) {
+	id, args, err := p.cluster.LastStarted(ctx, p.node, p.name)
+	if err != nil {
+		return "", err
+	}
+	return p.flag.check(fmt.Sprintf("container %.12s of %s", id, p.name), args, want)
+}
+
+func (a SetPodFlag) shell(q *quoter) Commands {
+	if q.addsManifest() {
+		return Commands{}
+	}
+	return q.file(a.Node, manifestOf(a.Pod), q.setFlag(a, manifestOf(a.Pod)))
+}
+
+// setFlag puts the flag last in the command, in place of any earlier value. It stops at a manifest that is not laid
+// out as kubeadm's are.
+func (q *quoter) setFlag(a SetPodFlag, manifest string) []Block {
+	// The kubelet takes $$ for $, and JSON's strings are YAML's too.
+	word, err := json.Marshal("--" + a.Flag + "=" + strings.ReplaceAll(a.Value, "$", "$$"))
+	if err != nil || q.In(a.Value) {
+		return nil
+	}
+	const change = `!/^  [- ] args:/m && /^  [- ] command:\n((?:    [- ] .*\n)+)/m or die "set the flag by hand\n"; ($at, $n, $words) = ($-[1], length $1, $1); ` +
+		`$words =~ s/^    - ["\x27]?--\Q$ENV{FLAG}\E=.*\n(?:      .*\n)*//mg; substr($_, $at, $n) = "$words    - $ENV{WORD}\n"`
+	return q.on(a.Node, `FLAG=%s WORD=%s `+inPlace(change)+` %s`, a.Flag, string(word), manifest)
+}

@@ -1,0 +1,108 @@
+package steps
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/shell"
+)
+
+// Shell gives a plan's steps as bash that needs nothing of relapse, for a bug report.
+type Shell struct {
+	Plan scenario.Plan
+	Masks
+	// Roles has, for each step's number, the nodes that had its roles in the run.
+	Roles map[int]map[string]string
+}
+
+// Commands is how to take a step, and how to heal it. It is empty where the shell has no short way.
+type Commands struct{ Do, Undo []Block }
+
+// Block is shell for one place: a node, or the words for some other.
+type Block struct{ Place, Text string }
+
+// The places that are no node of a step's own.
+const (
+	FirstNode    = "cp-0"
+	OnHost       = "the host of the nodes' containers"
+	onManagement = "the management cluster"
+)
+
+// Of has no commands for a step without a shell method, nor for one that would run with a mask for a secret.
+func (s Shell) Of(step scenario.Step) Commands {
+	action, err := scenario.Bind(step.Action, func(role string) (string, error) {
+		if node := s.Roles[step.Number][role]; slices.Contains(s.Plan.Cluster.NodeNames(), node) {
+			return node, nil
+		}
+		return "", fmt.Errorf("no node is known to have been the %s", role)
+	})
+	form, has := action.(interface{ shell(*quoter) Commands })
+	if err != nil || !has {
+		return Commands{}
+	}
+	found := form.shell(&quoter{Shell: s, step: step, words: map[string]string{}})
+	if slices.ContainsFunc(found.Do, func(b Block) bool { return strings.Contains(b.Text, unsayable) || s.pattern().MatchString(b.Text) }) {
+		found.Do = nil
+	}
+	return found
+}
+
+// quoter makes the shell words of one step. Each masked value becomes a variable that the reader has to set.
+type quoter struct {
+	Shell
+	step  scenario.Step
+	asked int
+	// words keeps a word that is used twice from asking twice.
+	words map[string]string
+}
+
+// on formats a block. Each argument becomes one word, whatever it holds.
+func (q *quoter) on(place, format string, words ...string) []Block {
+	args := make([]any, len(words))
+	for i, word := range words {
+		args[i] = q.splice(word, `"${%s:?}"`)
+	}
+	return []Block{{place, fmt.Sprintf(format, args...)}}
+}
+
+func (q *quoter) variable() string {
+	q.asked++
+	return fmt.Sprintf("SECRET_%d_%d", q.step.Number, q.asked)
+}
+
+// splice quotes a text, with the given format of a variable's name in place of each mask.
+func (q *quoter) splice(text, format string) string {
+	if word, known := q.words[text]; known {
+		return word
+	}
+	parts := q.pattern().Split(text, -1)
+	word := ""
+	for i, part := range parts {
+		if i > 0 {
+			word += fmt.Sprintf(format, q.variable())
+		}
+		if part != "" || len(parts) == 1 {
+			word += shell.Word(part)
+		}
+	}
+	// No word can hold a NUL, and no variable can stand for keys that are gone.
+	if strings.Contains(text, "\x00") || q.emptied(text) {
+		word = unsayable
+	}
+	q.words[text] = word
+	return word
+}
+
+// unsayable marks a block that the shell would get wrong, so that its step is given in words.
+const unsayable = "\x00"
+
+// nameOf is the variable for the name that Kubernetes has for a node, as in $CP_1. Nodes' names need no quoting.
+func nameOf(node string) string {
+	return `"${` + shell.Variable(node) + `:?}"`
+}
+
+func wholeSeconds(d time.Duration) string { return fmt.Sprint(int(math.Ceil(d.Seconds()))) }

@@ -1,0 +1,27 @@
+package steps
+
+import (
+	"context"
+	"time"
+
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+func init() {
+	registerOperation(kind{Name: "uncordon", Fields: "node", Deadline: time.Minute,
+		Doc: "Lets the node take pods again.",
+	}, func(a scenario.Args) Uncordon { return Uncordon{a.Node()} })
+}
+
+// Uncordon lets a node take pods again.
+type Uncordon struct{ Node string }
+
+func (a Uncordon) String() string { return "uncordon " + a.Node }
+
+func (a Uncordon) run(ctx context.Context, e env) (string, error) {
+	return "", insist(ctx, e, e.log, 20*time.Second, "uncordon", e.Node(a.Node).Hostname())
+}
+
+func (a Uncordon) shell(q *quoter) Commands {
+	return Commands{Do: q.on(FirstNode, `kubectl uncordon `+nameOf(a.Node))}
+}

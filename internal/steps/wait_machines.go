@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+func init() {
+	registerOperation(kind{Name: "waitMachines", Fields: "[patience=5m]", Deadline: time.Hour,
+		Doc: "`capd` only. Waits until KCP has its replicas, all current and ready. It fails once no Machine has come, gone or entered another phase for `patience`, which is at least 10s.",
+	}, func(a scenario.Args) WaitMachines { return WaitMachines{patience(a)} })
+}
+
+// WaitMachines waits until KCP has its replicas, all current and ready. It fails once no Machine has come, gone or
+// entered another phase for Patience.
+type WaitMachines struct{ Patience time.Duration }
+
+func (a WaitMachines) String() string {
+	return fmt.Sprintf("wait for the Machines unless they stand still for %s", scenario.Short(a.Patience))
+}
+
+func andWait(patience time.Duration) string {
+	if patience == 0 {
+		return ""
+	}
+	return ", and " + WaitMachines{patience}.String()
+}
+
+// patience is zero for a step that does not wait.
+func patience(a scenario.Args) time.Duration {
+	a.NeedsMachines()
+	field := a.Optional("patience")
+	if wait := a.Optional("wait"); wait.Given() && !wait.Boolean() {
+		if field.Given() && !wait.Flawed() {
+			field.Failf("patience has no meaning with wait: false; give it to a later waitMachines")
+		}
+		return 0
+	}
+	return field.DurationAtLeast(5*time.Minute, 10*time.Second)
+}
+
+// run waits for nothing without patience.
+func (a WaitMachines) run(ctx context.Context, e env) (string, error) {
+	if a.Patience == 0 {
+		return "", nil
+	}
+	return awaitMachines(ctx, e.Managed, a.Patience)
+}
+
+// awaitMachines waits until KCP has its replicas, all current and ready, and says what they are. It gives up once no
+// Machine has come, gone or entered another phase for patience.
+func awaitMachines(ctx context.Context, cluster clusters.Managed, patience time.Duration) (last string, err error) {
+	var stalled error
+	moved := time.Now()
+	err = wait.Until(ctx, "the Machines", 2*time.Second, func(ctx context.Context) error {
+		seen, err := cluster.ControlPlane(ctx)
+		if err != nil {
+			return err
+		}
+		if now := seen.String(); now != last {
+			last, moved = now, time.Now()
+		}
+		if err = seen.Converged(); err != nil && time.Since(moved) >= patience {
+			stalled = fmt.Errorf("the Machines have stood still for %s: %w", patience, err)
+			return nil
+		}
+		return err
+	})
+	if stalled != nil {
+		return "", stalled
+	}
+	return last, err
+}
+
+func (a WaitMachines) shell(q *quoter) Commands {
+	return Commands{Do: q.on(onManagement, `kubectl get machines --watch`)}
+}

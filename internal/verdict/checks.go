@@ -1,0 +1,99 @@
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// check is a part of a signature or of a fix. Each has a file check_NAME.go, which registers it.
+type check interface {
+	scenario.Check
+	// judge is for a check that has no role left in it. It gives the Status, the Detail and the Evidence.
+	judge(s saved, trigger window) Check
+}
+
+func register[T check](kind scenario.Kind, parse func(scenario.Args) T) {
+	scenario.RegisterCheck(kind, func(a scenario.Args) scenario.Check { return parse(a) })
+}
+
+// traits are what a check may say of itself, with a method of that name.
+type traits struct {
+	// once is for a check about a step or about the state before the fault, and not about a span of time.
+	once bool
+	// needsRest is for one that can be judged only once the cluster has come to rest.
+	needsRest bool
+	// needsLogs is for one that reads what is collected from the cluster at the end of an arm.
+	needsLogs bool
+}
+
+func traitsOf(check scenario.Check) traits {
+	if has, ok := check.(interface{ traits() traits }); ok {
+		return has.traits()
+	}
+	return traits{}
+}
+
+// NeedsRest reports whether a plan's signature can be judged only once the cluster has come to rest.
+func NeedsRest(plan scenario.Plan) bool {
+	return slices.ContainsFunc(plan.Signature, func(check scenario.Check) bool { return traitsOf(check).needsRest })
+}
+
+// NeedsLogs reports whether a check reads what is collected from the cluster at the end of an arm.
+func NeedsLogs(check scenario.Check) bool { return traitsOf(check).needsLogs }
+
+// recurs reports whether a signature can still be there after the remedy.
+func recurs(plan scenario.Plan) bool {
+	return !slices.ContainsFunc(plan.Signature, func(check scenario.Check) bool { return traitsOf(check).once })
+}
+
+func signatureChecks(s saved) []Check { return patternChecks("signature", s.plan.Signature, 0, s) }
+
+// patternChecks judges those of the plan's checks that begin at the index first.
+func patternChecks(kind string, parts []scenario.Check, first int, s saved) (checks []Check) {
+	for i, part := range parts {
+		s.check = s.plan.AsRan(first + i)
+		check := signatureCheck(part, s)
+		check.Kind, check.Name = kind, part.String()
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+func signatureCheck(part scenario.Check, s saved) Check {
+	trigger, ran := signatureWindow(s)
+	var picked string
+	part, err := scenario.Bind(part, func(role string) (string, error) {
+		node, err := lastWith(role, trigger, s)
+		picked = fmt.Sprintf("the %s was %s: ", role, node)
+		return node, err
+	})
+	if err != nil {
+		check := Check{Status: Absent, Detail: err.Error(), Evidence: s.pointer(evidence.TimelineFile)}
+		if ran && errors.Is(err, ErrUnseen) {
+			check.Status = NotChecked
+		}
+		return check
+	}
+	if !ran && !traitsOf(part).once {
+		return Check{Status: Absent, Detail: picked + "the trigger did not run", Evidence: s.pointer(evidence.RecordFile)}
+	}
+	judged := part.(check).judge(s, trigger)
+	judged.Detail = picked + judged.Detail
+	return judged
+}
+
+func (s saved) hostname(name string) string {
+	for _, state := range []*evidence.State{s.before, s.after} {
+		if state == nil {
+			continue
+		}
+		if i := slices.IndexFunc(state.Nodes, func(n evidence.Node) bool { return n.Name == name }); i >= 0 {
+			return state.Nodes[i].Hostname
+		}
+	}
+	return ""
+}
