@@ -7,8 +7,9 @@ import (
 	"github.com/relapse/relapse/clusters"
 )
 
+// stopContainers lifts the 2 seconds that crictl gives a call, which a busy host overruns.
 func stopContainers(pattern string) []string {
-	return []string{"bash", "-eo", "pipefail", "-c", `crictl ps --quiet --name="$0" | xargs --no-run-if-empty crictl stop --timeout=0`, pattern}
+	return []string{"bash", "-eo", "pipefail", "-c", `crictl --timeout=2m ps --quiet --name="$0" | xargs --no-run-if-empty crictl --timeout=2m stop --timeout=0`, pattern}
 }
 
 // quiesce stops a cluster for good. A restored controller would wait out the lease of its earlier self, and the Events

@@ -21,8 +21,8 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 	dir := "nodes/" + node.Name() + "/"
 	c.save(dir+"serial.log", node.Console)
 	c.save(dir+"inspect.json", node.Inspect)
-	c.exec(node, dir+"images.log", "crictl", "images")
-	c.exec(node, dir+"containers.log", "crictl", "ps", "--all")
+	c.exec(node, dir+"images.log", "crictl", "--timeout=20s", "images")
+	c.exec(node, dir+"containers.log", "crictl", "--timeout=20s", "ps", "--all")
 	c.exec(node, dir+"kubernetes-version.txt", "kubelet", "--version")
 
 	// The engine is asked, because a node may have died unbidden.
