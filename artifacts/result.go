@@ -41,8 +41,8 @@ type Result struct {
 	Complete bool `json:"complete"`
 	// Try names a result that has one arm, for a search. It expects nothing, so AsExpected means nothing either.
 	Try string `json:"try,omitempty" redact:"name"`
-	// Held is the arm whose cluster was kept at its failure, which leaves the later arms out.
-	Held    string    `json:"held,omitempty" redact:"name"`
+	// KeptAt is the arm whose cluster was kept at its failure, which leaves the later arms out.
+	KeptAt  string    `json:"held,omitempty" redact:"name"`
 	Start   time.Time `json:"start"`
 	Seconds float64   `json:"seconds"`
 	// Kubernetes is the version that clusters start at, then each that they upgrade to.
@@ -71,9 +71,9 @@ type Arm struct {
 	Seal string `json:"seal,omitempty" redact:"name"`
 }
 
-// Expects reports whether an arm ended as the plan says that it should. A remedy that the user held back is no lack.
+// Expects reports whether an arm ended as the plan says that it should. A remedy that the user put off is no lack.
 func (r Result) Expects(plan scenario.Plan, arm verdict.Arm) bool {
-	return verdict.AsExpected(plan, arm) || r.Held != "" && arm.Name == evidence.Recovery
+	return verdict.AsExpected(plan, arm) || r.KeptAt != "" && arm.Name == evidence.Recovery
 }
 
 // Inconclusive reports whether the host kept an arm from reaching a verdict, while no other arm went wrong.
@@ -90,7 +90,7 @@ func (r Result) Outcome() string {
 	switch {
 	case r.Try != "":
 		outcome = fmt.Sprintf("one try of a search (%s), whose %s arm ended as %s", r.Try, r.Lead().Name, r.Lead().Verdict)
-	case r.AsExpected && r.Held != "":
+	case r.AsExpected && r.KeptAt != "":
 		outcome = "as expected so far, and held before the remedy"
 	case r.AsExpected:
 		outcome = "as expected"

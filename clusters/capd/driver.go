@@ -21,15 +21,14 @@ type Driver interface {
 	List(ctx context.Context, of Ref) ([]byte, error)
 	// MergePatch does nothing to an object that is gone.
 	MergePatch(ctx context.Context, object Ref, patch string) error
-	Close() error
 }
 
 // Ref names an object, or without a Name all of its kind.
 type Ref struct{ APIVersion, Kind, Namespace, Name string }
 
-// NewDriver is set by package driver. Cluster API's test framework adds flags to the program that links it, so a
-// program has to ask for that. scratch is an empty directory, which the Driver removes when it is closed.
-var NewDriver func(transport http.RoundTripper, scratch string) (Driver, error)
+// NewDriver is set by package driver. controller-runtime adds a flag to the program that links it, so a program has
+// to ask for that.
+var NewDriver func(transport http.RoundTripper) (Driver, error)
 
 // CheckDriver says what a program lacks for CAPD.
 func CheckDriver() error {

@@ -66,10 +66,10 @@ func (m *Management) Create(ctx context.Context, store *cache.Cache, log io.Writ
 	if err := m.kind.Create(ctx, store, log); err != nil {
 		return err
 	}
-	if err := m.define(ctx, store, install, log); err != nil {
+	if err := m.define(ctx, install, log); err != nil {
 		return err
 	}
-	return m.startManagers(ctx, store, install, log)
+	return m.startManagers(ctx, install, log)
 }
 
 // Restore does the same from a snapshot, as a kind cluster's does. That has all but the managers, which so never
@@ -80,31 +80,31 @@ func (m *Management) Restore(ctx context.Context, store *cache.Cache, log io.Wri
 		return time.Time{}, err
 	}
 	taken, err := m.kind.Restore(ctx, kind.Restoring{
-		Cache: store, Log: log, Tell: tell, Finish: func(ctx context.Context) error { return m.define(ctx, store, install, log) },
+		Cache: store, Log: log, Tell: tell, Finish: func(ctx context.Context) error { return m.define(ctx, install, log) },
 	})
 	if err != nil {
 		return taken, err
 	}
-	return taken, m.startManagers(ctx, store, install, log)
+	return taken, m.startManagers(ctx, install, log)
 }
 
 // define gives the cluster all of an installation but the managers themselves.
-func (m *Management) define(ctx context.Context, store *cache.Cache, install *installation, log io.Writer) error {
+func (m *Management) define(ctx context.Context, install *installation, log io.Writer) error {
 	// Nothing here looks a name up.
 	if err := clusters.Run(ctx, m.Node(), log, clusters.Kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=0")); err != nil {
 		return err
 	}
-	driver, err := m.connect(ctx, store)
+	driver, err := m.connect(ctx)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(driver.Apply(ctx, install.objects), driver.Close()); err != nil {
+	if err := driver.Apply(ctx, install.objects); err != nil {
 		return fmt.Errorf("installing Cluster API %s: %w", m.ClusterAPI, err)
 	}
 	return nil
 }
 
-func (m *Management) connect(ctx context.Context, store *cache.Cache) (Driver, error) {
+func (m *Management) connect(ctx context.Context) (Driver, error) {
 	clients, err := access.Open(ctx, m.kind)
 	if err != nil {
 		return nil, err
@@ -113,20 +113,16 @@ func (m *Management) connect(ctx context.Context, store *cache.Cache) (Driver, e
 	if err := clients.Close(); err != nil {
 		return nil, err
 	}
-	scratch, err := store.Scratch()
-	if err != nil {
-		return nil, err
-	}
-	return NewDriver(transport, scratch)
+	return NewDriver(transport)
 }
 
-func (m *Management) startManagers(ctx context.Context, store *cache.Cache, install *installation, log io.Writer) (err error) {
+func (m *Management) startManagers(ctx context.Context, install *installation, log io.Writer) (err error) {
 	// The balancer has no route to pods.
 	pods, _ := m.kind.Network.Subnets()
 	if err := clusters.Run(ctx, m.Node(), log, []string{"iptables", "--wait", "-t", "nat", "-A", "POSTROUTING", "-s", pods, "!", "-d", pods, "-j", "MASQUERADE"}); err != nil {
 		return err
 	}
-	driver, err := m.connect(ctx, store)
+	driver, err := m.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -146,12 +142,9 @@ func (m *Management) startManagers(ctx context.Context, store *cache.Cache, inst
 }
 
 // Release leaves the cluster running. CAPD can no longer reach the engine.
-func (m *Management) Release() (err error) {
+func (m *Management) Release() error {
 	m.gate.stop()
-	if m.driver != nil {
-		err = m.driver.Close()
-	}
-	return errors.Join(err, m.kind.Release())
+	return m.kind.Release()
 }
 
 // Delete removes the node and the network. Its Cluster has to go first.

@@ -100,7 +100,7 @@ func runUntilHeld(cmd *cobra.Command, runner *framework.Runner, plan framework.P
 	for done := 0; done == 0 || done < repeat && cmd.Context().Err() == nil; done++ {
 		result, err := runner.Run(cmd.Context(), plan)
 		trouble = errors.Join(trouble, err)
-		if cmd.Print(result); result.Held != "" {
+		if cmd.Print(result); result.KeptAt != "" {
 			return trouble
 		}
 	}

@@ -66,8 +66,8 @@ func objects(ctx context.Context, cluster *access.Cluster) (evidence.API, error)
 		}
 	}
 
-	held, err := leases(ctx, cluster)
-	for _, lease := range held {
+	all, err := leases(ctx, cluster)
+	for _, lease := range all {
 		if lease.Namespace == "kube-system" {
 			seen.Leases[lease.Name], seen.Holders[lease.Name] = lease.Renewed, lease.Holder
 		}
@@ -101,15 +101,15 @@ func readBack(ctx context.Context, cluster *access.Cluster) (map[string]string, 
 }
 
 // leases leaves out the apiservers' own, which say that one exists and not that it leads.
-func leases(ctx context.Context, cluster *access.Cluster) (held []evidence.Lease, err error) {
+func leases(ctx context.Context, cluster *access.Cluster) (found []evidence.Lease, err error) {
 	all, err := list(ctx, cluster, access.Request{Path: "/apis/coordination.k8s.io/v1/leases?labelSelector=!apiserver.kubernetes.io/identity,!k8s.io/component"})
 	for _, lease := range all {
 		if meta := lease.Metadata; meta.Namespace == "kube-system" || meta.Namespace == "kube-node-lease" {
-			held = append(held, evidence.Lease{
+			found = append(found, evidence.Lease{
 				Namespace: meta.Namespace, Name: meta.Name, Holder: lease.Spec.HolderIdentity,
 				Renewed: lease.Spec.RenewTime, DurationSeconds: lease.Spec.LeaseDurationSeconds,
 			})
 		}
 	}
-	return held, err
+	return found, err
 }

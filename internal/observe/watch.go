@@ -147,10 +147,10 @@ func (w *watcher) etcd(ctx context.Context, node clusters.Node) evidence.Event {
 
 func (w *watcher) leases(ctx context.Context) evidence.Event {
 	event := evidence.Event{Source: evidence.FromLeases}
-	held, err := leases(ctx, w.cluster)
+	all, err := leases(ctx, w.cluster)
 	if err != nil {
 		return failed(event, err)
 	}
-	event.Leases, event.Message = held, fmt.Sprintf("%d leases", len(held))
+	event.Leases, event.Message = all, fmt.Sprintf("%d leases", len(all))
 	return event
 }

@@ -6,10 +6,10 @@ import (
 )
 
 // secretData masks the values of Secrets that are printed as YAML or JSON. kubectl prints an object's data before
-// its kind, so a block of data is held back until the kind is known.
+// its kind, so a block of data is kept back until the kind is known.
 type secretData struct {
-	// held is the block and what has followed it. Its key is indented by depth, and its first block lines are its own.
-	held         [][]byte
+	// pending is the block and what has followed it. Its key is indented by depth, and its first block lines are its own.
+	pending      [][]byte
 	depth, block int
 	size         int
 	// inSecret is true within an object whose kind has come first, with its fields at this depth.
@@ -47,7 +47,7 @@ func split(line []byte) (text []byte, depth int) {
 
 // pass takes a line, and returns those that can now be written.
 func (s *secretData) pass(line []byte) []byte {
-	if s.held == nil && !s.inSecret && !has("data", "Data", "Secret")(line) {
+	if s.pending == nil && !s.inSecret && !has("data", "Data", "Secret")(line) {
 		return line
 	}
 	if has("Secret")(line) && secretInLine.Match(line) {
@@ -62,13 +62,13 @@ func (s *secretData) pass(line []byte) []byte {
 	kind := kindKey.FindSubmatch(text)
 
 	var ready []byte
-	if s.held != nil {
+	if s.pending != nil {
 		switch {
 		case ends(s.depth):
 			ready = s.end()
 		case kind != nil && depth == s.depth:
 			ready = s.release(isSecret(kind[1]))
-		case s.block == len(s.held) && (blank || depth > s.depth):
+		case s.block == len(s.pending) && (blank || depth > s.depth):
 			s.block++
 			return s.hold(line)
 		case s.inSecret || !blank && depth == s.depth && !field.Match(text) && text[0] != '}':
@@ -82,7 +82,7 @@ func (s *secretData) pass(line []byte) []byte {
 		s.inSecret, s.secretDepth = isSecret(kind[1]), depth
 	}
 	if dataKey.Match(text) {
-		s.held, s.depth, s.block, s.size = [][]byte{bytes.Clone(line)}, depth, 1, 0
+		s.pending, s.depth, s.block, s.size = [][]byte{bytes.Clone(line)}, depth, 1, 0
 		return ready
 	}
 	return append(ready, line...)
@@ -92,25 +92,25 @@ func (s *secretData) pass(line []byte) []byte {
 func isSecret(kind []byte) bool { return string(kind) == "Secret" || string(kind) == "SecretList" }
 
 func (s *secretData) hold(line []byte) []byte {
-	s.held = append(s.held, bytes.Clone(line))
+	s.pending = append(s.pending, bytes.Clone(line))
 	if s.size += len(line); s.size > maxHeld {
 		return s.release(true)
 	}
 	return nil
 }
 
-// end returns what is still held, when its object has ended.
+// end returns what is still pending, when its object has ended.
 func (s *secretData) end() []byte { return s.release(s.inSecret) }
 
 func (s *secretData) release(secret bool) []byte {
-	held := s.held
-	if s.held = nil; !secret || held == nil {
-		return bytes.Join(held, nil)
+	pending := s.pending
+	if s.pending = nil; !secret || pending == nil {
+		return bytes.Join(pending, nil)
 	}
-	held[0] = maskInLine(held[0])
+	pending[0] = maskInLine(pending[0])
 	keyDepth := -1
 	for i := 1; i < s.block; i++ {
-		text, depth := split(held[i])
+		text, depth := split(pending[i])
 		value := bytes.TrimRight(text, ",\r\n")
 		if len(value) == 0 {
 			continue
@@ -122,9 +122,9 @@ func (s *secretData) release(secret bool) []byte {
 		if key := field.FindSubmatch(text); key != nil && depth == keyDepth {
 			masked = string(key[1]) + ` "` + Mask + `"`
 		}
-		held[i] = []byte(string(held[i][:len(held[i])-len(text)]) + masked + string(text[len(value):]))
+		pending[i] = []byte(string(pending[i][:len(pending[i])-len(text)]) + masked + string(text[len(value):]))
 	}
-	return bytes.Join(held, nil)
+	return bytes.Join(pending, nil)
 }
 
 // maskInLine empties each map of data that is written on one line.

@@ -62,7 +62,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	return len(p), w.err
 }
 
-// Flush writes what is held back, at the end of the stream.
+// Flush writes what is kept back, at the end of the stream.
 func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()

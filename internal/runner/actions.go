@@ -16,13 +16,14 @@ import (
 // act takes a step, and notes on ran what confirmed it.
 func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran *evidence.Step, log io.Writer) (err error) {
 	// A condition finds the node of a role anew at each look.
-	if _, waits := step.Action.(steps.WaitFor); !waits {
+	_, waits := step.Action.(steps.WaitFor)
+	if !waits {
 		if step.Action, err = a.bind(ctx, step.Action, ran); err != nil {
 			return err
 		}
 	}
 	seen, err := a.live.steps.Take(ctx, step, since, log)
-	if err == nil && seen != "" {
+	if err == nil && (waits || seen != "") {
 		ran.Confirmation = &evidence.Probe[string]{Value: seen}
 	}
 	a.mu.Lock()

@@ -39,7 +39,7 @@ type arm struct {
 	// stopWatching ends the observers. It does nothing while there are none.
 	stopWatching func()
 
-	// mu guards record and the cluster's faults while the fault runs beside the trigger.
+	// mu guards record while the fault runs beside the trigger.
 	mu     sync.Mutex
 	record evidence.Record
 	// missed lists what could not be collected at the one moment when it was there.

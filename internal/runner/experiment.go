@@ -50,8 +50,8 @@ func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	switch {
 	case ctx.Err() != nil:
 		e.skipRest(errInterrupted.Error())
-	case e.result.Held != "":
-		e.skipRest("the cluster of the " + e.result.Held + " arm is held")
+	case e.result.KeptAt != "":
+		e.skipRest("the cluster of the " + e.result.KeptAt + " arm is held")
 	case e.only != "":
 		e.skipRest("only the " + e.only + " arm was asked for")
 	}
@@ -149,7 +149,7 @@ func (e *experiment) arms(ctx context.Context) error {
 	leave := e.capacity().take(ctx, e.plan.Cluster)
 	e.admitted()
 	var err error
-	if ctx.Err() == nil && e.result.Held == "" {
+	if ctx.Err() == nil && e.result.KeptAt == "" {
 		err = e.faultAndRecovery(ctx)
 	}
 	leave()
@@ -164,7 +164,7 @@ func (e *experiment) faultAndRecovery(ctx context.Context) error {
 		e.report(verdict.Arm{Name: evidence.Recovery, Verdict: verdict.Skipped, Reason: reason})
 	}
 	switch {
-	case ctx.Err() != nil, e.only != "", e.result.Held != "":
+	case ctx.Err() != nil, e.only != "", e.result.KeptAt != "":
 	case judged.Verdict != verdict.Reproduced:
 		skip(fmt.Sprintf("the fault arm ended as %s, so the remedy has nothing to cure", judged.Verdict))
 	case len(e.plan.Remedy) == 0:
@@ -181,14 +181,14 @@ func (e *experiment) provoke(ctx context.Context, a *arm) verdict.Arm {
 	judged := a.provoke(ctx)
 	failed := judged.Verdict != verdict.Held && judged.Verdict != verdict.NotReproduced
 	if e.Hold && e.result.Try == "" && failed && ctx.Err() == nil && a.live.exists(ctx) {
-		e.result.Held = judged.Name
+		e.result.KeptAt = judged.Name
 	}
 	e.report(judged)
 	return judged
 }
 
 // keeping reports whether the cluster that has just been used is to stay. Those of a search would starve its later tries.
-func (e *experiment) keeping() bool { return e.Keep && e.result.Try == "" || e.result.Held != "" }
+func (e *experiment) keeping() bool { return e.Keep && e.result.Try == "" || e.result.KeptAt != "" }
 
 // prepare takes the errors of reading the secrets, and of the first attempt to save evidence.
 func (e *experiment) prepare(ctx context.Context, unread, unsaved error) (err error) {

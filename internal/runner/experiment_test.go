@@ -179,8 +179,8 @@ func TestWhichClustersStay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			provider := &fakeProvider{noNodes: test.noNodes}
 			result, err := runWith(t.Context(), t, &Runner{Keep: test.keep, Hold: test.hold}, provider)
-			if err != nil || result.Held != test.left || !provider.spec.MayBeKept {
-				t.Errorf("got %v, the cluster of %q, and the spec %+v", err, result.Held, provider.spec)
+			if err != nil || result.KeptAt != test.left || !provider.spec.MayBeKept {
+				t.Errorf("got %v, the cluster of %q, and the spec %+v", err, result.KeptAt, provider.spec)
 			}
 			wantCalls(t, provider, test.calls...)
 		})

@@ -39,7 +39,7 @@ func (r *Runner) capacity() *slots {
 	defer r.mu.Unlock()
 	if r.slots == nil {
 		parallel := r.Parallel
-		// What is held is the first cluster that fails, and no later one is made.
+		// What --hold keeps is the first cluster that fails, and no later one is made.
 		if r.Hold {
 			parallel = 1
 		}

@@ -56,7 +56,7 @@ func (d draft) laterMachines() (later int) {
 	for _, step := range d.steps() {
 		switch action := step.Action.(type) {
 		case Upgrade:
-			if to := cmp.Or(step.to, d.cluster.upgradeTo).Version; to != current {
+			if to := cmp.Or(step.to, d.cluster.upgradeTo).Version; to != current && step.Kind == "rollout" {
 				later, current = later+replicas, to
 			}
 		case Scaling:

@@ -13,7 +13,7 @@ import (
 
 func init() {
 	registerFault(kind{Name: "damageFile", Fields: "node path [offset=0] [length=4096] [truncate=false]", Deadline: 30 * time.Second,
-		Doc: "Inverts `length` bytes, at most `1Mi`. `truncate` cuts the file off at `offset` instead.",
+		Doc: "Inverts `length` bytes, at most `1Mi`. `truncate` cuts the file off at `offset` instead, and excludes `length`.",
 	}, func(a scenario.Args) DamageFile {
 		action := DamageFile{
 			Node:     a.Node(),

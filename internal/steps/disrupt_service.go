@@ -15,8 +15,8 @@ import (
 func init() {
 	for verb, doc := range map[Verb]string{
 		Stop:    "Stops a systemd service.",
-		Kill:    "Sends its main process SIGKILL.",
-		Pause:   "Sends its main process SIGSTOP.",
+		Kill:    "Sends a systemd service's main process SIGKILL.",
+		Pause:   "Sends a systemd service's main process SIGSTOP.",
 		Restart: "Restarts a systemd service.",
 	} {
 		registerFault(kind{Name: string(verb) + "Service", Fields: "node service", Deadline: 2 * time.Minute, Doc: doc}, func(a scenario.Args) DisruptService {

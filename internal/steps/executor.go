@@ -26,7 +26,7 @@ type Executor struct {
 	// Start is what runs before any upgrade.
 	Start evidence.Target
 
-	// behind maps each spare that was down during an upgrade to the release of that.
+	// behind has the name of each spare that was down during an upgrade.
 	behind   sync.Map
 	mu       sync.Mutex
 	target   *evidence.Target

@@ -43,12 +43,13 @@ func (a Join) String() string {
 }
 
 func (a Join) run(ctx context.Context, e env) (string, error) {
-	if missed, behind := e.behind.LoadAndDelete(a.Node); behind {
-		// An upgrade that it was up for may have come since.
-		if now := e.Target().Kubernetes; now == missed.(release.Version).String() {
-			if err := upgradeSpare(ctx, e.Node(a.Node), missed.(release.Version), e.log); err != nil {
-				return "", err
-			}
+	if _, behind := e.behind.LoadAndDelete(a.Node); behind {
+		now, err := release.Parse(e.Target().Kubernetes)
+		if err == nil {
+			err = upgradeSpare(ctx, e.Node(a.Node), now, e.log)
+		}
+		if err != nil {
+			return "", err
 		}
 	}
 	if a.Worker {

@@ -53,7 +53,7 @@ func (a KubeadmUpgrade) run(ctx context.Context, e env) (string, error) {
 	}
 	for _, node := range clusters.With(e, clusters.Spare) {
 		if node.Power() != clusters.Running {
-			e.behind.Store(node.Name(), a.To)
+			e.behind.Store(node.Name(), true)
 		} else if err := upgradeSpare(ctx, node, a.To, e.log); err != nil {
 			return "", err
 		}

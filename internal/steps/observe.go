@@ -11,7 +11,7 @@ import (
 
 func init() {
 	registerOperation(kind{Name: "observe", Fields: "for",
-		Doc: "Lets time pass, so that a check can say what stayed true. `for` is at most 24h, and the deadline is 30s more.",
+		Doc: "Lets time pass, so that a check can say what stayed true. `for` is at most 24h. The deadline is 30s more, and a `timeout` has to be longer than `for`.",
 	}, func(a scenario.Args) Observe {
 		field := a.Required("for")
 		period := field.DurationAtMost(24 * time.Hour)

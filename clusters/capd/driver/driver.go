@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
 	"slices"
 	"time"
 
@@ -32,20 +31,15 @@ func init() { capd.NewDriver = open }
 // ofProviders selects what Cluster API's providers have installed.
 var ofProviders = client.HasLabels{"cluster.x-k8s.io/provider"}
 
-type driver struct {
-	client  client.Client
-	scratch string
-}
+type driver struct{ client client.Client }
 
-func open(transport http.RoundTripper, scratch string) (capd.Driver, error) {
+func open(transport http.RoundTripper) (capd.Driver, error) {
 	scheme := runtime.NewScheme()
 	schemeErr := errors.Join(appsv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
 	config := &rest.Config{Host: "https://kubernetes", Transport: transport, UserAgent: "relapse", QPS: -1, WarningHandler: rest.NoWarnings{}}
 	c, err := client.New(config, client.Options{Scheme: scheme})
-	return &driver{c, scratch}, errors.Join(schemeErr, err)
+	return &driver{c}, errors.Join(schemeErr, err)
 }
-
-func (d *driver) Close() error { return os.RemoveAll(d.scratch) }
 
 func (d *driver) Apply(ctx context.Context, manifests []byte) error {
 	objects, err := yaml.ToUnstructured(manifests)

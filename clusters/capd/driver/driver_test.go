@@ -18,7 +18,7 @@ func (refusing) RoundTrip(*http.Request) (*http.Response, error) { return nil, e
 
 // No fail handler is registered here, so any assertion through the global Gomega would panic.
 func TestAnAPIThatIsDownGivesErrors(t *testing.T) {
-	d, err := open(refusing{}, t.TempDir())
+	d, err := open(refusing{})
 	if err != nil {
 		t.Fatal(err)
 	}
