@@ -49,7 +49,7 @@ func keepStyle(to, from *yaml.Node) {
 }
 
 // spellOut takes the braces from all that holds a null written as nothing, since within them the encoder would
-// Quote it. It reports whether the node holds one.
+// quote it. It reports whether the node holds one.
 func spellOut(node *yaml.Node) (holds bool) {
 	for _, inner := range node.Content {
 		if spellOut(inner) {
@@ -141,7 +141,10 @@ func set(mapping *yaml.Node, key string, value *yaml.Node) {
 	if i := indexOf(mapping, key); i >= 0 {
 		mapping.Content[i] = value
 	} else {
-		mapping.Content = append(mapping.Content, scalar(key), value)
+		// The parser takes a key without a line for one that was left out.
+		name := scalar(key)
+		name.Line = max(mapping.Line, 1)
+		mapping.Content = append(mapping.Content, name, value)
 	}
 }
 

@@ -141,3 +141,20 @@ func TestSettings(t *testing.T) {
 	capd := mustParse(t, sample(t, "capd")).Plans[0]
 	equal(t, must(capd.WithBinary(manager)).Binaries[0].Release, capd.Cluster.ClusterAPI)
 }
+
+func TestAPlanWithoutSecretsIsTheSameAsItIsSaved(t *testing.T) {
+	// The last has its cluster in its case alone, and its target in its step alone.
+	all := append(must(Catalogue(scenarios.Files)), mustParse(t, sample(t, "cases")),
+		mustParse(t, `{apiVersion: relapse/v1, kind: Scenario, name: a, summary: a, fidelity: stand-in, fault: [removeFile: {node: cp-0, path: /a}],
+trigger: [{id: up, kubeadmUpgrade: {to: v1.34.3}}], signature: [step: {id: up, fails: true}], cases: [{name: a, cluster: {kubernetes: v1.33.4}}]}`))
+	for _, s := range all {
+		for _, plan := range s.Plans {
+			saved, err := plan.AsSaved()
+			if err != nil {
+				t.Fatal(err)
+			}
+			equal(t, saved.Describe(), plan.Describe())
+			equal(t, saved.Expect, plan.Expect)
+		}
+	}
+}

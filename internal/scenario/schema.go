@@ -48,7 +48,7 @@ func fieldSchemas() map[string]Schema {
 	for schema, names := range map[*Schema]string{
 		&durationSchema:       "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest",
 		new(typed("boolean")): "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
-		new(typed("integer")): "repeat port replicas times members count code exitCode controlPlanes workers spares cpus",
+		new(typed("integer")): "repeat behind port replicas times members count code exitCode controlPlanes workers spares cpus",
 	} {
 		for _, name := range strings.Fields(names) {
 			schemas[name] = *schema
