@@ -91,7 +91,7 @@ func TestRefusesBadChecks(t *testing.T) {
 		{output, `"etcd\n"`, `15: output holds a line break, but is matched against one line at a time`},
 		{output, strings.Repeat("a", 1001), `15: output is longer than the limit of 1000 bytes`},
 		{", unchanged: true", "", `16: runningImage needs the field "unchanged"`},
-		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: apiServer, crashLoop, deleting, etcd, event, exit, field, file, goroutine, lease, log, machines, runningImage, step)`},
+		{"runningImage", "runningImages", `16: unknown check "runningImages"; did you mean "runningImage"? (valid: ` + List(checkKinds.names()) + ")"},
 	})
 }
 
