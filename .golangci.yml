@@ -63,6 +63,8 @@ linters:
   exclusions:
     rules:
       - {linters: [forbidigo], text: never reads a clock, path-except: 'internal/(verdict|evidence|logs|manifests)/'}
+      # The interface of an operation sets that signature.
+      - {linters: [unparam], path: internal/steps/, text: 'run - result 0'}
 formatters:
   enable: [gofmt]
 issues:
