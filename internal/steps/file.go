@@ -120,7 +120,7 @@ func (q *quoter) file(node, path string, change []Block) Commands {
 	if change == nil || !slices.ContainsFunc(q.Plan.Steps(), heals) {
 		return Commands{Do: change}
 	}
-	saved := fmt.Sprintf("~/saved-%d", q.step.Number)
+	saved := q.saved()
 	keep := q.on(node, `rm -f `+saved+`; [ ! -f %s ] || cp --preserve=mode,ownership -- %[1]s `+saved, path)
 	return Commands{append(keep, change...), q.on(node, `if [ -e `+saved+` ]; then cp --preserve=mode,ownership -T -- `+saved+` %s; else rm -f -- %[1]s; fi`, path)}
 }

@@ -91,7 +91,7 @@ func (f *fileMode) is(ctx context.Context, want string) (string, error) {
 }
 
 func (a SetFileMode) shell(q *quoter) Commands {
-	saved := fmt.Sprintf("~/saved-%d", q.step.Number)
+	saved := q.saved()
 	return Commands{
 		q.on(a.Node, `stat -L -c %%05a -- %s >`+saved+` && chmod -- %s %[1]s`, a.Path, fmt.Sprintf("%05s", a.Mode)),
 		q.on(a.Node, `chmod -- "$(cat `+saved+`)" %s`, a.Path),

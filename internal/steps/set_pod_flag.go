@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,8 +88,8 @@ func (a SetPodFlag) shell(q *quoter) Commands {
 // setFlag puts the flag last in the command, in place of any earlier value. It stops at a manifest that is not laid
 // out as kubeadm's are.
 func (q *quoter) setFlag(a SetPodFlag, manifest string) []Block {
-	// The kubelet takes $$ for $, and JSON's strings are YAML's too.
-	word, err := json.Marshal("--" + a.Flag + "=" + strings.ReplaceAll(a.Value, "$", "$$"))
+	// JSON's strings are YAML's too.
+	word, err := json.Marshal(flag{a.Flag, a.Value}.literal().String())
 	if err != nil || q.In(a.Value) {
 		return nil
 	}

@@ -69,6 +69,9 @@ func (q *quoter) on(place, format string, words ...string) []Block {
 	return []Block{{place, fmt.Sprintf(format, args...)}}
 }
 
+// saved is where the step keeps what its Undo needs.
+func (q *quoter) saved() string { return fmt.Sprintf("~/saved-%d", q.step.Number) }
+
 func (q *quoter) variable() string {
 	q.asked++
 	return fmt.Sprintf("SECRET_%d_%d", q.step.Number, q.asked)
