@@ -24,7 +24,6 @@ linters:
             - {pkg: github.com/relapse/relapse/internal/access, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/agent, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/observe, desc: this works with no cluster}
-            - {pkg: github.com/relapse/relapse/internal/collect, desc: this works with no cluster}
             - {pkg: github.com/relapse/relapse/internal/runner, desc: this works with no cluster}
         steps:
           files:
@@ -52,9 +51,9 @@ linters:
             - {pkg: github.com/relapse/relapse/internal/runner, desc: clusters know nothing of scenarios and results}
             - {pkg: github.com/relapse/relapse/artifacts, desc: clusters know nothing of scenarios and results}
         cluster-api:
-          files: ["!**/clusters/capd/driver/**", "!**/framework/capd/**"]
+          files: ["!**/clusters/capd/**", "!**/framework/capd/**"]
           deny:
-            - {pkg: sigs.k8s.io/cluster-api, desc: only the driver and framework/capd import Cluster API}
+            - {pkg: sigs.k8s.io/cluster-api, desc: only the two capd packages import Cluster API}
             - {pkg: sigs.k8s.io/controller-runtime, desc: it defines a flag in every program that links it}
     forbidigo:
       forbid:

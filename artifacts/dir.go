@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -32,7 +34,7 @@ func (d Dir) open(name string, flag int) (*os.File, error) {
 
 // replace replaces a file at one stroke, so that a killed run leaves the old content or the new. write has to redact.
 func (d Dir) replace(name string, write func(io.Writer) error) error {
-	return Replace(filepath.Join(string(d), name), func(io.Reader) bool { return true }, write)
+	return Replace(filepath.Join(string(d), name), anyContent, write)
 }
 
 // Write replaces a file with a text.
@@ -65,8 +67,29 @@ func (d Dir) WriteScenario(plan scenario.Plan) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return Digest(text), d.replace(ScenarioFile, func(out io.Writer) error {
-		_, err := out.Write(text)
+	return Digest(text), ReplaceWith(filepath.Join(string(d), ScenarioFile), anyContent, text)
+}
+
+// Timeline is an arm's list of events. It is safe for concurrent use.
+type Timeline struct {
+	mu  sync.Mutex
+	dir Dir
+}
+
+// Timeline returns the directory's timeline.
+func (d Dir) Timeline() *Timeline { return &Timeline{dir: d} }
+
+// Add appends an event. It is in the file by the time that Add returns.
+func (t *Timeline) Add(event evidence.Event) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	file, err := t.dir.open(evidence.TimelineFile, os.O_APPEND)
+	if err != nil {
 		return err
-	})
+	}
+	return errors.Join(encodeLine(file, event), file.Close())
+}
+
+func encodeLine(out io.Writer, value any) error {
+	return json.NewEncoder(out).Encode(redact.Fields(value))
 }

@@ -92,13 +92,11 @@ func (d Dir) WriteJUnit(results []Result, replaces ...string) error {
 	}
 	file := junitFile{Suites: slices.DeleteFunc(old.Suites, func(s junitSuite) bool { return gone[s.run()] })}
 	file.add(results)
-	return Replace(path, func(io.Reader) bool { return true }, func(out io.Writer) error {
-		data, err := xml.MarshalIndent(file, "", "  ")
-		if err == nil {
-			_, err = fmt.Fprintf(out, "%s%s\n", xml.Header, data)
-		}
+	data, err := xml.MarshalIndent(file, "", "  ")
+	if err != nil {
 		return err
-	})
+	}
+	return ReplaceWith(path, anyContent, fmt.Appendf(nil, "%s%s\n", xml.Header, data))
 }
 
 // CanWriteJUnit asks beforehand whether WriteJUnit would refuse.

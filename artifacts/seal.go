@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/relapse/relapse/internal/logs"
 )
 
 // SealFile lists the digest of every other file of a finished arm. sha256sum -c reads it in the arm's directory.
@@ -129,12 +131,7 @@ func problemOf(err error) string {
 
 // readSeal maps each file, by its path from result.json, to its digest.
 func readSeal(result fs.FS, arm, seal string) (map[string]string, error) {
-	file, err := result.Open(arm + "/" + SealFile)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	list, err := io.ReadAll(io.LimitReader(file, maxSeal))
+	list, err := logs.ReadFile(result, arm+"/"+SealFile, maxSeal)
 	if err != nil {
 		return nil, err
 	}

@@ -2,20 +2,16 @@
 package clusters
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"net/netip"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/relapse/relapse/internal/agent"
-	"github.com/relapse/relapse/internal/logs"
 )
 
 // Cluster is a running cluster.
@@ -105,62 +101,6 @@ type Command struct {
 	Args           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-}
-
-// Output runs a program on a node and returns its standard output.
-func Output(ctx context.Context, node Node, args ...string) ([]byte, error) {
-	return Collect(ctx, node, Command{Args: args})
-}
-
-// Collect does the same for a whole Command. It stops one that prints more than logs.MaxOutput.
-func Collect(ctx context.Context, node Node, cmd Command) ([]byte, error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	var out bytes.Buffer
-	cmd.Stdout = logs.Limit(&out, stop)
-	err := node.Exec(ctx, cmd)
-	if cause := context.Cause(ctx); errors.Is(cause, logs.ErrTooMuch) {
-		return nil, fmt.Errorf("%s: %w", cmd.Args[0], cause)
-	}
-	return out.Bytes(), err
-}
-
-// Until enforces ctx's deadline in the node too, since ending docker exec leaves its program running.
-func Until(ctx context.Context, args []string) []string {
-	if deadline, ok := ctx.Deadline(); ok {
-		return append([]string{"timeout", fmt.Sprintf("%.0fs", max(time.Until(deadline).Seconds(), 0)+1)}, args...)
-	}
-	return args
-}
-
-// Run runs programs on a node up to the first that fails, with their output going to log.
-func Run(ctx context.Context, node Node, log io.Writer, commands ...[]string) error {
-	for _, args := range commands {
-		if err := node.Exec(ctx, Command{Args: Until(ctx, args), Stdout: log, Stderr: log}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// WriteFile creates or replaces a file on a node.
-func WriteFile(ctx context.Context, node Node, path, mode string, content io.Reader) error {
-	return node.Exec(ctx, Command{Args: []string{"install", "-D", "-m", mode, "--", "/dev/stdin", path}, Stdin: content})
-}
-
-// WriteText does the same for a plain text file.
-func WriteText(ctx context.Context, node Node, path, text string) error {
-	return WriteFile(ctx, node, path, "0644", strings.NewReader(text))
-}
-
-// Kubectl is the command line of a control plane's own kubectl, as the cluster's administrator.
-func Kubectl(args ...string) []string {
-	return append([]string{"kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)
-}
-
-// Within bounds a whole command. kubectl's own timeout will not do, since it retries a request that times out.
-func Within(limit time.Duration, args []string) []string {
-	return append([]string{"timeout", "--verbose", fmt.Sprintf("%.0fs", limit.Seconds())}, args...)
 }
 
 // Find returns the node that scenarios call name, or nil.

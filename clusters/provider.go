@@ -2,6 +2,7 @@ package clusters
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -14,27 +15,46 @@ type Provider interface {
 	Prepare(ctx context.Context, spec Spec) (Prepared, error)
 }
 
+// Shape is what a cluster is like once it has started.
+type Shape struct {
+	Kubernetes                     release.Version
+	ControlPlanes, Workers, Spares int
+	DualStack, NoLeaderElection    bool
+	// FileCheckFrequency and SyncFrequency are the kubelet's, and RequestTimeout the apiserver's. Zero keeps a default.
+	FileCheckFrequency, SyncFrequency, RequestTimeout time.Duration
+	// Patches maps the name of each of kubeadm's patch files to its content.
+	Patches map[string]string
+	Disks   []Disk
+}
+
+// KubeletSettings are the lines of a KubeletConfiguration that every provider sets.
+func (s Shape) KubeletSettings() string {
+	// The kubelet exits if it cannot lower its own OOM score, which takes a capability that nodes lack.
+	lines := "oomScoreAdj: 0\n"
+	if s.FileCheckFrequency > 0 {
+		lines += fmt.Sprintf("fileCheckFrequency: %s\n", s.FileCheckFrequency)
+	}
+	if s.SyncFrequency > 0 {
+		lines += fmt.Sprintf("syncFrequency: %s\n", s.SyncFrequency)
+	}
+	return lines
+}
+
 // Spec describes a cluster, and the releases that it will run. Capabilities say which fields a provider takes.
 type Spec struct {
-	Kubernetes, ClusterAPI release.Version
+	Shape
+	ClusterAPI release.Version
 	// Targets are the releases that it is upgraded to, in order.
 	Targets []release.Version
 	// Versions maps a component to the version that it starts at, where that is not the release's own.
 	Versions map[string]string
 	// Binaries are the user's builds.
 	Binaries []release.Binary
-
 	// Later counts the control planes that Cluster API will be asked to add.
-	ControlPlanes, Later, Workers, Spares int
-	Balancer, DualStack, NoLeaderElection bool
-	// FileCheckFrequency and SyncFrequency are the kubelet's, and RequestTimeout the apiserver's. Zero keeps a default.
-	FileCheckFrequency, SyncFrequency, RequestTimeout time.Duration
-	// Patches maps the name of each of kubeadm's patch files to its content.
-	Patches map[string]string
+	Later    int
+	Balancer bool
 	// SecretPatches keeps the cluster out of snapshots, which would leave the secret in the cache.
 	SecretPatches bool
-	Disks         []Disk
-
 	// Fresh makes it from its image alone, with no snapshot and no shared volumes.
 	Fresh bool
 	// MayBeKept asks for an engine that can outlive this process.
@@ -82,10 +102,32 @@ type Hooks struct {
 	Phase func(what, logName string, work func(log io.Writer) error) error
 	// Tell gets a line of progress.
 	Tell func(line string)
-	// Settle returns once a cluster that was created for a snapshot is fit for one.
+	// Settle returns once a cluster that has been created, and not restored, is fit for a snapshot.
 	Settle func(context.Context) error
 	// Accept ends the start. It returns once the cluster is fit for its owner.
 	Accept func(context.Context) error
 	// Leaving is the last chance to read a node that the provider is about to remove.
 	Leaving func(context.Context, Node)
+}
+
+// Capabilities say what a provider can do. Nothing else goes by a provider's name.
+type Capabilities struct {
+	// Name is the provider's in a scenario file.
+	Name string
+	// Managed clusters are run by Cluster API, and are a Managed. They have control planes only, always behind a
+	// balancer, and change by replacing Machines. Any other cluster is a Joiner, and is upgraded in place.
+	Managed bool
+}
+
+// Providers lists them, the default first. A program can read a scenario of one that it is not linked with.
+func Providers() []Capabilities { return []Capabilities{{Name: "kind"}, {Name: "capd", Managed: true}} }
+
+// CapabilitiesOf gives none for a name that is no provider's.
+func CapabilitiesOf(name string) Capabilities {
+	for _, provider := range Providers() {
+		if provider.Name == name {
+			return provider
+		}
+	}
+	return Capabilities{}
 }

@@ -24,7 +24,6 @@ import (
 	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/archive"
-	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/stored"
 	"github.com/relapse/relapse/internal/verdict"
@@ -55,7 +54,7 @@ func describeEvidence(ctx context.Context, arms *runner.Runner) {
 				trouble = []error{listErr, journalErr}
 				for _, power := range []clusters.Power{clusters.Paused, clusters.Stopped} {
 					trouble = append(trouble, node.SetPower(ctx, power))
-					missed[power] = collect.Cluster(ctx, artifacts.Evidence{Dir: aside.Sub(string(power))}, cluster, nil)
+					missed[power] = runner.CollectCluster(ctx, artifacts.Evidence{Dir: aside.Sub(string(power))}, cluster, nil)
 				}
 			})
 			Expect(trouble).To(HaveEach(Succeed()))

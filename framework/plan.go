@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/scenarios"
 )
 
@@ -107,3 +108,13 @@ func (p Plan) Labels() []string {
 
 // String is the numbered plan.
 func (p Plan) String() string { return p.plan.Describe() }
+
+// Step is a step written in Go, which scenario files name in custom or, if it has Confirm and Undo, in customFault.
+// T takes the file's with, by its fields' yaml tags or lower-case names. Each function has to return once its context has ended.
+type Step[T any] = steps.CustomStep[T]
+
+// Node is the node that the file gives such a step.
+type Node = steps.CustomNode
+
+// RegisterStep adds a step to this program. Call it before Select.
+func RegisterStep[T any](name string, step Step[T]) error { return steps.RegisterCustom(name, step) }

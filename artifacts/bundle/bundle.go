@@ -3,6 +3,7 @@ package bundle
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -11,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,10 +91,7 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 	if err := artifacts.Replace(base+archiveSuffix, isOwnArchive, func(out io.Writer) error { return pack(ctx, scratch, out) }); err != nil {
 		return err
 	}
-	return artifacts.Replace(base+textSuffix, isOwnText, func(out io.Writer) error {
-		_, err := io.WriteString(out, text)
-		return err
-	})
+	return artifacts.ReplaceWith(base+textSuffix, isOwnText, []byte(text))
 }
 
 // stage copies the evidence, writes its page and returns the copy.
@@ -174,4 +173,29 @@ func pack(ctx context.Context, dir string, out io.Writer) error {
 	compressed := gzip.NewWriter(out)
 	archive := tar.NewWriter(compressed)
 	return errors.Join(archive.AddFS(runs.Files(ctx, dir)), archive.Close(), compressed.Close())
+}
+
+// Every release has had these two lines in its text. The first alone is also that of any report on Kubernetes' form.
+const (
+	firstLine = "### What happened?"
+	ownLine   = "Or let [relapse](https://github.com/relapse/relapse) do all of it, in the archive's directory:"
+)
+
+func isOwnText(old io.Reader) bool {
+	text, err := io.ReadAll(io.LimitReader(old, 32<<20))
+	return err == nil && bytes.HasPrefix(text, []byte(firstLine+"\n")) && bytes.Contains(text, []byte("\n"+ownLine+"\n"))
+}
+
+// isOwnArchive goes by the first file, which is the text since pack takes them in the order of their names.
+func isOwnArchive(old io.Reader) bool {
+	unzipped, err := gzip.NewReader(old)
+	if err != nil {
+		return false
+	}
+	archive := tar.NewReader(unzipped)
+	header, err := archive.Next()
+	if err == nil && header.Typeflag == tar.TypeDir {
+		header, err = archive.Next()
+	}
+	return err == nil && path.Base(header.Name) == textFile && isOwnText(archive)
 }

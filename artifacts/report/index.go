@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/internal/nightly"
 )
 
 type index struct {
@@ -53,4 +54,38 @@ func WriteIndex(dir string, results []artifacts.Result) (string, error) {
 	}
 	slices.SortStableFunc(page.Rows, func(a, b row) int { return cmp.Compare(a.Rank, b.Rank) })
 	return render(filepath.Join(dir, IndexFile), "index.html", page)
+}
+
+// NightFile is the page of merged shards.
+const NightFile = "nightly.html"
+
+type nightPage struct {
+	nightly.Merged
+	dir string
+}
+
+// Link leads from the page to that of a result.
+func (p nightPage) Link(result string) (string, error) {
+	from, _ := filepath.Abs(p.dir) // Rel fails if either of these has.
+	to, _ := filepath.Abs(filepath.Join(result, PageFile))
+	relative, err := filepath.Rel(from, to)
+	return (&url.URL{Path: relative}).String(), err
+}
+
+// Tone is the class that colours a status.
+func (nightPage) Tone(status nightly.Status) string {
+	switch status {
+	case nightly.AsExpected:
+		return "ok"
+	case nightly.Unexpected, nightly.Missing:
+		return "bad"
+	case nightly.Skipped:
+		return "none"
+	}
+	return "warn"
+}
+
+// WriteNight puts that page into a directory, and returns its path.
+func WriteNight(dir string, merged nightly.Merged) (string, error) {
+	return render(filepath.Join(dir, NightFile), "night.html", nightPage{merged, dir})
 }

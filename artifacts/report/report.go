@@ -125,10 +125,7 @@ func render[T any](path, name string, content T) (string, error) {
 	if err := templates.ExecuteTemplate(&text, name, content); err != nil {
 		return "", err
 	}
-	return path, artifacts.Replace(path, isPage(path), func(out io.Writer) error {
-		_, err := text.WriteTo(out)
-		return err
-	})
+	return path, artifacts.ReplaceWith(path, isPage(path), text.Bytes())
 }
 
 // CanWrite asks beforehand whether a page would be refused, as a file of the user's has its path.

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/cache"
@@ -68,16 +70,18 @@ func (l lab) on(ctx context.Context, plan scenario.Plan, fresh bool, start, work
 	return watch.phases, err
 }
 
-func (l lab) store() *cache.Cache { return &cache.Cache{Dir: l.CacheDir, Progress: l.Progress} }
-
 // restored starts over if the snapshot had to be made first.
 func (l lab) restored(ctx context.Context, plan scenario.Plan, work use) ([]phase, error) {
 	cold := false
 	restore := func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
-		_, err := cluster.Restore(ctx, kind.Restoring{Cache: l.store(), Log: io.Discard, Tell: watch.lap, Finish: func(ctx context.Context) error {
-			cold = true
-			return runner.AwaitReady(ctx, cluster)
-		}})
+		_, err := cluster.Start(ctx, clusters.Hooks{
+			Phase: func(_, _ string, work func(io.Writer) error) error { return work(io.Discard) },
+			Tell:  watch.lap, Accept: func(context.Context) error { return nil },
+			Settle: func(ctx context.Context) error {
+				cold = true
+				return runner.AwaitReady(ctx, cluster)
+			},
+		})
 		return err
 	}
 	phases, err := l.on(ctx, plan, false, restore, work)
@@ -89,7 +93,7 @@ func (l lab) restored(ctx context.Context, plan scenario.Plan, work use) ([]phas
 
 func (l lab) byKind(ctx context.Context, plan scenario.Plan, work use) ([]phase, error) {
 	return l.on(ctx, plan, true, func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
-		err := cluster.CreateByKind(ctx, l.store(), os.Stderr)
+		err := cluster.CreateByKind(ctx, os.Stderr)
 		watch.lap("kind has created the cluster")
 		return err
 	}, work)
@@ -102,24 +106,25 @@ func usable(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error 
 		return err
 	}
 	defer func() { _ = clients.Close() }()
-	create := func(kind, body string) error {
-		return wait.Until(ctx, "the new "+kind, 100*time.Millisecond, func(ctx context.Context) error {
-			_, err := clients.API(cluster.Nodes()[0]).Do(ctx, access.Request{Method: "POST", Path: "/api/v1/namespaces/default/" + kind, Body: []byte(body)})
-			return err
-		})
-	}
-	if err := create("configmaps", `{"metadata": {"name": "bench"}}`); err != nil {
+	core, named := clients.API(cluster.Nodes()[0]).CoreV1(), metav1.ObjectMeta{Name: "bench"}
+	_, err = wait.Value(ctx, "the new ConfigMap", 100*time.Millisecond, func(ctx context.Context) (*corev1.ConfigMap, error) {
+		return core.ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: named}, metav1.CreateOptions{})
+	})
+	if err != nil {
 		return err
 	}
 	watch.lap("a write is acknowledged")
-	pod := fmt.Sprintf(`{"metadata": {"name": "bench"}, "spec": {"containers": [{"name": "bench", "image": %q, "imagePullPolicy": "Never"}]}}`, pauseImage)
-	if err := create("pods", pod); err != nil {
+	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: "bench", Image: pauseImage, ImagePullPolicy: corev1.PullNever}}}
+	_, err = wait.Value(ctx, "the new pod", 100*time.Millisecond, func(ctx context.Context) (*corev1.Pod, error) {
+		return core.Pods("default").Create(ctx, &corev1.Pod{ObjectMeta: named, Spec: spec}, metav1.CreateOptions{})
+	})
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	err = wait.Woken(ctx, "the new pod", time.Second, observe.Changes(ctx, clients), func(ctx context.Context) error {
-		pod, err := access.Get[corev1.Pod](ctx, clients, access.Request{Path: "/api/v1/namespaces/default/pods/bench"})
+		pod, err := core.Pods("default").Get(ctx, named.Name, metav1.GetOptions{})
 		if err == nil && pod.Status.Phase != corev1.PodRunning {
 			return fmt.Errorf("it is %s", pod.Status.Phase)
 		}
@@ -131,3 +136,35 @@ func usable(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error 
 
 // pauseImage is that of v1.33.4.
 const pauseImage = "registry.k8s.io/pause:3.10"
+
+// stopAll leaves the programs of etcd and the apiserver on PATH, their command lines in /tmp, and nothing running.
+const stopAll = `systemctl stop kubelet
+for name in etcd kube-apiserver; do
+	pid=$(pgrep -x $name)
+	cp /proc/$pid/cmdline /tmp/$name.args
+	install /proc/$pid/exe /usr/local/bin/$name
+done
+crictl ps --quiet | xargs crictl stop --timeout=0`
+
+const startAlone = `mapfile -d '' args </tmp/$0.args
+"${args[@]}" >/tmp/$0.log 2>&1 &
+until curl --silent --fail --insecure "$1"; do
+	kill -0 $!
+	sleep 0.05
+done`
+
+// floorOf times etcd and then the apiserver as plain processes on a cluster's own data, with nothing else running.
+func floorOf(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
+	node := cluster.Nodes()[0]
+	if err := clusters.Run(ctx, node, nil, []string{"bash", "-ec", stopAll}); err != nil {
+		return err
+	}
+	*watch = stopwatch{last: time.Now()}
+	for _, server := range [][2]string{{"etcd", "http://127.0.0.1:2381/health"}, {"kube-apiserver", "https://127.0.0.1:6443/readyz"}} {
+		if err := clusters.Run(ctx, node, nil, []string{"bash", "-ec", startAlone, server[0], server[1]}); err != nil {
+			return err
+		}
+		watch.lap(server[0] + " answers")
+	}
+	return nil
+}

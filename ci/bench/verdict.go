@@ -85,10 +85,6 @@ until kubeadm upgrade plan "$0" --ignore-preflight-errors=SystemVerification; do
 
 func plainScript(ctx context.Context, plan scenario.Plan, cluster *kind.Cluster, watch *stopwatch) error {
 	node, target := cluster.Nodes()[0], plan.Targets()[0].String()
-	if err := cluster.Prepare(ctx, node); err != nil {
-		return err
-	}
-	watch.lap("the target's binaries and images are on the node")
 	if err := usable(ctx, cluster, watch); err != nil {
 		return err
 	}

@@ -1,12 +1,10 @@
 package capd
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +14,7 @@ import (
 	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/program"
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
 )
@@ -27,10 +26,7 @@ type request struct {
 	Entrypoint []string
 }
 
-const (
-	roleLabel     = "io.x-k8s.kind.role"
-	haproxyConfig = "usr/local/etc/haproxy/haproxy.cfg"
-)
+const roleLabel = "io.x-k8s.kind.role"
 
 // container is one that CAPD has asked for.
 type container struct {
@@ -63,16 +59,16 @@ func (c *Cluster) create(ctx context.Context, name string, asked request) (strin
 	} else if err != nil {
 		return "", c.noteTrouble(err)
 	}
-	e := c.management.engine
-	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + c.management.kind.Name}
+	e := c.host.Engine
+	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + c.management.Name}
 	for label, value := range asked.Labels {
 		args = append(args, "--label="+label+"="+value)
 	}
-	out, err := command.Output(e.Command(ctx, slices.Concat(args, e.LabelFlags(c.Name), flags)...))
+	out, err := e.Docker(ctx, slices.Concat(args, e.LabelFlags(c.Name), flags)...)
 	if err != nil {
 		return "", c.noteTrouble(err)
 	}
-	made.id = strings.TrimSpace(string(out))
+	made.id = out
 	made.machine.SetAbsent(false)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -88,7 +84,7 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 	if asked.Labels[roleLabel] == "external-load-balancer" && len(asked.Entrypoint) > 0 {
 		made.machine = c.balancer
 		c.balancer.SetHostname(name)
-		flags := []string{"--ip=" + c.balancer.Addresses()[0].String(), "--cap-drop=ALL", "--user=0", "--memory=512m", "--pids-limit=256", "--entrypoint=" + asked.Entrypoint[0], c.BalancerImage}
+		flags := []string{"--ip=" + c.balancer.Addresses()[0].String(), "--cap-drop=ALL", "--user=0", "--memory=512m", "--pids-limit=256", "--entrypoint=" + asked.Entrypoint[0], c.balancerImage}
 		// CAPD's maxconn asks for more open files than an unprivileged process may have.
 		return slices.Concat(flags, asked.Entrypoint[1:], []string{"-n", "2000"}), nil
 	}
@@ -105,7 +101,7 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 		return nil, fmt.Errorf("%s: %w", name, errSurplus)
 	}
 	made.machine = made.node.Machine
-	return slices.Concat(nodes.RunFlags(), c.Volumes[made.version].Flags(), c.management.kind.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
+	return slices.Concat(nodes.RunFlags(), c.volumes[made.version].Flags(), c.management.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
 		// kubeadm's preflight wants it, and a node would have it only from an engine that forwards.
 		"--sysctl=net.ipv4.ip_forward=1", asked.Image,
 	}), nil
@@ -123,19 +119,19 @@ func (c *Cluster) start(ctx context.Context, made *container) error {
 }
 
 func (c *Cluster) startNode(ctx context.Context, made *container) error {
-	e, node := c.management.engine, made.node
+	e, node := c.host.Engine, made.node
 	if err := command.Run(e.Command(ctx, "start", made.id)); err != nil {
 		return err
 	}
 	if err := nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, e.Command); err != nil {
 		return err
 	}
-	if err := nodes.Prepare(ctx, node, c.Volumes[made.version], c.patches(), c.Disks); err != nil {
+	if err := nodes.Prepare(ctx, node, c.volumes[made.version], c.patches(), c.Disks); err != nil {
 		return err
 	}
 	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.
 	loopback := clusters.Run(ctx, node, nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
-	if err := errors.Join(loopback, node.AddPodNetwork(ctx), c.Prepare(ctx, node, made.version)); err != nil {
+	if err := errors.Join(loopback, node.AddPodNetwork(ctx), c.software.Install(ctx, node, made.version)); err != nil {
 		return err
 	}
 	node.NotePower(clusters.Running)
@@ -145,38 +141,17 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 
 // startBalancer gives haproxy a configuration to wait with until CAPD writes its own.
 func (c *Cluster) startBalancer(ctx context.Context, made *container) error {
-	e := c.management.engine
-	reader, writer := io.Pipe()
-	defer func() { _ = reader.Close() }()
-	go func() { writer.CloseWithError(writeBalancerFiles(writer)) }()
+	e := c.host.Engine
+	files := archive.Pipe(func(out io.Writer) error {
+		return archive.Write(out, archive.File{Path: agent.Path, From: program.Self, Executable: true},
+			archive.File{Path: "/usr/local/etc/haproxy/haproxy.cfg", Text: "frontend waiting\n  bind :6443\n  timeout client 1s\n"})
+	})
 	copyIn := e.Command(ctx, "cp", "-", made.id+":/")
-	copyIn.Stdin = reader
-	if err := command.Run(copyIn); err != nil {
+	copyIn.Stdin = files
+	if err := errors.Join(command.Run(copyIn), files.Close()); err != nil {
 		return err
 	}
 	return command.Run(e.Command(ctx, "start", made.id))
-}
-
-func writeBalancerFiles(out io.Writer) error {
-	self, err := os.Open(program.Self)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = self.Close() }()
-	info, err := self.Stat()
-	if err != nil {
-		return err
-	}
-	const waiting = "frontend waiting\n  bind :6443\n  timeout client 1s\n"
-	archive := tar.NewWriter(out)
-	add := func(name string, mode, size int64, content io.Reader) error {
-		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: size}); err != nil {
-			return err
-		}
-		_, err := io.Copy(archive, content)
-		return err
-	}
-	return errors.Join(add(haproxyConfig, 0o644, int64(len(waiting)), strings.NewReader(waiting)), add(agent.Path[1:], 0o755, info.Size(), self), archive.Close())
 }
 
 // remove takes a node out of the cluster before its container goes, so that no observer takes that for trouble.
@@ -184,11 +159,11 @@ func (c *Cluster) remove(ctx context.Context, made *container) error {
 	if node := made.node; node != nil && node.Power() != clusters.Absent {
 		node.SetRole(clusters.Spare)
 		node.NotePower(clusters.Absent)
-		c.Leaving(ctx, node)
+		c.leaving(ctx, node)
 	}
 	made.machine.SetAbsent(true)
 	_ = made.machine.Agent().Close() // It dies with the container.
-	if err := command.Run(c.management.engine.Command(ctx, "rm", "--force", "--volumes", made.id)); err != nil {
+	if err := command.Run(c.host.Engine.Command(ctx, "rm", "--force", "--volumes", made.id)); err != nil {
 		return err
 	}
 	c.mu.Lock()

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/internal/engine"
 	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -29,33 +28,24 @@ const (
 )
 
 // gate is the Docker API that CAPD gets. CAPD would start privileged containers on a shared network, so the gate makes
-// them itself. It passes on only the other calls that CAPD needs, and only for containers of the admitted Cluster.
+// them itself. It passes on only the other calls that CAPD needs, and only for containers of its Cluster.
 type gate struct {
-	engine *engine.Engine
-	proxy  *httputil.ReverseProxy
+	cluster *Cluster
+	proxy   *httputil.ReverseProxy
+	// open is also for work that has to outlast the request which began it.
 	open   context.Context
 	cancel context.CancelFunc
 	served sync.WaitGroup
-
-	mu   sync.Mutex
-	turn *turn
+	// Each request about the cluster shares working.
+	working sync.RWMutex
 }
 
-// turn is the time for which a Cluster is admitted.
-type turn struct {
-	*Cluster
-	// ctx is for work that has to outlast the request which began it. busy counts that work.
-	ctx  context.Context
-	end  context.CancelFunc
-	busy sync.WaitGroup
-}
-
-func newGate(e *engine.Engine) *gate {
-	g := &gate{engine: e}
+func newGate(c *Cluster) *gate {
+	g := &gate{cluster: c}
 	g.open, g.cancel = context.WithCancel(context.Background())
 	g.proxy = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: "docker"}) },
-		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return e.Dial(g.open) }},
+		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return c.host.Engine.Dial(g.open) }},
 		// CAPD logs the errors that it gets.
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, http.StatusBadGateway, err) },
 		ErrorLog:     log.New(io.Discard, "", 0),
@@ -78,25 +68,12 @@ func (g *gate) serve(node clusters.Node) {
 	})
 }
 
+// stop returns once no container can still appear.
 func (g *gate) stop() {
-	g.admit(nil)
 	g.cancel()
+	g.working.Lock()
+	defer g.working.Unlock()
 	g.served.Wait()
-}
-
-// admit lets CAPD work on a Cluster, or on none. Once it returns, no container of the one before can still appear.
-func (g *gate) admit(c *Cluster) {
-	g.mu.Lock()
-	earlier := g.turn
-	if g.turn = nil; c != nil {
-		g.turn = &turn{Cluster: c}
-		g.turn.ctx, g.turn.end = context.WithCancel(g.open)
-	}
-	g.mu.Unlock()
-	if earlier != nil {
-		earlier.end()
-		earlier.busy.Wait()
-	}
 }
 
 func refuse(w http.ResponseWriter, status int, err error) {
@@ -115,35 +92,30 @@ func (g *gate) routes() http.Handler {
 	for _, pattern := range []string{"GET /_ping", "GET /{api}/info", "POST /{api}/exec/{id}/start", "GET /{api}/exec/{id}/json"} {
 		mux.Handle(pattern, g.proxy)
 	}
-	onCluster := func(pattern string, handle func(*turn, http.ResponseWriter, *http.Request) error) {
+	onCluster := func(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			g.mu.Lock()
-			t := g.turn
-			if t != nil {
-				t.busy.Add(1)
-				defer t.busy.Done()
-			}
-			g.mu.Unlock()
-			if t == nil {
+			g.working.RLock()
+			defer g.working.RUnlock()
+			if g.open.Err() != nil {
 				refuse(w, http.StatusServiceUnavailable, errors.New("no cluster is being run"))
 				return
 			}
 			ctx, cancel := context.WithCancel(r.Context())
 			defer cancel()
-			defer context.AfterFunc(t.ctx, cancel)()
-			if err := handle(t, w, r.WithContext(ctx)); err != nil {
+			defer context.AfterFunc(g.open, cancel)()
+			if err := handle(w, r.WithContext(ctx)); err != nil {
 				refuse(w, http.StatusForbidden, err)
 			}
 		})
 	}
-	onContainer := func(pattern string, handle func(*turn, *container, http.ResponseWriter, *http.Request) error) {
-		onCluster(pattern, func(t *turn, w http.ResponseWriter, r *http.Request) error {
-			found := t.container(r.PathValue("name"))
+	onContainer := func(pattern string, handle func(*container, http.ResponseWriter, *http.Request) error) {
+		onCluster(pattern, func(w http.ResponseWriter, r *http.Request) error {
+			found := g.cluster.container(r.PathValue("name"))
 			if found == nil {
 				refuse(w, http.StatusNotFound, fmt.Errorf("the cluster has no container %q", r.PathValue("name")))
 				return nil
 			}
-			return handle(t, found, w, r)
+			return handle(found, w, r)
 		})
 	}
 	onCluster("GET /{api}/images/json", g.listImages)
@@ -154,7 +126,7 @@ func (g *gate) routes() http.Handler {
 	onContainer("DELETE /{api}/containers/{name}", g.remove)
 	onContainer("GET /{api}/containers/{name}/json", g.inspect)
 	for _, pattern := range []string{"GET /{api}/containers/{name}/logs", "POST /{api}/containers/{name}/kill"} {
-		onContainer(pattern, func(_ *turn, _ *container, w http.ResponseWriter, r *http.Request) error {
+		onContainer(pattern, func(_ *container, w http.ResponseWriter, r *http.Request) error {
 			g.proxy.ServeHTTP(w, r)
 			return nil
 		})
@@ -187,7 +159,7 @@ func (g *gate) passFiltered(w http.ResponseWriter, r *http.Request, edit func(fi
 }
 
 // listImages takes any image that is no node's for the balancer's, whose name CAPD lets nobody choose in full.
-func (g *gate) listImages(t *turn, w http.ResponseWriter, r *http.Request) error {
+func (g *gate) listImages(w http.ResponseWriter, r *http.Request) error {
 	return g.passFiltered(w, r, func(f filters) {
 		for name := range f["reference"] {
 			if strings.HasPrefix(name, images.LocalRepository+":") {
@@ -195,30 +167,30 @@ func (g *gate) listImages(t *turn, w http.ResponseWriter, r *http.Request) error
 				return
 			}
 		}
-		f["reference"] = map[string]bool{t.BalancerImage: true}
+		f["reference"] = map[string]bool{g.cluster.balancerImage: true}
 	})
 }
 
-func (g *gate) listContainers(t *turn, w http.ResponseWriter, r *http.Request) error {
+func (g *gate) listContainers(w http.ResponseWriter, r *http.Request) error {
 	return g.passFiltered(w, r, func(f filters) {
 		if f["label"] == nil {
 			f["label"] = map[string]bool{}
 		}
-		for name, value := range g.engine.Labels(t.Name) {
+		for name, value := range g.cluster.host.Engine.Labels(g.cluster.Name) {
 			f["label"][name+"="+value] = true
 		}
 	})
 }
 
-func (g *gate) create(t *turn, w http.ResponseWriter, r *http.Request) error {
+func (g *gate) create(w http.ResponseWriter, r *http.Request) error {
 	var asked request
 	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
 		return err
 	}
 	// A create that was cut short could leave a container behind.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(g.open), time.Minute)
 	defer cancel()
-	id, err := t.create(ctx, r.URL.Query().Get("name"), asked)
+	id, err := g.cluster.create(ctx, r.URL.Query().Get("name"), asked)
 	if err == nil {
 		answer(w, http.StatusCreated, map[string]string{"Id": id})
 	}
@@ -226,10 +198,10 @@ func (g *gate) create(t *turn, w http.ResponseWriter, r *http.Request) error {
 }
 
 // start answers only when the node is ready for kubeadm, and goes on even if CAPD stops waiting.
-func (g *gate) start(t *turn, c *container, w http.ResponseWriter, _ *http.Request) error {
+func (g *gate) start(c *container, w http.ResponseWriter, _ *http.Request) error {
 	c.starting.Do(func() {
 		defer close(c.started)
-		c.err = t.start(t.ctx, c)
+		c.err = g.cluster.start(g.open, c)
 	})
 	if c.err == nil {
 		w.WriteHeader(http.StatusNoContent)
@@ -239,7 +211,7 @@ func (g *gate) start(t *turn, c *container, w http.ResponseWriter, _ *http.Reque
 
 // inspect gives a stopped node the address that it will have again. The engine gives it none, and CAPD would write
 // "invalid IP" into the balancer's configuration, which haproxy then refuses whole.
-func (g *gate) inspect(_ *turn, c *container, w http.ResponseWriter, r *http.Request) error {
+func (g *gate) inspect(c *container, w http.ResponseWriter, r *http.Request) error {
 	proxy := *g.proxy
 	proxy.ModifyResponse = func(response *http.Response) error {
 		body, err := io.ReadAll(response.Body)
@@ -256,7 +228,7 @@ func (g *gate) inspect(_ *turn, c *container, w http.ResponseWriter, r *http.Req
 // runsKubeadm finds the commands whose output is copied to the node's journal, as CAPD keeps it only if they fail.
 var runsKubeadm = regexp.MustCompile(`\bkubeadm (init|join) `)
 
-func (g *gate) exec(_ *turn, c *container, w http.ResponseWriter, r *http.Request) error {
+func (g *gate) exec(c *container, w http.ResponseWriter, r *http.Request) error {
 	// Privileged is what this leaves out.
 	var asked struct {
 		AttachStdin, AttachStdout, AttachStderr bool
@@ -282,8 +254,8 @@ func (g *gate) exec(_ *turn, c *container, w http.ResponseWriter, r *http.Reques
 	return nil
 }
 
-func (g *gate) remove(t *turn, c *container, w http.ResponseWriter, _ *http.Request) error {
-	err := t.remove(t.ctx, c)
+func (g *gate) remove(c *container, w http.ResponseWriter, _ *http.Request) error {
+	err := g.cluster.remove(g.open, c)
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}

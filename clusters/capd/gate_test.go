@@ -12,8 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/engine"
 	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -23,7 +25,7 @@ printf '%s\n' "$@" >"$0.$1"
 echo made-id
 `
 
-// bench is a gate with one cluster admitted, in front of an engine that only takes notes.
+// bench is a gate of one cluster, in front of an engine that only takes notes.
 type bench struct {
 	*testing.T
 	cluster *Cluster
@@ -49,26 +51,24 @@ func newBench(t *testing.T, clusterAPI int) *bench {
 	if err := os.WriteFile(b.docker, []byte(fakeDocker), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	m := NewManagement(&engine.Engine{Client: b.docker}, ManagementSpec{Name: "capi", ClusterAPI: release.Version{Major: 1, Minor: clusterAPI}})
+	version := release.Version{Major: 1, Minor: 33}
+	b.cluster = (&prepared{
+		Spec: clusters.Spec{Shape: clusters.Shape{Kubernetes: version, ControlPlanes: 1}, Later: 1, ClusterAPI: release.Version{Major: 1, Minor: clusterAPI}},
+		host: &setup.Host{Engine: &engine.Engine{Client: b.docker}}, Images: map[release.Version]string{version: "relapse/node:a"}, balancerImage: "relapse/node:haproxy",
+	}).newCluster("mine")
 	var err error
-	if m.kind.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.30.0.0/16"), false); err != nil {
+	if b.cluster.management.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.30.0.0/16"), false); err != nil {
 		t.Fatal(err)
 	}
-	version := release.Version{Major: 1, Minor: 33}
-	b.cluster = m.NewCluster(Spec{
-		Name: "mine", Kubernetes: version, Images: map[release.Version]string{version: "relapse/node:a"}, BalancerImage: "relapse/node:haproxy",
-		ControlPlanes: 1, Machines: 2,
-	})
-	m.gate.proxy.Transport = b
-	m.gate.admit(b.cluster)
-	t.Cleanup(m.gate.stop)
+	b.cluster.gate.proxy.Transport = b
+	t.Cleanup(b.cluster.gate.stop)
 	return b
 }
 
 func (b *bench) call(want int, method, path, body string) string {
 	b.Helper()
 	answer := httptest.NewRecorder()
-	b.cluster.management.gate.routes().ServeHTTP(answer, httptest.NewRequest(method, "/v1.41"+path, strings.NewReader(body)))
+	b.cluster.gate.routes().ServeHTTP(answer, httptest.NewRequest(method, "/v1.41"+path, strings.NewReader(body)))
 	if answer.Code != want {
 		b.Errorf("%s %s: got %d, want %d: %s", method, path, answer.Code, want, answer.Body)
 	}
@@ -82,7 +82,7 @@ func (b *bench) created(want ...string) {
 		b.Fatal(err)
 	}
 	args := strings.Split(string(saved), "\n")
-	for _, arg := range append(want, "--network=capi", "--label=relapse.cluster=mine") {
+	for _, arg := range append(want, "--network=capi-mine", "--label=relapse.cluster=mine") {
 		if !slices.Contains(args, arg) {
 			b.Errorf("%s is missing from %q", arg, args)
 		}
@@ -134,7 +134,7 @@ func TestCAPDReachesOnlyItsOwnCluster(t *testing.T) {
 		t.Errorf("the engine got %s", got)
 	}
 	b.call(201, "POST", "/containers/create?name=mine-a", askedNode)
-	b.cluster.management.gate.admit(nil)
+	b.cluster.gate.stop()
 	b.call(503, "DELETE", "/containers/mine-a", "")
 }
 

@@ -8,12 +8,13 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/internal/release"
 )
 
 func TestOnlyDeclaredSettingsChange(t *testing.T) {
-	patches := func(spec Spec) string {
-		c := New(nil, spec)
+	patches := func(spec clusters.Shape) string {
+		c := New(&setup.Host{}, Spec{Shape: spec})
 		var err error
 		if c.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.18.0.0/16"), spec.DualStack); err != nil {
 			t.Fatal(err)
@@ -29,10 +30,10 @@ patches: {directory: /kind/relapse/patches}
 kind: ClusterConfiguration
 networking: {podSubnet: "172.18.128.0/17", serviceSubnet: "10.96.0.0/16"}
 `
-	if got := patches(Spec{Kubernetes: release.Version{Major: 1, Minor: 23}, Workers: 1}); got != want {
+	if got := patches(clusters.Shape{Kubernetes: release.Version{Major: 1, Minor: 23}, Workers: 1}); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	got := patches(Spec{
+	got := patches(clusters.Shape{
 		Kubernetes:         release.Version{Major: 1, Minor: 34},
 		FileCheckFrequency: time.Second, SyncFrequency: 2 * time.Second, RequestTimeout: 3 * time.Second, NoLeaderElection: true,
 	})

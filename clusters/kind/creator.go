@@ -21,7 +21,6 @@ import (
 	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/agent/program"
-	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
 )
 
@@ -72,15 +71,15 @@ func create() error {
 }
 
 // provision makes the network, and has kind boot the machines and write kubeadm's configuration, or do the whole job.
-func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writer, whole bool) (err error) {
-	subnet, err := c.engine.CreateNetwork(ctx, c.Name)
+func (c *Cluster) provision(ctx context.Context, log io.Writer, whole bool) (err error) {
+	subnet, err := c.host.Engine.CreateNetwork(ctx, c.Name)
 	if err != nil {
 		return err
 	}
 	if c.Network, err = nodes.NewNetwork(subnet, c.DualStack); err != nil {
 		return err
 	}
-	dir, err := store.Scratch()
+	dir, err := c.host.Cache.Scratch()
 	if err != nil {
 		return err
 	}
@@ -103,7 +102,7 @@ func (c *Cluster) provision(ctx context.Context, store *cache.Cache, log io.Writ
 func (c *Cluster) child(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := command.New(ctx, program.Self)
 	cmd.Args = args
-	cmd.Env = slices.DeleteFunc(append([]string{}, c.engine.Env...), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") })
+	cmd.Env = slices.DeleteFunc(append([]string{}, c.host.Engine.Env...), func(variable string) bool { return strings.HasPrefix(variable, "KIND_") })
 	return cmd
 }
 

@@ -10,17 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/internal/engine"
 	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/clusters/internal/snapshot"
-	"github.com/relapse/relapse/internal/cache"
-	"github.com/relapse/relapse/internal/release"
 )
 
 // Spec describes a cluster. Its JSON is the key of its snapshots.
@@ -29,42 +25,30 @@ type Spec struct {
 	Name string `json:"-"`
 	// NodeName, if it is set, is for a cluster of one node, in place of cp-0.
 	NodeName string
+	clusters.Shape
 	// Image is the nodes', and BalancerImage has haproxy.
-	Image, BalancerImage           string
-	Kubernetes                     release.Version
-	ControlPlanes, Workers, Spares int
-	DualStack                      bool
-	// FileCheckFrequency and SyncFrequency are the kubelet's. Zero keeps its default.
-	FileCheckFrequency, SyncFrequency time.Duration
-	// RequestTimeout is the apiserver's. Zero keeps its default.
-	RequestTimeout time.Duration
-	// NoLeaderElection is for the controller manager and the scheduler.
-	NoLeaderElection bool
-	// Patches maps the name of each of kubeadm's patch files to its content.
-	Patches map[string]string
+	Image, BalancerImage string
 	// Images maps a component that runs in a pod to the image that it starts with, where that is not the release's.
 	Images  map[string]string
-	Disks   []clusters.Disk
 	Volumes nodes.Volumes `json:"-"`
-	// Prepare, if it is set, runs on each node before its kubelet does.
+	// Prepare runs on each node before its kubelet does.
 	Prepare func(context.Context, clusters.Node) error `json:"-"`
 	// Content tells snapshots apart by whatever else shapes the cluster, such as the programs that Prepare installs.
 	Content []string
+	// NoSnapshot has the cluster created anew.
+	NoSnapshot bool `json:"-"`
 }
 
 // Cluster is a kind cluster on a network of its own.
 type Cluster struct {
 	Spec
-	// Network is filled in by Create. Its Docker network has the cluster's name.
+	// Network is filled in by Start. Its Docker network has the cluster's name.
 	Network  nodes.Network
-	engine   *engine.Engine
+	host     *setup.Host
 	nodes    []*node
 	balancer *nodes.Machine
 	// origin is nil unless the cluster has been restored.
 	origin *snapshot.Snapshot
-	// Provider sets these, for Start and Keep.
-	host       *setup.Host
-	noSnapshot bool
 }
 
 type node struct {
@@ -74,8 +58,8 @@ type node struct {
 }
 
 // New names a cluster's machines, and starts nothing.
-func New(e *engine.Engine, spec Spec) *Cluster {
-	c := &Cluster{Spec: spec, engine: e}
+func New(host *setup.Host, spec Spec) *Cluster {
+	c := &Cluster{Spec: spec, host: host}
 	c.call(spec.Name)
 	return c
 }
@@ -83,7 +67,7 @@ func New(e *engine.Engine, spec Spec) *Cluster {
 // call gives a cluster that has no containers a name, and machines to go with it.
 func (c *Cluster) call(name string) {
 	c.Name, c.nodes = name, nil
-	e, spec := c.engine, c.Spec
+	e, spec := c.host.Engine, c.Spec
 	counts := map[clusters.Role]int{}
 	add := func(prefix string, count int, as clusters.Role) {
 		for i := range count {
@@ -116,9 +100,9 @@ func (c *Cluster) Balancer() clusters.Machine {
 	return c.balancer
 }
 
-// Create boots the nodes, runs kubeadm and gives pods a network. What it made stays until Delete, also when it fails.
-func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer) error {
-	if err := c.provision(ctx, store, log, false); err != nil {
+// create boots the nodes, runs kubeadm and gives pods a network.
+func (c *Cluster) create(ctx context.Context, hooks clusters.Hooks, log io.Writer) error {
+	if err := c.provision(ctx, log, false); err != nil {
 		return err
 	}
 	if err := each(ctx, c.nodes, c.prepare); err != nil {
@@ -135,12 +119,15 @@ func (c *Cluster) Create(ctx context.Context, store *cache.Cache, log io.Writer)
 	if err := c.checkIPv6(ctx); err != nil {
 		return err
 	}
-	return each(ctx, c.joining(), c.addPodNetwork)
+	if err := each(ctx, c.joining(), c.addPodNetwork); err != nil {
+		return err
+	}
+	return hooks.Settle(ctx)
 }
 
-// CreateByKind has kind take all of its own steps, as the baseline of the benchmarks. Only the first node gets an agent.
-func (c *Cluster) CreateByKind(ctx context.Context, store *cache.Cache, log io.Writer) error {
-	if err := c.provision(ctx, store, log, true); err != nil {
+// CreateByKind has kind take all of its own steps, as the baseline of the benchmarks. Only the first node is prepared.
+func (c *Cluster) CreateByKind(ctx context.Context, log io.Writer) error {
+	if err := c.provision(ctx, log, true); err != nil {
 		return err
 	}
 	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
@@ -177,5 +164,5 @@ func (c *Cluster) Release() (err error) {
 
 // Delete removes the machines, their volumes and the network.
 func (c *Cluster) Delete(ctx context.Context) error {
-	return errors.Join(c.Release(), c.engine.RemoveCluster(ctx, c.Name))
+	return errors.Join(c.Release(), c.host.Engine.RemoveCluster(ctx, c.Name))
 }

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
 )
@@ -29,9 +31,9 @@ func TestNodesAreHardenedBeforeTheyBoot(t *testing.T) {
 	if err := os.WriteFile(docker, []byte(fakeDocker), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	cluster := New(&engine.Engine{Client: docker, Env: []string{"HTTPS_PROXY=http://me:secret@proxy"}},
-		Spec{Name: "sample", Image: "image", Kubernetes: release.Version{Major: 1, Minor: 34}, ControlPlanes: 1})
-	err := cluster.Create(t.Context(), &cache.Cache{Dir: t.TempDir()}, io.Discard)
+	cluster := New(&setup.Host{Cache: &cache.Cache{Dir: t.TempDir()}, Engine: &engine.Engine{Client: docker, Env: []string{"HTTPS_PROXY=http://me:secret@proxy"}}},
+		Spec{Name: "sample", Image: "image", Shape: clusters.Shape{Kubernetes: release.Version{Major: 1, Minor: 34}, ControlPlanes: 1}})
+	err := cluster.create(t.Context(), clusters.Hooks{}, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "refused") {
 		t.Fatalf("got %v, want docker's refusal", err)
 	}

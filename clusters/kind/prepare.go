@@ -16,7 +16,7 @@ import (
 
 // prepare readies a node that has booted for kubeadm.
 func (c *Cluster) prepare(ctx context.Context, node *node) error {
-	if err := nodes.Prepare(ctx, node.Node, c.Volumes, c.patches(), c.Disks); err != nil || c.Prepare == nil {
+	if err := nodes.Prepare(ctx, node.Node, c.Volumes, c.patches(), c.Disks); err != nil {
 		return err
 	}
 	return c.Prepare(ctx, node)

@@ -74,10 +74,10 @@ func (c *Cluster) boot(ctx context.Context) error {
 		// None is cut short for another's sake, as the engine would go on to make a container that nobody removes.
 		machines.Go(func() error {
 			run := []string{"run", "--detach", "--name=" + node.Hostname(), "--hostname=" + node.Hostname(), "--network=" + c.Name}
-			if err := command.Run(c.engine.Command(ctx, slices.Concat(run, nodes.RunFlags(), c.flags(node), []string{c.Image})...)); err != nil {
+			if err := command.Run(c.host.Engine.Command(ctx, slices.Concat(run, nodes.RunFlags(), c.flags(node), []string{c.Image})...)); err != nil {
 				return err
 			}
-			return nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, c.engine.Command)
+			return nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, c.host.Engine.Command)
 		})
 	}
 	return machines.Wait()
@@ -128,18 +128,18 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 	defer func() { _ = clients.Close() }()
 	// Each look takes CPU from the nodes, which have too little as it is.
 	interval := time.Duration(c.ControlPlanes) * 100 * time.Millisecond
-	answers := func(ctx context.Context, machine clusters.Machine, path string) error {
+	answers := func(ctx context.Context, machine clusters.Machine) error {
 		api := clients.NewAPI(machine, true)
 		defer api.Close()
 		return wait.Until(ctx, "the API on "+machine.Name(), interval, func(ctx context.Context) error {
-			_, err := api.Do(ctx, access.Request{Path: path})
+			_, err := api.Probe(ctx, serving)
 			return err
 		})
 	}
 	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
-		err := answers(ctx, node, serving)
+		err := answers(ctx, node)
 		if err == nil && c.balancer != nil {
-			err = answers(ctx, c.balancer, serving)
+			err = answers(ctx, c.balancer)
 		}
 		if err != nil {
 			return err

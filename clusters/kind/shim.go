@@ -28,11 +28,11 @@ type shim struct {
 
 // flags are those of docker run that are a node's own.
 func (c *Cluster) flags(node *node) []string {
-	return slices.Concat(c.engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Volumes.Flags())
+	return slices.Concat(c.host.Engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Volumes.Flags())
 }
 
 func (c *Cluster) shim() shim {
-	s := shim{Docker: c.engine.Client, Path: os.Getenv("PATH"), Flags: map[string][]string{}}
+	s := shim{Docker: c.host.Engine.Client, Path: os.Getenv("PATH"), Flags: map[string][]string{}}
 	for _, node := range c.nodes {
 		s.Flags[node.Hostname()] = c.flags(node)
 		s.Balancer.Backends = append(s.Balancer.Backends, balancer.Backend{Name: node.Name(), Address: node.Addresses()[0]})
@@ -41,7 +41,7 @@ func (c *Cluster) shim() shim {
 		b := &s.Balancer
 		b.Name, b.Image, b.Network, b.Address = c.balancer.Hostname(), c.BalancerImage, c.Name, c.balancer.Addresses()[0]
 		// By these kind knows it for the cluster's endpoint.
-		b.Labels, b.AgentBind = c.engine.Labels(c.Name), c.Volumes.AgentBind()
+		b.Labels, b.AgentBind = c.host.Engine.Labels(c.Name), c.Volumes.AgentBind()
 		b.Labels["io.x-k8s.kind.cluster"], b.Labels["io.x-k8s.kind.role"] = c.Name, "external-load-balancer"
 	}
 	return s

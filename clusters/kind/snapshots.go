@@ -8,64 +8,54 @@ import (
 	"io"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/snapshot"
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/cache"
 )
 
-// Restoring is what Restore needs of its caller.
-type Restoring struct {
-	Cache *cache.Cache
-	Log   io.Writer
-	// Finish gets a cluster that has just been created, and returns once that is fit for a snapshot.
-	Finish func(context.Context) error
-	// Tell gets a line at the end of each phase, and for each snapshot that cannot be used.
-	Tell func(string)
-}
-
-// Restore starts the cluster from a snapshot, and returns when that was taken. If none is free it first creates a
-// cluster and takes one. That cluster is never handed on, so that all which are have the same past.
-// What it made stays until Delete, also when it fails, and the snapshot until DiscardSnapshot.
-func (c *Cluster) Restore(ctx context.Context, r Restoring) (time.Time, error) {
-	snapshots, err := c.snapshots(r.Cache)
+// restore starts the cluster from a snapshot. If none is free it first creates a cluster and takes one. That cluster is
+// never handed on, so that all which are have the same past.
+func (c *Cluster) restore(ctx context.Context, hooks clusters.Hooks, log io.Writer) error {
+	snapshots, err := c.snapshots()
 	if err != nil {
-		return time.Time{}, err
+		return err
 	}
-	usable, err := snapshots.Usable(time.Now(), r.Tell)
+	usable, err := snapshots.Usable(time.Now(), hooks.Tell)
 	if err != nil {
-		return time.Time{}, err
+		return err
 	}
 	own := c.Name
 	for _, found := range usable {
-		if err := c.engine.ClaimNetwork(ctx, found.Cluster, found.Subnet); err != nil {
-			_, _ = fmt.Fprintf(r.Log, "the snapshot of %s is not free: %v\n", found.Cluster, err) // Whoever reads the log finds out.
+		if err := c.host.Engine.ClaimNetwork(ctx, found.Cluster, found.Subnet); err != nil {
+			_, _ = fmt.Fprintf(log, "the snapshot of %s is not free: %v\n", found.Cluster, err) // Whoever reads the log finds out.
 			continue
 		}
-		err := c.restoreFrom(ctx, found, r.Tell)
+		err := c.restoreFrom(ctx, found, hooks.Tell)
 		if err == nil || ctx.Err() != nil {
-			return found.Taken, err
+			return err
 		}
-		r.Tell("a snapshot is thrown away, as no cluster came up from it: " + err.Error())
-		if err := errors.Join(c.DiscardSnapshot(), c.Delete(ctx)); err != nil {
-			return time.Time{}, err
+		hooks.Tell("a snapshot is thrown away, as no cluster came up from it: " + err.Error())
+		if err := errors.Join(c.discardSnapshot(), c.Delete(ctx)); err != nil {
+			return err
 		}
 		c.call(own)
 		break
 	}
 
-	r.Tell("no snapshot of this cluster is free, so one is made")
-	taken, err := c.take(ctx, snapshots, r)
+	hooks.Tell("no snapshot of this cluster is free, so one is made")
+	taken, err := c.take(ctx, snapshots, hooks, log)
 	if err != nil {
-		return time.Time{}, err
+		return err
 	}
-	if err := c.restoreFrom(ctx, taken, r.Tell); err != nil {
-		return time.Time{}, fmt.Errorf("a new snapshot could not be restored, and --fresh does without: %w", err)
+	if err := c.restoreFrom(ctx, taken, hooks.Tell); err != nil {
+		return fmt.Errorf("a new snapshot could not be restored, and --fresh does without: %w", err)
 	}
-	return taken.Taken, nil
+	return nil
 }
 
-// DiscardSnapshot throws away the snapshot of a cluster that was restored, and has turned out unfit.
-func (c *Cluster) DiscardSnapshot() error {
+// discardSnapshot throws away the snapshot of a cluster that was restored, and has turned out unfit.
+func (c *Cluster) discardSnapshot() error {
 	if c.origin == nil {
 		return nil
 	}
@@ -74,11 +64,11 @@ func (c *Cluster) DiscardSnapshot() error {
 	return origin.Discard()
 }
 
-func (c *Cluster) snapshots(store *cache.Cache) (snapshot.Store, error) {
+func (c *Cluster) snapshots() (snapshot.Store, error) {
 	spec, specErr := json.Marshal(c.Spec)
 	// Another build of relapse may make another cluster of the same Spec.
 	self, selfErr := program.Digest()
-	snapshots := snapshot.Store{Cache: store, Shape: cache.Key(string(spec), self)}
+	snapshots := snapshot.Store{Cache: c.host.Cache, Shape: cache.Key(string(spec), self)}
 	for _, node := range c.nodes {
 		snapshots.Nodes = append(snapshots.Nodes, node.Name())
 	}
@@ -86,11 +76,8 @@ func (c *Cluster) snapshots(store *cache.Cache) (snapshot.Store, error) {
 }
 
 // take leaves the network and no machine, so that nobody else can claim the new snapshot first.
-func (c *Cluster) take(ctx context.Context, snapshots snapshot.Store, r Restoring) (taken snapshot.Snapshot, err error) {
-	if err := c.Create(ctx, r.Cache, r.Log); err != nil {
-		return taken, err
-	}
-	if err := r.Finish(ctx); err != nil {
+func (c *Cluster) take(ctx context.Context, snapshots snapshot.Store, hooks clusters.Hooks, log io.Writer) (taken snapshot.Snapshot, err error) {
+	if err := c.create(ctx, hooks, log); err != nil {
 		return taken, err
 	}
 	if err := c.quiesce(ctx); err != nil {
@@ -101,6 +88,41 @@ func (c *Cluster) take(ctx context.Context, snapshots snapshot.Store, r Restorin
 	if err != nil {
 		return taken, err
 	}
-	r.Tell("the snapshot is saved")
-	return taken, errors.Join(c.Release(), c.engine.RemoveMachines(ctx, c.Name))
+	hooks.Tell("the snapshot is saved")
+	return taken, errors.Join(c.Release(), c.host.Engine.RemoveMachines(ctx, c.Name))
+}
+
+// stopContainers lifts the 2 seconds that crictl gives a call, which a busy host overruns.
+func stopContainers(pattern string) []string {
+	return []string{"bash", "-eo", "pipefail", "-c", `crictl --timeout=2m ps --quiet --name="$0" | xargs --no-run-if-empty crictl --timeout=2m stop --timeout=0`, pattern}
+}
+
+// quiesce stops a cluster for good. A restored controller would wait out the lease of its earlier self, and the Events
+// of an earlier life would pass for evidence, so both go first.
+func (c *Cluster) quiesce(ctx context.Context) error {
+	err := each(ctx, c.joining(), func(ctx context.Context, node *node) error {
+		return clusters.Run(ctx, node, nil, []string{"systemctl", "stop", "kubelet"}, stopContainers("kube-controller-manager|kube-scheduler"))
+	})
+	if err != nil {
+		return err
+	}
+	err = clusters.Run(ctx, c.nodes[0], nil,
+		clusters.Kubectl("--namespace=kube-system", "delete", "--ignore-not-found", "--wait=false", "lease", "kube-controller-manager", "kube-scheduler"),
+		clusters.Kubectl("delete", "--raw="+clusters.ControllersMark),
+		clusters.Kubectl("delete", "--raw=/api/v1/namespaces/kube-system/events"), clusters.Kubectl("delete", "--raw=/api/v1/namespaces/default/events"))
+	if err != nil {
+		return err
+	}
+	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
+		return clusters.Run(ctx, node, nil, stopContainers("kube-apiserver|etcd"))
+	})
+}
+
+// pack writes all that kind and kubeadm have left on a node. Containers and logs are not part of that. A spare lacks
+// most of the paths.
+func pack(ctx context.Context, node *node, archive io.Writer) error {
+	const script = `tar -C / -c --sparse --ignore-failed-read --warning=no-failed-read --warning=no-file-ignored \
+	--exclude=var/lib/kubelet/pods --exclude='var/lib/etcd/member/wal/*.tmp' \
+	etc/kubernetes etc/cni/net.d var/lib/etcd var/lib/kubelet kind/kubeadm.conf`
+	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script}, Stdout: archive})
 }

@@ -4,11 +4,12 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/capd"
 	"github.com/relapse/relapse/clusters/internal/engine"
+	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/clusters/internal/kept"
 	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/clusters/kind"
@@ -18,15 +19,17 @@ import (
 // Host is the cache and the engine that the providers of one run share. It has to be closed.
 type Host = setup.Host
 
+var registered = map[string]func(*Host) clusters.Provider{"kind": func(host *Host) clusters.Provider { return kind.Provider{Host: host} }}
+
+// Register is for the init of a provider that a program has to ask for.
+func Register(name string, provider func(*Host) clusters.Provider) { registered[name] = provider }
+
 // New returns one of clusters.Providers. It starts nothing.
 func New(name string, host *Host) (clusters.Provider, error) {
-	switch name {
-	case "kind":
-		return kind.Provider{Host: host}, nil
-	case "capd":
-		return capd.Provider{Host: host}, nil
+	if registered[name] == nil {
+		return nil, fmt.Errorf(`this program cannot run provider %s: add import _ "github.com/relapse/relapse/framework/%[1]s"`, name)
 	}
-	return nil, fmt.Errorf("there is no provider %q", name)
+	return registered[name](host), nil
 }
 
 // OpenEngine returns the engine that a run would use, for a test that puts containers of its own beside a run's.
@@ -47,4 +50,42 @@ func FindKept(ctx context.Context, store *cache.Cache, cluster, node string) (Ke
 		return KeptNode{}, err
 	}
 	return found.Node(node)
+}
+
+// Clean removes the clusters that runs have kept or left, the node images and the private engine, and with
+// entries all else in the cache. It says what it removed.
+func Clean(ctx context.Context, cacheDir string, entries bool) (removed []string, err error) {
+	store := &cache.Cache{Dir: cacheDir}
+	unlock, err := store.TryLock(cache.InUse)
+	if errors.Is(err, cache.ErrBusy) {
+		return nil, errors.New("a run is using this cache: wait for it to end, or interrupt it")
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	found, privateErr := engine.RemovePrivate(ctx, store)
+	if found && privateErr == nil {
+		removed = append(removed, "the private engine, with its clusters and images")
+	}
+	users, err := engine.Users(ctx, store)
+	if users != nil {
+		objects, objectsErr := users.RemoveAll(ctx)
+		volumes, volumesErr := users.RemoveVolumes(ctx)
+		objects += volumes
+		tags, tagsErr := users.RemoveImages(ctx, images.OwnTags(store))
+		if err = errors.Join(objectsErr, volumesErr, tagsErr); err == nil && objects+tags > 0 {
+			removed = append(removed, fmt.Sprintf("%d containers, networks, volumes and images from your Docker", objects+tags))
+		}
+	}
+	err = errors.Join(privateErr, err, kept.Forget(store), store.RemoveUnfinished())
+	// The private engine's programs are among the entries, and one that would not stop still needs them.
+	if entries && privateErr == nil {
+		count, emptyErr := store.Empty()
+		if err = errors.Join(err, emptyErr); count > 0 {
+			removed = append(removed, fmt.Sprintf("%d entries of the cache", count))
+		}
+	}
+	return removed, err
 }

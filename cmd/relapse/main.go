@@ -2,18 +2,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/redact"
 )
 
@@ -86,5 +90,54 @@ func endPromptly(cmd *cobra.Command) {
 		go func() { ended <- run(cmd, args) }()
 		defer context.AfterFunc(cmd.Context(), func() { time.AfterFunc(grace, func() { ended <- exitEnvironment }) })()
 		return <-ended
+	}
+}
+
+// exitCode is an error that ends the program with that code and prints nothing. Any other error is bad usage or input.
+type exitCode int
+
+const (
+	exitUnexpected  exitCode = 1
+	exitUsage       exitCode = 2
+	exitEnvironment exitCode = 3
+
+	// These are git bisect run's, to which every other code from 1 to 127 also means bad.
+	exitGitBad   exitCode = 1
+	exitGitSkip  exitCode = 125
+	exitGitAbort exitCode = 128
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// environmentError prints trouble with the host, if there was any, and gives the exit code for it.
+func environmentError(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	cmd.PrintErrln("relapse:", err)
+	return exitEnvironment
+}
+
+// exitWith is nil for 0.
+func exitWith(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitCode(code)
+}
+
+// version is the module's as the go tool stamps it: a tag, or the time and the hash of a commit.
+func version() string {
+	module := "(unknown)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = cmp.Or(info.Main.Version, module)
+	}
+	return fmt.Sprintf("%s, %s, %s/%s, format version %d", module, runtime.Version(), runtime.GOOS, runtime.GOARCH, artifacts.FormatVersion)
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print which relapse this is", Args: cobra.NoArgs, Example: "  relapse version",
+		Run: func(cmd *cobra.Command, _ []string) { cmd.Println("relapse version", version()) },
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
-	_ "github.com/relapse/relapse/clusters/capd/driver" // It registers itself.
+	_ "github.com/relapse/relapse/clusters/capd" // It registers itself.
 	"github.com/relapse/relapse/framework"
 )
 

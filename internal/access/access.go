@@ -8,15 +8,18 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
-	"sync/atomic"
+	"net/http"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-	"sigs.k8s.io/yaml"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/release"
@@ -26,26 +29,33 @@ import (
 type Cluster struct {
 	clusters.Cluster
 	// Managed is nil unless Cluster API runs the cluster.
-	Managed         clusters.Managed
-	apiTLS, etcdTLS *tls.Config
+	Managed clusters.Managed
+	// Kube reads from whichever apiserver answers. The balancer would not do, as it keeps a connection on one that hangs.
+	// A write that can safely be sent twice may go this way too, but no watch.
+	Kube kubernetes.Interface
+	// OwnKubelet is set if the kubelet is a user's build.
+	OwnKubelet bool
+
+	// EtcdTLS has etcd's client certificate.
+	EtcdTLS, apiTLS *tls.Config
 	apis            map[string]*API
 	etcds, runtimes map[string]*grpc.ClientConn
-	// favourite counts the times that Get has had to move on to another apiserver.
-	favourite atomic.Int64
-	captured  variables
+	// captured has the variables of scripts, which may run beside each other.
+	captured sync.Map
 }
 
 // Open reads the administrator's and etcd's client certificates from a control plane.
 func Open(ctx context.Context, cluster clusters.Cluster) (*Cluster, error) {
 	c := &Cluster{Cluster: cluster, apis: map[string]*API{}, etcds: map[string]*grpc.ClientConn{}, runtimes: map[string]*grpc.ClientConn{}}
 	c.Managed, _ = cluster.(clusters.Managed)
+	c.Kube = clientOn(&failover{Cluster: c})
 	if err := c.readKeys(ctx, clusters.Admin(cluster)); err != nil {
 		return nil, fmt.Errorf("reading the cluster's client certificates: %w", err)
 	}
 	for _, node := range cluster.Nodes() {
 		c.apis[node.Name()] = c.NewAPI(node, true)
 		// The node's own address, since the loopback is what some faults break.
-		etcd, etcdErr := dialGRPC(node, "tcp", net.JoinHostPort(node.Addresses()[0].String(), "2379"), credentials.NewTLS(c.etcdTLS))
+		etcd, etcdErr := dialGRPC(node, "tcp", net.JoinHostPort(node.Addresses()[0].String(), "2379"), credentials.NewTLS(c.EtcdTLS))
 		runtime, runtimeErr := dialGRPC(node, "unix", "/run/containerd/containerd.sock", insecure.NewCredentials())
 		if err := errors.Join(etcdErr, runtimeErr); err != nil {
 			return nil, err
@@ -76,23 +86,12 @@ func (c *Cluster) readKeys(ctx context.Context, node clusters.Node) error {
 	top, topErr := node.Agent().Files(ctx, "/etc/kubernetes")
 	pki, pkiErr := node.Agent().Files(ctx, "/etc/kubernetes/pki")
 	etcd, etcdErr := node.Agent().Files(ctx, "/etc/kubernetes/pki/etcd")
-	var kubeconfig struct {
-		Users []struct {
-			User struct {
-				Certificate []byte `json:"client-certificate-data"`
-				Key         []byte `json:"client-key-data"`
-			}
-		}
-	}
-	if err := errors.Join(topErr, pkiErr, etcdErr, yaml.Unmarshal(top["admin.conf"], &kubeconfig)); err != nil {
+	admin, err := clientcmd.RESTConfigFromKubeConfig(top["admin.conf"])
+	if err := errors.Join(topErr, pkiErr, etcdErr, err); err != nil {
 		return err
 	}
-	if len(kubeconfig.Users) == 0 {
-		return errors.New("admin.conf has no user")
-	}
-	admin := kubeconfig.Users[0].User
-	c.apiTLS, pkiErr = clientTLS("kubernetes", pki["ca.crt"], admin.Certificate, admin.Key)
-	c.etcdTLS, etcdErr = clientTLS("localhost", etcd["ca.crt"], etcd["healthcheck-client.crt"], etcd["healthcheck-client.key"])
+	c.apiTLS, pkiErr = clientTLS("kubernetes", pki["ca.crt"], admin.CertData, admin.KeyData)
+	c.EtcdTLS, etcdErr = clientTLS("localhost", etcd["ca.crt"], etcd["healthcheck-client.crt"], etcd["healthcheck-client.key"])
 	return errors.Join(pkiErr, etcdErr)
 }
 
@@ -110,4 +109,27 @@ func dialGRPC(node clusters.Node, network, address string, security credentials.
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff: backoff.Config{BaseDelay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: 500 * time.Millisecond}, MinConnectTimeout: 5 * time.Second,
 		}))
+}
+
+// Fetch gets a URL from one address of a node.
+func Fetch(ctx context.Context, node clusters.Node, keys *tls.Config, address, url string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := (&http.Transport{
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return node.Agent().Dial(ctx, network, address)
+		},
+		// Compressing would cost the server more than the bytes do.
+		TLSClientConfig: keys.Clone(), DisableKeepAlives: true, DisableCompression: true,
+	}).RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("status %d: %.200s", response.StatusCode, body)
+	}
+	return body, errors.Join(err, response.Body.Close())
 }

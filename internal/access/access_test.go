@@ -1,10 +1,15 @@
 package access
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestParseSyncs(t *testing.T) {
@@ -25,13 +30,35 @@ etcd_disk_wal_fsync_duration_seconds_count 1.2e+06
 	}
 }
 
-func TestComplaint(t *testing.T) {
-	for body, want := range map[string]string{
-		`{"kind": "Status", "message": "too many requests"}`:     "too many requests",
-		"[+]ping ok\n[-]etcd failed: why\nreadyz check failed\n": "[-]etcd failed: why; readyz check failed",
-	} {
-		if got := complaint([]byte(body)); got != want {
-			t.Errorf("got %q, want %q", got, want)
+// server is a fake apiserver, which counts its requests.
+type server struct {
+	status int
+	body   string
+	asked  int
+}
+
+func (s *server) RoundTrip(*http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	answer.Header().Set("Retry-After", "0")
+	answer.WriteHeader(s.status)
+	_, err := answer.WriteString(s.body)
+	s.asked++
+	return answer.Result(), err
+}
+
+func TestAProbeNamesTheChecksThatFailed(t *testing.T) {
+	api := API{Interface: clientOn(once{&server{status: 500, body: "[+]ping ok\n[-]etcd failed: why\nreadyz check failed\n"}})}
+	if _, err := api.Probe(t.Context(), "/readyz"); fmt.Sprint(err) != "status 500: [-]etcd failed: why; readyz check failed" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAWriteIsSentOnceThoughTheServerAsksForARetry(t *testing.T) {
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusGatewayTimeout} {
+		busy := &server{status: status}
+		_, err := clientOn(once{busy}).CoreV1().ConfigMaps("a").Create(t.Context(), &corev1.ConfigMap{}, metav1.CreateOptions{})
+		if err == nil || busy.asked != 1 {
+			t.Errorf("status %d: got %v after %d requests", status, err, busy.asked)
 		}
 	}
 }

@@ -3,22 +3,28 @@ package access
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/relapse/relapse/clusters"
 )
 
-// API is a client of one apiserver, or of the balancer. Unlike client-go it never retries, so that each request's
-// outcome is known.
-type API struct{ client http.Client }
+// API is a client of one apiserver, or of the balancer.
+type API struct {
+	kubernetes.Interface
+	transport *http.Transport
+}
 
 // ErrNotSent marks a request that found no connection, and so has had no effect.
 var ErrNotSent = errors.New("no connection")
@@ -26,7 +32,7 @@ var ErrNotSent = errors.New("no connection")
 // NewAPI makes a client with a connection of its own or, without reuse, a new one for each request.
 func (c *Cluster) NewAPI(machine clusters.Machine, reuse bool) *API {
 	address := net.JoinHostPort(machine.Addresses()[0].String(), "6443")
-	return &API{http.Client{Transport: &http.Transport{
+	transport := &http.Transport{
 		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			// The transport lets a dial outlive its request.
 			ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
@@ -38,128 +44,91 @@ func (c *Cluster) NewAPI(machine clusters.Machine, reuse bool) *API {
 			return conn, nil
 		},
 		TLSClientConfig: c.apiTLS.Clone(), TLSHandshakeTimeout: 5 * time.Second, ForceAttemptHTTP2: reuse, DisableKeepAlives: !reuse,
-	}}}
+	}
+	return &API{clientOn(once{transport}), transport}
 }
 
 // API is the shared client of a node's apiserver.
 func (c *Cluster) API(node clusters.Node) *API { return c.apis[node.Name()] }
 
-// Transport reaches the apiserver at https://kubernetes, for a client of another make.
-func (a *API) Transport() http.RoundTripper { return a.client.Transport }
-
 // Close ends the client's connection.
-func (a *API) Close() { a.client.CloseIdleConnections() }
+func (a *API) Close() { a.transport.CloseIdleConnections() }
 
-// Request is a call of the API.
-type Request struct {
-	// Method is GET if it is empty.
-	Method, Path string
-	// Body is JSON. For PATCH it is a merge patch.
-	Body []byte
-	// MetadataOnly asks for a list without its objects' content.
-	MetadataOnly bool
+// AdminConfig lets a client of another make reach a control plane's apiserver. The keys are in the transport, so
+// printing the config shows none.
+func AdminConfig(ctx context.Context, node clusters.Node) (*rest.Config, error) {
+	var c Cluster
+	if err := c.readKeys(ctx, node); err != nil {
+		return nil, fmt.Errorf("reading the client certificates on %s: %w", node.Name(), err)
+	}
+	return &rest.Config{Host: apiHost, Transport: c.NewAPI(node, true).transport}, nil
 }
 
-// StatusError is an answer other than success.
-type StatusError struct {
-	Code    int
-	Message string
+const apiHost = "https://kubernetes"
+
+// clientOn cannot die, as nothing in its configuration varies.
+func clientOn(transport http.RoundTripper) kubernetes.Interface {
+	return kubernetes.NewForConfigOrDie(&rest.Config{Host: apiHost, Transport: transport, UserAgent: "relapse", QPS: -1, WarningHandler: rest.NoWarnings{}})
 }
 
-func (e *StatusError) Error() string { return fmt.Sprintf("status %d: %s", e.Code, e.Message) }
+// once keeps client-go from sending a write again, so that the outcome of each is known.
+type once struct{ http.RoundTripper }
 
-// HasStatus reports whether err is an answer with this code.
-func HasStatus(err error, code int) bool {
-	status, ok := errors.AsType[*StatusError](err)
-	return ok && status.Code == code
-}
-
-// Do sends a request once, and returns the body of the answer.
-func (a *API) Do(ctx context.Context, r Request) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, r.Method, "https://kubernetes"+r.Path, bytes.NewReader(r.Body))
-	if err != nil {
-		return nil, err
+func (o once) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := o.RoundTripper.RoundTrip(request)
+	if err != nil || request.URL.Query().Has("watch") {
+		return response, err
 	}
-	request.Header.Set("Content-Type", "application/json")
-	if r.Method == http.MethodPatch {
-		request.Header.Set("Content-Type", "application/merge-patch+json")
-	}
-	if r.MetadataOnly {
-		request.Header.Set("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
-	}
-	response, err := a.client.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failed.Err
-	} else if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
+	response.Header.Del("Retry-After")
+	// client-go would tell the terminal of an answer that is cut short.
 	body, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, &StatusError{response.StatusCode, complaint(body)}
+	if err := errors.Join(err, response.Body.Close()); err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// Probe asks once for a path that is no object's, such as /readyz. Its error has the checks that failed.
+func (a *API) Probe(ctx context.Context, path string) ([]byte, error) {
+	var status int
+	result := a.Discovery().RESTClient().Get().RequestURI(path).MaxRetries(0).Do(ctx).StatusCode(&status)
+	body, err := result.Raw()
+	if unanswered, ok := errors.AsType[*url.Error](err); ok {
+		return nil, unanswered.Err
+	} else if err != nil && status != 0 {
+		failed := slices.DeleteFunc(strings.Split(strings.TrimSpace(string(body)), "\n"), func(line string) bool { return strings.HasPrefix(line, "[+]") })
+		return nil, fmt.Errorf("status %d: %.200s", status, strings.Join(failed, "; "))
 	}
 	return body, err
 }
 
-// Watch calls changed with the object of each event of a watch, until that ends.
-func (a *API) Watch(ctx context.Context, path string, changed func(object json.RawMessage)) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://kubernetes"+path, nil)
-	if err != nil {
-		return err
-	}
-	response, err := a.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return &StatusError{response.StatusCode, response.Status}
-	}
-	var event struct{ Object json.RawMessage }
-	for events := json.NewDecoder(response.Body); events.Decode(&event) == nil; {
-		changed(event.Object)
-	}
-	return ctx.Err()
-}
-
-// complaint is a Status's message, or the failed checks of a health endpoint.
-func complaint(body []byte) string {
-	var status struct{ Message string }
-	if json.Unmarshal(body, &status) == nil {
-		return status.Message
-	}
-	var lines []string
-	for line := range strings.Lines(string(body)) {
-		if !strings.HasPrefix(line, "[+]") {
-			lines = append(lines, strings.TrimSpace(line))
-		}
-	}
-	return fmt.Sprintf("%.200s", strings.Join(lines, "; "))
-}
-
 const attemptLimit = 3 * time.Second
 
-// Get reads from whichever apiserver answers. The balancer would not do, as it keeps a connection on one that hangs.
-// A write that can safely be sent twice may go this way too.
-func Get[T any](ctx context.Context, c *Cluster, r Request) (answer T, err error) {
-	nodes := clusters.With(c, clusters.ControlPlane)
+// failover is the transport of Cluster.Kube.
+type failover struct {
+	*Cluster
+	// favourite counts the times that it has had to move on to another apiserver.
+	favourite atomic.Int64
+}
+
+func (f *failover) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	nodes, first := clusters.With(f, clusters.ControlPlane), f.favourite.Load()
 	err = errors.New("there is no control plane")
-	first := c.favourite.Load()
-	for turn := first; turn < first+int64(len(nodes)); turn++ {
-		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
-		var body []byte
-		body, err = c.API(nodes[turn%int64(len(nodes))]).Do(attempt, r)
-		cancel()
-		if err == nil {
-			return answer, json.Unmarshal(body, &answer)
+	for turn := first; turn < first+int64(len(nodes)) && request.Context().Err() == nil; turn++ {
+		ctx, cancel := context.WithTimeout(request.Context(), attemptLimit)
+		attempt := request.Clone(ctx)
+		if request.GetBody != nil {
+			attempt.Body, _ = request.GetBody() // client-go's bodies are in memory.
 		}
-		if HasStatus(err, http.StatusNotFound) {
-			break
+		response, err = once{f.API(nodes[turn%int64(len(nodes))]).transport}.RoundTrip(attempt)
+		if cancel(); err == nil && (response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusNotFound) {
+			return response, nil
 		}
-		c.favourite.CompareAndSwap(turn, turn+1)
-		if ctx.Err() != nil {
-			break
-		}
+		f.favourite.CompareAndSwap(turn, turn+1)
 	}
-	return answer, err
+	if ended := request.Context().Err(); ended != nil {
+		return nil, ended
+	}
+	return response, err
 }

@@ -1,12 +1,11 @@
 package access
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -118,30 +117,9 @@ func (c *Cluster) Leader(ctx context.Context) (leader clusters.Node, view View, 
 	return leader, view, nil
 }
 
-// EtcdHTTP is a client that reaches any URL at one address of a node, with etcd's client certificate.
-func (c *Cluster) EtcdHTTP(node clusters.Node, address string) *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return node.Agent().Dial(ctx, network, address)
-		},
-		TLSClientConfig: c.etcdTLS.Clone(), DisableKeepAlives: true,
-		// Compressing would cost the member more than the bytes do.
-		DisableCompression: true,
-	}}
-}
-
-// Metrics passes a member's metrics to read, from where kubeadm has them served.
-func (c *Cluster) Metrics(ctx context.Context, node clusters.Node, read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://localhost/metrics", nil)
-	if err != nil {
-		return err
-	}
-	response, err := c.EtcdHTTP(node, "127.0.0.1:2381").Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return read(response.Body)
+// Metrics gets a member's from where kubeadm has them served.
+func Metrics(ctx context.Context, node clusters.Node) ([]byte, error) {
+	return Fetch(ctx, node, nil, "127.0.0.1:2381", "http://localhost/metrics")
 }
 
 // Syncs is the count and the sum of a member's WAL sync histogram.
@@ -150,13 +128,13 @@ type Syncs struct {
 	Seconds float64
 }
 
-// Syncs reads them from the member on a node.
-func (c *Cluster) Syncs(ctx context.Context, node clusters.Node) (syncs Syncs, err error) {
-	err = c.Metrics(ctx, node, func(metrics io.Reader) error {
-		syncs, err = parseSyncs(metrics)
-		return err
-	})
-	return syncs, err
+// SyncsOf reads them from the member on a node.
+func SyncsOf(ctx context.Context, node clusters.Node) (Syncs, error) {
+	metrics, err := Metrics(ctx, node)
+	if err != nil {
+		return Syncs{}, err
+	}
+	return parseSyncs(bytes.NewReader(metrics))
 }
 
 func parseSyncs(metrics io.Reader) (Syncs, error) {

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os/exec"
 	"strings"
-	"sync"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/command"
@@ -28,17 +26,16 @@ func (e Exit) Error() string { return fmt.Sprintf("exit status %d", e.Code) }
 // Bash runs a scenario's script on a node. Nodes' names and captured values reach it as variables, and so stay text.
 // With capture, its standard output goes into that variable for later scripts, and not to log.
 func (c *Cluster) Bash(ctx context.Context, node clusters.Node, script, capture string, log io.Writer) error {
-	variables := c.captured.all()
-	variables["KUBECONFIG"] = "/etc/kubernetes/admin.conf"
-	for _, other := range c.Nodes() {
-		if other.Hostname() != "" {
-			variables[shell.Variable(other.Name())] = other.Hostname()
-		}
-	}
 	// All of it goes by standard input, since an error quotes the command line, and a captured value may be a secret.
 	var input strings.Builder
-	for name, value := range variables {
-		fmt.Fprintf(&input, "export %s=%s\n", name, shell.Word(value))
+	input.WriteString("export KUBECONFIG=/etc/kubernetes/admin.conf\n")
+	for name, value := range c.captured.Range {
+		fmt.Fprintf(&input, "export %s=%s\n", name, shell.Word(value.(string)))
+	}
+	for _, other := range c.Nodes() {
+		if other.Hostname() != "" {
+			fmt.Fprintf(&input, "export %s=%s\n", shell.Variable(other.Name()), shell.Word(other.Hostname()))
+		}
 	}
 	fmt.Fprintf(&input, "exec bash -euo pipefail -c %s </dev/null\n", shell.Word(script))
 	run, out := clusters.Command{Args: clusters.Until(ctx, []string{"bash", "-s"}), Stdin: strings.NewReader(input.String()), Stdout: log, Stderr: log}, &bounded{}
@@ -66,26 +63,7 @@ func (c *Cluster) Bash(ctx context.Context, node clusters.Node, script, capture 
 }
 
 // Capture sets a variable for all later scripts.
-func (c *Cluster) Capture(name, value string) {
-	c.captured.mu.Lock()
-	defer c.captured.mu.Unlock()
-	if c.captured.values == nil {
-		c.captured.values = map[string]string{}
-	}
-	c.captured.values[name] = value
-}
-
-// variables are shared by the steps that run beside each other.
-type variables struct {
-	mu     sync.Mutex
-	values map[string]string
-}
-
-func (v *variables) all() map[string]string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return maps.Collect(maps.All(v.values))
-}
+func (c *Cluster) Capture(name, value string) { c.captured.Store(name, value) }
 
 // bounded keeps just enough to see that there was too much.
 type bounded struct{ kept []byte }

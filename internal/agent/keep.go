@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // KeptLogs has a hard link to each log that has been in PodLogs. The kubelet removes the logs of a replaced pod, and
@@ -25,18 +27,9 @@ const (
 	keepInterval = time.Second
 )
 
-// KeepLogs fills KeptLogs until ctx ends.
+// KeepLogs fills KeptLogs until ctx ends. Client.KeepLogs reports a failure that lasts.
 func KeepLogs(ctx context.Context) {
-	ticker := time.NewTicker(keepInterval)
-	defer ticker.Stop()
-	for {
-		_ = keep(PodLogs, KeptLogs) // Client.KeepLogs reports a failure that lasts.
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-	}
+	wait.Every(ctx, keepInterval, func() { _ = keep(PodLogs, KeptLogs) })
 }
 
 // KeepLogs brings KeptLogs up to date.

@@ -4,15 +4,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // readFiles follows links, as the kubelet does.
@@ -80,21 +87,12 @@ const tailInterval = 200 * time.Millisecond
 // tail copies whole lines. It knows a file by its inode, so that one which is rotated is not read twice.
 func tail(ctx context.Context, pattern string, out io.Writer) {
 	offsets := map[uint64]int64{}
-	ticker := time.NewTicker(tailInterval)
-	defer ticker.Stop()
-	for {
+	wait.Every(ctx, tailInterval, func() {
 		paths, _ := filepath.Glob(pattern) // A pattern that is malformed matches nothing.
 		for _, path := range paths {
-			if _, err := out.Write(newLines(path, offsets)); err != nil {
-				return
-			}
+			_, _ = out.Write(newLines(path, offsets)) // ctx ends when the client has gone.
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-	}
+	})
 }
 
 // newLines gives nothing for a file that has just been removed.
@@ -115,4 +113,39 @@ func newLines(path string, offsets map[uint64]int64) []byte {
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	offsets[stat.Ino] += int64(len(data))
 	return data
+}
+
+// Find returns a file that matches a pattern and has this size and digest, or "" if there is none.
+func (c *Client) Find(ctx context.Context, pattern string, size int64, digest string) (string, error) {
+	answer, err := c.ask(ctx, opFind, pattern, strconv.FormatInt(size, 10), digest)
+	return answer.Path, err
+}
+
+func find(args []string) (string, error) {
+	if len(args) != 3 {
+		return "", errors.New("find takes a pattern, a size and a digest")
+	}
+	paths, err := filepath.Glob(args[0])
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && strconv.FormatInt(info.Size(), 10) == args[1] && digestOf(path, info) == args[2] {
+			return path, nil
+		}
+	}
+	return "", err
+}
+
+// digests are remembered because a small patch may leave a program's size as it was, and the stock one runs on.
+var digests sync.Map
+
+func digestOf(path string, info os.FileInfo) string {
+	stat := info.Sys().(*syscall.Stat_t)
+	key := fmt.Sprint(stat.Dev, stat.Ino, info.ModTime())
+	if known, ok := digests.Load(key); ok {
+		return known.(string)
+	}
+	digest, err := release.Digest(path)
+	if err == nil {
+		digests.Store(key, digest)
+	}
+	return digest
 }

@@ -2,9 +2,11 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -150,4 +152,19 @@ func (c *Cache) RemoveUnfinished() error {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(entries, name)))
 	}
 	return err
+}
+
+// Value is Get for an entry whose build also gives a value, which is kept in it as JSON.
+func Value[T any](ctx context.Context, c *Cache, name string, inputs []string, build func(dir string) (T, error)) (value T, dir string, err error) {
+	const file = "components.json"
+	dir, err = c.Get(ctx, name, inputs, func(dir string) error {
+		built, err := build(dir)
+		data, encodeErr := json.Marshal(built)
+		return errors.Join(err, encodeErr, os.WriteFile(filepath.Join(dir, file), data, 0o644))
+	})
+	if err != nil {
+		return value, "", err
+	}
+	data, err := os.ReadFile(filepath.Join(dir, file))
+	return value, dir, cmp.Or(err, json.Unmarshal(data, &value))
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/mem"
 )
 
 const (
@@ -27,7 +26,7 @@ func Guard(ctx context.Context, rooms []Room, work func(context.Context) error) 
 				return err
 			}
 		}
-		return checkMemory(readMeminfo())
+		return checkMemory(memory())
 	})
 }
 
@@ -55,32 +54,20 @@ func guard(ctx context.Context, work func(context.Context) error, check func() e
 	}
 }
 
-// meminfo is the text of /proc/meminfo.
-type meminfo string
-
-func readMeminfo() meminfo {
-	text, _ := os.ReadFile("/proc/meminfo") // What the kernel will not tell sets no bound.
-	return meminfo(text)
-}
-
-// mib is too large to be a bound if the field is not there.
-func (m meminfo) mib(field string) uint64 {
-	for line := range strings.Lines(string(m)) {
-		if words := strings.Fields(line); len(words) > 1 && words[0] == field+":" {
-			if kib, err := strconv.ParseUint(words[1], 10, 64); err == nil {
-				return kib >> 10
-			}
-		}
+// memory is what the kernel tells. What it does not sets no bound.
+func memory() *mem.VirtualMemoryStat {
+	if stat, err := mem.VirtualMemory(); err == nil && stat.Total > 0 {
+		return stat
 	}
-	return math.MaxUint32
+	return &mem.VirtualMemoryStat{Available: math.MaxInt64}
 }
 
-func checkMemory(m meminfo) error {
-	if free := m.mib("MemAvailable") + m.mib("SwapFree"); free < memoryReserveMiB {
+func checkMemory(m *mem.VirtualMemoryStat) error {
+	if free := (m.Available + m.SwapFree) >> 20; free < memoryReserveMiB {
 		return fmt.Errorf("the host is running out of memory, with %d MiB left: stop other programs, and run again", free)
 	}
 	return nil
 }
 
 // AvailableMiB is the memory that new programs can take without swapping.
-func AvailableMiB() uint64 { return min(readMeminfo().mib("MemAvailable"), Describe().MemoryMiB) }
+func AvailableMiB() uint64 { return min(memory().Available>>20, Describe().MemoryMiB) }

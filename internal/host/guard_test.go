@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/shirou/gopsutil/v4/mem"
 )
 
 func TestWorkThatFillsTheDiskIsStopped(t *testing.T) {
@@ -39,7 +40,6 @@ func TestWorkStartsOnlyWhereThereIsRoom(t *testing.T) {
 
 func TestMemoryRunsOutOnlyWithSwap(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(checkMemory("MemAvailable:  102400 kB\nSwapFree:  0 kB\n")).To(MatchError(ContainSubstring("100 MiB left")))
-	g.Expect(checkMemory("MemAvailable:  102400 kB\nSwapFree:  102400 kB\n")).To(Succeed())
-	g.Expect(checkMemory("")).To(Succeed())
+	g.Expect(checkMemory(&mem.VirtualMemoryStat{Available: 100 << 20})).To(MatchError(ContainSubstring("100 MiB left")))
+	g.Expect(checkMemory(&mem.VirtualMemoryStat{Available: 100 << 20, SwapFree: 100 << 20})).To(Succeed())
 }

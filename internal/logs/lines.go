@@ -2,13 +2,13 @@
 package logs
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
-	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
+	"sync"
 )
 
 // MaxLine is how much of a line is read. The rest is passed over.
@@ -31,23 +31,82 @@ func EachLine(files fs.FS, name string, visit Visit) error {
 			return err
 		}
 	}
-	reader := bufio.NewReaderSize(content, 64<<10)
-	var line []byte
-	for number := 1; ; {
-		part, err := reader.ReadSlice('\n')
-		part, ended := bytes.CutSuffix(part, []byte("\n"))
-		line = append(line, part[:min(len(part), MaxLine-len(line))]...)
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			continue
-		case err != nil && !errors.Is(err, io.EOF):
-			return err
-		case !ended && len(line) == 0:
-			return nil
-		}
-		if err := visit(number, line, ended); err != nil || !ended {
-			return err
-		}
-		number, line = number+1, line[:0]
+	lines := NewSplitter(visit)
+	if _, err := io.Copy(lines, content); err != nil {
+		return err
 	}
+	return lines.Close()
+}
+
+// NewSplitter returns a writer that visits each line that it is given. Closing it gives a last one that has no newline.
+func NewSplitter(visit Visit) io.WriteCloser { return &splitter{visit: visit} }
+
+type splitter struct {
+	visit  Visit
+	line   []byte
+	number int
+}
+
+func (s *splitter) Write(p []byte) (int, error) {
+	for part := range bytes.Lines(p) {
+		part, ended := bytes.CutSuffix(part, []byte("\n"))
+		if s.line = append(s.line, part[:min(len(part), MaxLine-len(s.line))]...); ended {
+			s.number++
+			if err := s.visit(s.number, s.line, true); err != nil {
+				return 0, err
+			}
+			s.line = s.line[:0]
+		}
+	}
+	return len(p), nil
+}
+
+func (s *splitter) Close() error {
+	if len(s.line) == 0 {
+		return nil
+	}
+	return s.visit(s.number+1, s.line, false)
+}
+
+// MaxOutput is how much a step, or a program whose output is kept in memory, may print.
+const MaxOutput = 64 << 20
+
+// ErrTooMuch is the cause with which a program is stopped at that limit.
+var ErrTooMuch = fmt.Errorf("it printed more than the limit of %d MiB, so it was stopped", MaxOutput>>20)
+
+// Limit returns a writer that passes on MaxOutput bytes, and calls stop at the first write beyond them. It is safe
+// for concurrent use.
+func Limit(out io.Writer, stop func(cause error)) io.Writer {
+	return &limited{out: out, stop: stop, left: MaxOutput}
+}
+
+type limited struct {
+	mu   sync.Mutex
+	out  io.Writer
+	stop func(error)
+	left int
+}
+
+func (l *limited) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.left -= len(p); l.left < 0 {
+		l.stop(ErrTooMuch)
+		return 0, ErrTooMuch
+	}
+	return l.out.Write(p)
+}
+
+// ReadFile refuses a file that is larger than a limit.
+func ReadFile(files fs.FS, name string, limit int) ([]byte, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
+	}
+	return data, err
 }

@@ -36,14 +36,6 @@ func NameOf(result artifacts.Result) string {
 	return jobName(result.Scenario, result.Case, result.Kubernetes)
 }
 
-func newJob(plan scenario.Plan) Job {
-	versions := []string{plan.Cluster.Kubernetes.String()}
-	for _, target := range plan.Targets() {
-		versions = append(versions, target.String())
-	}
-	return Job{Name: jobName(plan.Scenario, plan.Case, versions), Plan: plan}
-}
-
 // Jobs gives each plan each entry of a matrix, which is Own, FROM or FROM:TO. It leaves out what an entry does not
 // apply to, and tells why. optional has names of scenarios, or NAME@CASE.
 func Jobs(plans []scenario.Plan, matrix, optional []string, tell func(string)) (jobs []Job, err error) {
@@ -64,7 +56,7 @@ func Jobs(plans []scenario.Plan, matrix, optional []string, tell func(string)) (
 				tell(fmt.Sprintf("%s is not run at %s, as %s", plan.ID(), entry, unfit))
 				continue
 			}
-			job := newJob(moved)
+			job := Job{Name: jobName(moved.Scenario, moved.Case, moved.Releases()), Plan: moved}
 			job.Optional, applied = slices.ContainsFunc(optional, func(name string) bool { return named(plan, name) }), true
 			if !slices.ContainsFunc(jobs, func(other Job) bool { return other.Name == job.Name }) {
 				jobs = append(jobs, job)

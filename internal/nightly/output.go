@@ -30,19 +30,9 @@ func (m Merged) Write(dir string) error {
 	}
 	return errors.Join(
 		m.writeJUnit(dir),
-		artifacts.Replace(filepath.Join(dir, SummaryFile), isSummary, redacted(m.Markdown())),
-		artifacts.Replace(filepath.Join(dir, HistoryFile), isHistory, func(out io.Writer) error {
-			_, err := io.WriteString(out, history.String())
-			return err
-		}),
+		artifacts.ReplaceWith(filepath.Join(dir, SummaryFile), isSummary, []byte(redact.Text(m.Markdown()))),
+		artifacts.ReplaceWith(filepath.Join(dir, HistoryFile), isHistory, history.Bytes()),
 	)
-}
-
-func redacted(text string) func(io.Writer) error {
-	return func(out io.Writer) error {
-		_, err := io.WriteString(out, redact.Text(text))
-		return err
-	}
 }
 
 // writeJUnit lets the night take the place of an earlier merge and of its runs' own suites. Those go from the shards'

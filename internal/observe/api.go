@@ -10,32 +10,19 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/redact"
 )
 
-// object has the fields that relapse reads of Nodes, Pods and Leases.
-type object struct {
-	Metadata struct {
-		Name, Namespace     string
-		Labels, Annotations map[string]string
-	}
-	Spec struct {
-		HolderIdentity       string
-		RenewTime            time.Time
-		LeaseDurationSeconds int
-	}
-	Status struct {
-		Conditions []struct{ Type, Status string }
-		NodeInfo   struct{ KubeletVersion string }
-	}
-}
-
-func list(ctx context.Context, cluster *access.Cluster, r access.Request) ([]object, error) {
-	answer, err := access.Get[struct{ Items []object }](ctx, cluster, r)
-	return answer.Items, err
+// pods has none if it fails.
+func pods(ctx context.Context, cluster *access.Cluster) ([]corev1.Pod, error) {
+	list, err := cluster.Kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+	return list.Items, err
 }
 
 func objects(ctx context.Context, cluster *access.Cluster) (evidence.API, error) {
@@ -43,26 +30,26 @@ func objects(ctx context.Context, cluster *access.Cluster) (evidence.API, error)
 		Kubelets: map[string]evidence.Kubelet{}, MirrorHashes: map[string]string{},
 		Leases: map[string]time.Time{}, Holders: map[string]string{},
 	}
-	nodes, err := list(ctx, cluster, access.Request{Path: "/api/v1/nodes"})
+	nodes, err := cluster.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return seen, err
 	}
-	for _, node := range nodes {
+	for _, node := range nodes.Items {
 		kubelet := evidence.Kubelet{Version: node.Status.NodeInfo.KubeletVersion}
-		_, kubelet.ControlPlane = node.Metadata.Labels["node-role.kubernetes.io/control-plane"]
+		_, kubelet.ControlPlane = node.Labels["node-role.kubernetes.io/control-plane"]
 		for _, condition := range node.Status.Conditions {
-			kubelet.Ready = kubelet.Ready || condition.Type == "Ready" && condition.Status == "True"
+			kubelet.Ready = kubelet.Ready || condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
 		}
-		seen.Kubelets[node.Metadata.Name] = kubelet
+		seen.Kubelets[node.Name] = kubelet
 	}
 
-	pods, err := list(ctx, cluster, access.Request{Path: "/api/v1/pods", MetadataOnly: true})
+	listed, err := pods(ctx, cluster)
 	if err != nil {
 		return seen, err
 	}
-	for _, pod := range pods {
-		if meta := pod.Metadata; meta.Annotations["kubernetes.io/config.mirror"] != "" {
-			seen.MirrorHashes[meta.Namespace+"/"+meta.Name] = meta.Annotations["kubernetes.io/config.hash"]
+	for _, pod := range listed {
+		if pod.Annotations[corev1.MirrorPodAnnotationKey] != "" {
+			seen.MirrorHashes[pod.Namespace+"/"+pod.Name] = pod.Annotations["kubernetes.io/config.hash"]
 		}
 	}
 
@@ -102,14 +89,34 @@ func readBack(ctx context.Context, cluster *access.Cluster) (map[string]string, 
 
 // leases leaves out the apiservers' own, which say that one exists and not that it leads.
 func leases(ctx context.Context, cluster *access.Cluster) (found []evidence.Lease, err error) {
-	all, err := list(ctx, cluster, access.Request{Path: "/apis/coordination.k8s.io/v1/leases?labelSelector=!apiserver.kubernetes.io/identity,!k8s.io/component"})
-	for _, lease := range all {
-		if meta := lease.Metadata; meta.Namespace == "kube-system" || meta.Namespace == "kube-node-lease" {
+	all, err := cluster.Kube.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{LabelSelector: "!apiserver.kubernetes.io/identity,!k8s.io/component"})
+	for _, lease := range all.Items {
+		if spec := lease.Spec; lease.Namespace == metav1.NamespaceSystem || lease.Namespace == corev1.NamespaceNodeLease {
 			found = append(found, evidence.Lease{
-				Namespace: meta.Namespace, Name: meta.Name, Holder: lease.Spec.HolderIdentity,
-				Renewed: lease.Spec.RenewTime, DurationSeconds: lease.Spec.LeaseDurationSeconds,
+				Namespace: lease.Namespace, Name: lease.Name, Holder: ptr.Deref(spec.HolderIdentity, ""),
+				Renewed: ptr.Deref(spec.RenewTime, metav1.MicroTime{}).UTC(), DurationSeconds: int(ptr.Deref(spec.LeaseDurationSeconds, 0)),
 			})
 		}
 	}
 	return found, err
+}
+
+// LearnSecrets has redaction catch up with the cluster's Secrets, if the API answers. The watch may be a moment behind
+// the step that made one.
+func LearnSecrets(ctx context.Context, cluster *access.Cluster) {
+	ctx, cancel := context.WithTimeout(ctx, apiLimit)
+	defer cancel()
+	all, _ := cluster.Kube.CoreV1().Secrets("").List(ctx, metav1.ListOptions{})
+	for _, secret := range all.Items {
+		learn(&secret)
+	}
+}
+
+func learn(secret *corev1.Secret) {
+	for key, data := range secret.Data {
+		// The rest of a token's Secret only describes it, in words that logs are full of.
+		if secret.Type != corev1.SecretTypeBootstrapToken && secret.Type != corev1.SecretTypeServiceAccountToken || redact.IsSecretName(key) {
+			redact.LearnSetting(key, string(data))
+		}
+	}
 }

@@ -20,27 +20,24 @@ const conditionInterval = 250 * time.Millisecond
 
 // Await waits until ctx ends for a condition on the cluster, and says what met it. Of a log, only the lines written
 // after since count. A node or an API that goes away meanwhile is asked again, and a role is picked again with it.
-func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Condition, since time.Time) (seen string, err error) {
-	err = wait.Until(ctx, condition.String(), conditionInterval, func(ctx context.Context) error {
+func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Condition, since time.Time) (string, error) {
+	return wait.Value(ctx, condition.String(), conditionInterval, func(ctx context.Context) (string, error) {
 		bound, err := scenario.Bind(condition, func(role string) (string, error) { return Pick(ctx, cluster, role) })
 		if err != nil {
-			return err
+			return "", err
 		}
 		switch c := bound.(type) {
 		case scenario.LogCondition:
-			seen, err = awaitLine(ctx, cluster.Node(c.Node), c, since)
+			return awaitLine(ctx, cluster.Node(c.Node), c, since)
 		case scenario.FieldCondition:
-			seen, err = awaitField(ctx, cluster, c)
+			return awaitField(ctx, cluster, c)
 		case scenario.EtcdCondition:
-			seen, err = checkEtcd(ctx, cluster, c)
+			return checkEtcd(ctx, cluster, c)
 		case scenario.MachinesCondition:
-			seen, err = checkMachines(ctx, cluster.Managed, c)
-		default:
-			err = fmt.Errorf("a cluster has no condition %T", condition)
+			return checkMachines(ctx, cluster.Managed, c)
 		}
-		return err
+		return "", fmt.Errorf("a cluster has no condition %T", condition)
 	})
-	return seen, err
 }
 
 func awaitLine(ctx context.Context, node clusters.Node, c scenario.LogCondition, since time.Time) (seen string, err error) {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
-	"strconv"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"github.com/relapse/relapse/clusters"
@@ -42,11 +40,6 @@ type hostWatch struct {
 	cpu, io, own time.Duration
 }
 
-var (
-	someStalled = regexp.MustCompile(`(?m)^some .* total=(\d+)`)
-	allStalled  = regexp.MustCompile(`(?m)^full .* total=(\d+)`)
-)
-
 func newHostWatch() *hostWatch {
 	h := &hostWatch{}
 	h.sample(context.Background())
@@ -56,22 +49,23 @@ func newHostWatch() *hostWatch {
 func (h *hostWatch) sample(context.Context) evidence.Event {
 	now := time.Now()
 	span := now.Sub(h.at)
-	share := func(file string, line *regexp.Regexp, last *time.Duration) *float64 {
-		data, _ := os.ReadFile(file) // Not every kernel keeps these.
-		match := line.FindSubmatch(data)
-		if match == nil {
+	share := func(stalled *procfs.PSILine, last *time.Duration) *float64 {
+		if stalled == nil {
 			return nil
 		}
-		micros, _ := strconv.ParseInt(string(match[1]), 10, 64)
-		total := time.Duration(micros) * time.Microsecond
+		total := time.Duration(stalled.Total) * time.Microsecond
 		defer func() { *last = total }()
 		return new(float64(min(1000*(total-*last)/max(span, 1), 1000)) / 1000)
 	}
+	// Not every kernel keeps these.
+	proc, _ := procfs.NewDefaultFS()
+	cpu, _ := proc.PSIStatsForResource("cpu")
+	disk, _ := proc.PSIStatsForResource("io")
 	var usage unix.Rusage
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // It fails only on bad arguments.
 	own := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	sample := &evidence.HostSample{
-		Seconds: rounded(span), CPUPressure: share("/proc/pressure/cpu", someStalled, &h.cpu), IOPressure: share("/proc/pressure/io", allStalled, &h.io),
+		Seconds: rounded(span), CPUPressure: share(cpu.Some, &h.cpu), IOPressure: share(disk.Full, &h.io),
 		OwnCPUSeconds: rounded(own - h.own), OwnMiB: usage.Maxrss >> 10,
 	}
 	h.at, h.own = now, own

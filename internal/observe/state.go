@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -41,7 +42,7 @@ func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.
 	short, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	nodes := clusters.With(cluster, clusters.ControlPlane, clusters.Worker)
-	state := evidence.State{Time: time.Now().UTC(), Nodes: make([]evidence.Node, len(nodes))}
+	state := evidence.State{Time: time.Now().UTC(), Nodes: make([]evidence.Node, len(nodes)), OwnKubelet: cluster.OwnKubelet}
 	revisions := make([]int64, len(nodes))
 	var probes sync.WaitGroup
 	probes.Go(func() { state.API = evidence.Saw(objects(ctx, cluster)) })
@@ -102,10 +103,10 @@ func containers(ctx context.Context, runtime access.Runtime) ([]evidence.Contain
 }
 
 func apiServer(ctx context.Context, api *access.API) (string, error) {
-	if _, err := api.Do(ctx, access.Request{Path: "/readyz"}); err != nil {
+	if _, err := api.Probe(ctx, "/readyz"); err != nil {
 		return "", err
 	}
-	body, err := api.Do(ctx, access.Request{Path: "/version"})
+	body, err := api.Probe(ctx, "/version")
 	if err != nil {
 		return "", err
 	}
@@ -155,8 +156,39 @@ mount --bind /run/relapse-resolv.conf /etc/resolv.conf
 getent ahostsv4 ` + name
 	out, err := clusters.Output(ctx, node, "unshare", "--mount", "sh", "-ec", script)
 	if err != nil {
-		return "", fmt.Errorf("the DNS Service gives no address for %s: %w", name, errors.Unwrap(err))
+		return "", fmt.Errorf("the DNS Service gives %s no address for %s: %w", node.Name(), name, errors.Unwrap(err))
 	}
 	address, _, _ := strings.Cut(string(out), " ")
 	return address, nil
+}
+
+// lowDiskMiB leaves room for the 64 MiB log files of etcd, and for the copy of them that kubeadm takes.
+const lowDiskMiB = 256
+
+// NodesUsable returns an error if a node that no step stopped has died or run out of disk, either of which could pass for an incident.
+func NodesUsable(ctx context.Context, cluster clusters.Cluster) error {
+	nodes := cluster.Nodes()
+	if managed, ok := cluster.(clusters.Managed); ok {
+		nodes = append(nodes, managed.Management())
+	}
+	for _, node := range nodes {
+		if node.Power() != clusters.Running {
+			continue
+		}
+		out, err := clusters.Output(ctx, node, "df", "--block-size=1M", "--output=avail", "/var")
+		if node.Power() == clusters.Absent {
+			continue
+		} else if err != nil {
+			return fmt.Errorf("the node %s no longer answers, so see its serial.log and the engine's log: %w", node.Name(), err)
+		}
+		_, value, _ := strings.Cut(string(out), "\n")
+		free, err := strconv.Atoi(strings.TrimSpace(value))
+		if err != nil {
+			return fmt.Errorf("reading the free space of %s: %w", node.Name(), err)
+		}
+		if free < lowDiskMiB {
+			return fmt.Errorf("the disk under %s is full (%d MiB free): free some space where the engine keeps its data", node.Name(), free)
+		}
+	}
+	return nil
 }

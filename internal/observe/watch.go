@@ -7,11 +7,14 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
@@ -38,8 +41,9 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, checks []s
 	for i, node := range cluster.Nodes() {
 		controlPlane := func() bool { return node.Role() == clusters.ControlPlane }
 		up := func() bool { return node.Power() == clusters.Running }
-		w.every(ctx, operationInterval, controlPlane, load.client(i, node, cluster.NewAPI(node, true), sink))
-		w.every(ctx, sampleInterval, controlPlane, func(ctx context.Context) { watchSecrets(ctx, cluster.API(node)) })
+		w.every(ctx, operationInterval, controlPlane, load.client(i, node, cluster.NewAPI(node, true).CoreV1().ConfigMaps(metav1.NamespaceDefault), sink))
+		// This also learns the values of a Secret that is soon deleted.
+		w.every(ctx, sampleInterval, controlPlane, func(ctx context.Context) { follow(ctx, cluster.API(node).CoreV1().Secrets("").Watch, learn) })
 		// The nodes take turns. Probed all at once, they would queue for the host's CPUs, and that would read as starvation.
 		w := &watcher{cluster, sink, w.running, apiInterval * time.Duration(i) / time.Duration(len(cluster.Nodes()))}
 		w.probeAPI(ctx, node, controlPlane)
@@ -72,21 +76,12 @@ func always() bool { return true }
 // every calls work after the delay and then at each tick at which wanted holds. A slow call skips ticks.
 func (w *watcher) every(ctx context.Context, interval time.Duration, wanted func() bool, work func(context.Context)) {
 	w.running.Go(func() {
-		select {
-		case <-ctx.Done():
-		case <-time.After(w.delay):
-		}
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		for ctx.Err() == nil {
+		_ = wait.Pass(ctx, w.delay)
+		wait.Every(ctx, interval, func() {
 			if wanted() {
 				work(ctx)
 			}
-			select {
-			case <-ctx.Done():
-			case <-ticker.C:
-			}
-		}
+		})
 	})
 }
 
@@ -114,7 +109,7 @@ func (w *watcher) probeAPI(ctx context.Context, machine clusters.Machine, wanted
 			ctx, cancel := context.WithTimeout(ctx, apiLimit)
 			defer cancel()
 			start := time.Now()
-			_, err := api.Do(ctx, access.Request{Path: "/readyz"})
+			_, err := api.Probe(ctx, "/readyz")
 			event := evidence.Event{Source: evidence.FromAPI, Node: machine.Name(), Message: "ready", API: &evidence.APISample{Reused: reused, Seconds: rounded(time.Since(start))}}
 			if err != nil {
 				event.Message, event.Error = "not ready", err.Error()
@@ -134,7 +129,7 @@ func (w *watcher) etcd(ctx context.Context, node clusters.Node) evidence.Event {
 	if err != nil {
 		return failed(event, err)
 	}
-	syncs, err := w.cluster.Syncs(ctx, node)
+	syncs, err := access.SyncsOf(ctx, node)
 	if err != nil {
 		return failed(event, err)
 	}

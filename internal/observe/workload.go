@@ -2,12 +2,16 @@ package observe
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
@@ -15,7 +19,6 @@ import (
 )
 
 const (
-	configMaps  = "/api/v1/namespaces/default/configmaps"
 	writePrefix = "relapse-write"
 	// registerField is the one that each write replaces.
 	registerField = "value"
@@ -26,18 +29,8 @@ const (
 	keyLife = 15 * time.Second
 )
 
-type configMap struct {
-	Metadata struct {
-		Name string `json:"name"`
-	} `json:"metadata"`
-	Data map[string]string `json:"data"`
-}
-
-func encodeConfigMap(key string, data map[string]string) []byte {
-	c := configMap{Data: data}
-	c.Metadata.Name = writePrefix + "-" + key
-	body, _ := json.Marshal(c) // Strings always encode.
-	return body
+func configMap(key string, data map[string]string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: writePrefix + "-" + key}, Data: data}
 }
 
 // Write stores a few ConfigMaps through the API, and returns the keys and values that it acknowledged.
@@ -45,11 +38,10 @@ func encodeConfigMap(key string, data map[string]string) []byte {
 func Write(ctx context.Context, cluster *access.Cluster, batch string, values *rand.Rand) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	acknowledged := map[string]string{}
+	api, acknowledged := cluster.API(clusters.Admin(cluster)).CoreV1().ConfigMaps(metav1.NamespaceDefault), map[string]string{}
 	for i := range 5 {
 		key, value := fmt.Sprintf("%s-%d", batch, i), fmt.Sprintf("%016x", values.Uint64())
-		request := access.Request{Method: http.MethodPost, Path: configMaps, Body: encodeConfigMap(key, map[string]string{key: value})}
-		if _, err := cluster.API(clusters.Admin(cluster)).Do(ctx, request); err != nil {
+		if _, err := api.Create(ctx, configMap(key, map[string]string{key: value}), metav1.CreateOptions{}); err != nil {
 			return acknowledged, err
 		}
 		acknowledged[key] = value
@@ -65,12 +57,8 @@ type workload struct {
 
 func newWorkload(name string) workload { return workload{name, time.Now()} }
 
-type doer interface {
-	Do(context.Context, access.Request) ([]byte, error)
-}
-
 // client gives a function that does a client's next operation. Neighbours are out of step, so that reads overlap writes.
-func (w workload) client(number int, node clusters.Machine, api doer, sink func(evidence.Event)) func(context.Context) {
+func (w workload) client(number int, node clusters.Machine, api typedv1.ConfigMapInterface, sink func(evidence.Event)) func(context.Context) {
 	count := number
 	return func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, operationLimit)
@@ -94,30 +82,24 @@ func (w workload) client(number int, node clusters.Machine, api doer, sink func(
 	}
 }
 
-func path(key string) string { return configMaps + "/" + writePrefix + "-" + key }
-
 // write goes on only after an answer which says that nothing was stored.
-func write(ctx context.Context, api doer, key, value string) error {
-	body := encodeConfigMap(key, map[string]string{registerField: value, value: ""})
-	patch := access.Request{Method: http.MethodPatch, Path: path(key), Body: body}
-	_, err := api.Do(ctx, patch)
-	if access.HasStatus(err, http.StatusNotFound) {
-		if _, err = api.Do(ctx, access.Request{Method: http.MethodPost, Path: configMaps, Body: body}); access.HasStatus(err, http.StatusConflict) {
-			_, err = api.Do(ctx, patch)
+func write(ctx context.Context, api typedv1.ConfigMapInterface, key, value string) error {
+	written := configMap(key, map[string]string{registerField: value, value: ""})
+	patch := fmt.Appendf(nil, `{"data": {%q: %q, %[2]q: ""}}`, registerField, value)
+	_, err := api.Patch(ctx, written.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if apierrors.IsNotFound(err) {
+		if _, err = api.Create(ctx, written, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+			_, err = api.Patch(ctx, written.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		}
 	}
 	return err
 }
 
-func read(ctx context.Context, api doer, key string) (string, error) {
-	body, err := api.Do(ctx, access.Request{Path: path(key)})
-	if access.HasStatus(err, http.StatusNotFound) {
+func read(ctx context.Context, api typedv1.ConfigMapInterface, key string) (string, error) {
+	stored, err := api.Get(ctx, configMap(key, nil).Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
 		return "", nil
-	} else if err != nil {
-		return "", err
 	}
-	var stored configMap
-	err = json.Unmarshal(body, &stored)
 	return stored.Data[registerField], err
 }
 
@@ -126,7 +108,7 @@ func outcome(err error) evidence.Outcome {
 	switch {
 	case err == nil:
 		return evidence.Acknowledged
-	case errors.Is(err, access.ErrNotSent), access.HasStatus(err, http.StatusForbidden), access.HasStatus(err, http.StatusUnauthorized):
+	case errors.Is(err, access.ErrNotSent), apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 		return evidence.Refused
 	}
 	return evidence.Unknown

@@ -29,9 +29,9 @@ func Workloads(ctx context.Context, cluster *access.Cluster, objects []scenario.
 		return nil
 	}
 	found, err := get(ctx, cluster, objects)
-	var pods corev1.PodList
+	var listed []corev1.Pod
 	if err == nil {
-		pods, err = access.Get[corev1.PodList](ctx, cluster, access.Request{Path: "/api/v1/pods"})
+		listed, err = pods(ctx, cluster)
 	}
 	for _, object := range objects {
 		workload := evidence.Workload{Name: object.Name}
@@ -42,7 +42,7 @@ func Workloads(ctx context.Context, cluster *access.Cluster, objects []scenario.
 		case err != nil:
 			workload.Error = err.Error()
 		case i >= 0:
-			workload.Unready = lack(&found[i], pods.Items)
+			workload.Unready = lack(&found[i], listed)
 		// Whatever has removed an object that runs nothing, such as a script, has left no service down.
 		case object.RunsPods():
 			workload.Unready = "it is gone"
@@ -109,18 +109,19 @@ func waitsFor(pod corev1.Pod) string {
 
 // AwaitWorkloads waits until the objects are ready, or ctx ends.
 func AwaitWorkloads(ctx context.Context, cluster *access.Cluster, objects []scenario.Object) error {
-	var stuck error
-	err := wait.Until(ctx, "what was applied", time.Second, func(ctx context.Context) error {
-		err := verdict.Ready(Workloads(ctx, cluster, objects))
-		if err == nil {
-			return nil
-		}
-		if stuck = Unpullable(ctx, cluster); stuck != nil {
-			return nil
-		}
-		return err
+	return wait.Until(ctx, "what was applied", time.Second, func(ctx context.Context) error {
+		return UnlessUnpullable(ctx, cluster, verdict.Ready(Workloads(ctx, cluster, objects)))
 	})
-	return cmp.Or(stuck, err)
+}
+
+// UnlessUnpullable takes the error of a check, and ends its wait if a pod is Unpullable.
+func UnlessUnpullable(ctx context.Context, cluster *access.Cluster, err error) error {
+	if err != nil {
+		if stuck := Unpullable(ctx, cluster); stuck != nil {
+			return wait.GiveUp(stuck)
+		}
+	}
+	return err
 }
 
 // ErrSealed is what Unpullable wraps.
@@ -130,8 +131,8 @@ var ErrSealed = errors.New("the cluster's network is sealed, so no pull can work
 func Unpullable(ctx context.Context, cluster *access.Cluster) error {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
-	pods, _ := access.Get[corev1.PodList](ctx, cluster, access.Request{Path: "/api/v1/pods"}) // What cannot be seen excuses nothing.
-	for _, pod := range pods.Items {
+	listed, _ := pods(ctx, cluster) // What cannot be seen excuses nothing.
+	for _, pod := range listed {
 		at := slices.IndexFunc(cluster.Nodes(), func(node clusters.Node) bool { return node.Hostname() == pod.Spec.NodeName })
 		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 			if at < 0 || container.ImagePullPolicy != corev1.PullAlways || !pulls(pod, container.Name) {

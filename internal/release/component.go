@@ -1,5 +1,13 @@
 package release
 
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
 // Component records where one binary or image came from.
 type Component struct {
 	Name    string `json:"name"`
@@ -14,3 +22,28 @@ type Component struct {
 	// Replaces is the release in whose place it ran, if it is a user's own build.
 	Replaces string `json:"replaces,omitempty"`
 }
+
+// Digest is a file's, as results record it and as the agent finds a program by it.
+func Digest(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), errors.Join(err, file.Close())
+}
+
+// Cluster API's managers, by the names that scenarios use. Each one's container is called the same.
+const (
+	CoreManager      = "core"
+	BootstrapManager = "bootstrap"
+	KCPManager       = "kcp"
+	CAPDManager      = "capd"
+)
+
+// Management is the name of the node that the managers run on.
+const Management = "management"
+
+// Managers returns the name of every manager.
+func Managers() []string { return []string{CoreManager, BootstrapManager, KCPManager, CAPDManager} }

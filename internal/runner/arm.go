@@ -45,7 +45,7 @@ type arm struct {
 	// missed lists what could not be collected at the one moment when it was there.
 	missed []string
 	// printed has, for each fault step that waits for a step's output, the first line that matched.
-	printed map[int]string
+	printed sync.Map
 	// sealed is set once nothing more may be written.
 	sealed atomic.Bool
 	// lost is the first failure to save evidence.
@@ -60,7 +60,7 @@ func (e *experiment) newCluster(name string) *arm {
 func (e *experiment) newArm(name string, on *liveCluster) *arm {
 	a := &arm{
 		experiment: e, dir: artifacts.Evidence{Dir: e.dir.Sub(name), Matcher: verdict.NewMatcher(e.plan)}, start: time.Now(), stopWatching: func() {}, live: on,
-		printed: map[int]string{}, record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
+		record: evidence.Record{Arm: name, Writes: map[string]string{}, Target: e.startTarget(), Binaries: unseen(e.plan.Binaries)},
 	}
 	a.timeline = a.dir.Timeline()
 	// Each arm has a stream of its own, so that the order in which they run changes no value.
@@ -130,7 +130,7 @@ func (a *arm) remedy(ctx context.Context) verdict.Arm {
 	a.watch(ctx)
 	// A broken cluster may refuse these. Those that it acknowledges have to last.
 	_ = a.write(ctx)
-	a.saveBefore(ctx, a.glance(ctx))
+	a.saveBefore(ctx, observe.Glance(ctx, a.live.clients))
 	succeeded := a.steps(ctx, evidence.InRemedy, a.plan.Remedy) == nil
 	a.collectMoment(ctx)
 	a.conclude(ctx, succeeded)
@@ -164,7 +164,7 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 	_ = a.do("wait for the cluster to come to rest", func() error {
 		ctx, cancel := context.WithTimeout(ctx, observe.RestLimit)
 		defer cancel()
-		fingerprint, err := observe.AwaitSettled(ctx, a.live.clients, a.plan.OwnKubelet(), evidence.Quiet)
+		fingerprint, err := observe.AwaitSettled(ctx, a.live.clients, evidence.Quiet)
 		if a.record.Rest = new(evidence.Saw(fingerprint, err)); err == nil {
 			a.record.RestSince = time.Now().UTC().Add(-evidence.Quiet)
 		}
@@ -198,7 +198,7 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 func (a *arm) saveState(ctx context.Context) {
 	workloads := observe.Workloads(ctx, a.live.clients, a.live.steps.Workloads())
 	state := observe.State(ctx, a.live.clients)
-	state.Workloads, state.OwnKubelet = workloads, a.plan.OwnKubelet()
+	state.Workloads = workloads
 	// A look that was cut short shows a healthy cluster as down.
 	if ctx.Err() == nil {
 		a.keep(a.dir.WriteJSON(evidence.AfterFile, state))

@@ -7,6 +7,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
@@ -22,18 +24,17 @@ import (
 func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
 	layout, timeouts := plan.Cluster, plan.Timeouts
 	spec := clusters.Spec{
-		Kubernetes: layout.Kubernetes, ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries,
-		ControlPlanes: layout.ControlPlanes, Later: layout.Later, Workers: layout.Workers, Spares: layout.Spares,
-		Balancer: layout.CanGrow(), DualStack: layout.DualStack, NoLeaderElection: layout.NoLeaderElection,
-		FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
-		Patches: map[string]string{}, SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
+		Shape: clusters.Shape{
+			Kubernetes: layout.Kubernetes, ControlPlanes: layout.ControlPlanes, Workers: layout.Workers, Spares: layout.Spares,
+			DualStack: layout.DualStack, NoLeaderElection: layout.NoLeaderElection, Patches: map[string]string{}, Disks: layout.Disks,
+			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
+		},
+		ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries, Later: layout.Later,
+		Balancer: layout.CanGrow(), SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
 	}
 	for i, patch := range layout.Patches {
 		// kubeadm applies them in the order of their names.
 		spec.Patches[fmt.Sprintf("%s%04d+%s.yaml", patch.Target, i, patch.Type)] = patch.YAML
-	}
-	for _, disk := range layout.Disks {
-		spec.Disks = append(spec.Disks, clusters.Disk(disk))
 	}
 	return spec
 }
@@ -82,7 +83,9 @@ func (a *arm) connect(ctx context.Context) (err error) {
 	if a.live.clients, err = access.Open(ctx, a.live.cluster); err != nil {
 		return err
 	}
-	a.live.steps = &steps.Executor{Cluster: a.live.clients, Plan: a.plan, Start: a.startTarget(), TargetAt: a.targetAt, Images: a.imagesOf}
+	a.live.clients.OwnKubelet = a.plan.OwnKubelet()
+	a.live.steps = &steps.Executor{Cluster: a.live.clients, Plan: a.plan, TargetAt: a.targetAt, Images: a.imagesOf}
+	a.live.steps.SetTarget(a.startTarget())
 	for _, secret := range a.plan.Secrets {
 		a.live.clients.Capture(secret.Name, secret.Value)
 	}
@@ -125,4 +128,30 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 		return fmt.Errorf("a cluster is left, so run relapse clean: %w", err)
 	}
 	return err
+}
+
+// liveCluster is a cluster and what has been done to it. The fault and recovery arms share one.
+type liveCluster struct {
+	cluster clusters.Instance
+	// clients and steps are nil until the cluster is up.
+	clients *access.Cluster
+	steps   *steps.Executor
+
+	// arm is the one that gets the logs of a node which leaves. collecting keeps two from writing one file.
+	arm        atomic.Pointer[arm]
+	collecting sync.Mutex
+}
+
+func (e *experiment) newLiveCluster(name string) *liveCluster {
+	return &liveCluster{cluster: e.prepared.NewCluster(name)}
+}
+
+// exists reports whether the cluster got as far as having a node.
+func (s *liveCluster) exists(ctx context.Context) bool {
+	ctx, cancel := windUp(ctx)
+	defer cancel()
+	return slices.ContainsFunc(s.cluster.Nodes(), func(node clusters.Node) bool {
+		_, _, err := node.Status(ctx)
+		return err == nil
+	})
 }

@@ -2,12 +2,13 @@ package runner
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/collect"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -21,7 +22,7 @@ func (a *arm) collect(ctx context.Context) {
 		if a.live.clients != nil {
 			observe.LearnSecrets(ctx, a.live.clients)
 		}
-		missed := collect.Cluster(ctx, a.dir, a.live.cluster, a.live.clients)
+		missed := CollectCluster(ctx, a.dir, a.live.cluster, a.live.clients)
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.record.Uncollected = slices.Concat(a.missed, missed)
@@ -35,7 +36,13 @@ func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
 	a.keep(a.dir.WriteJSON(evidence.BeforeFile, state))
 	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
 	defer cancel()
-	a.miss(collect.Manifests(ctx, a.dir, a.live.cluster))
+	c := newCollection(a.dir)
+	for _, node := range clusters.With(a.live.cluster, clusters.ControlPlane) {
+		if node.Power() == clusters.Running {
+			c.tree("nodes/"+node.Name()+"/manifests-before", func(ctx context.Context, out io.Writer) error { return pack(ctx, node, clusters.Manifests, out) })
+		}
+	}
+	a.miss(c.run(ctx))
 }
 
 // collectNode saves the logs that are about to go with a Machine.
@@ -47,7 +54,9 @@ func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
 	defer cancel()
-	a.miss(collect.Node(ctx, a.dir, node))
+	c := newCollection(a.dir)
+	c.addNode(ctx, node)
+	a.miss(c.run(ctx))
 	a.note("collected the logs of " + node.Name() + " before they went")
 }
 
@@ -56,13 +65,17 @@ func (a *arm) collectMoment(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
 	if managed := a.live.clients.Managed; managed != nil {
-		a.miss(collect.Goroutines(ctx, a.dir, managed))
+		c := newCollection(a.dir)
+		for _, manager := range release.Managers() {
+			c.ask(evidence.GoroutinesFile(manager), func(ctx context.Context) ([]byte, error) { return managed.Goroutines(ctx, manager) })
+		}
+		a.miss(c.run(ctx))
 	}
 	a.lookForOwn(ctx)
 	files := map[string]evidence.Probe[bool]{}
 	for _, check := range a.plan.Checks() {
 		if file, is := check.(verdict.FileCheck); is {
-			exists, missed := collect.File(ctx, a.dir, a.live.clients.Node(file.Node), file.Path, file.Matches != nil)
+			exists, missed := collectFile(ctx, a.dir, a.live.clients.Node(file.Node), file.Path, file.Matches != nil)
 			files[evidence.FileOf(file.Node, file.Path)] = exists
 			a.miss(missed)
 		}

@@ -86,15 +86,12 @@ func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *expe
 	seed := max(r.Seed, 1) + uint64(earlier)
 	e := &experiment{Runner: r, plan: plan, dir: dir, admitted: func() {}, result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
-		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: []string{plan.Cluster.Kubernetes.String()},
+		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: plan.Releases(),
 		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
 		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
 	if plan.Cluster.Managed() {
 		e.result.ClusterAPI = plan.Cluster.ClusterAPI.String()
-	}
-	for _, target := range plan.Targets() {
-		e.result.Kubernetes = append(e.result.Kubernetes, target.String())
 	}
 	for _, name := range []string{evidence.Control, evidence.Fault, evidence.Recovery} {
 		e.result.Arms = append(e.result.Arms, artifacts.Arm{Arm: verdict.Arm{

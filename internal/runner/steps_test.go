@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/clusters"
@@ -40,7 +45,8 @@ trigger: [{id: look, command: {node: cp-0, run: look}}], signature: [{step: {id:
 		t.Fatal(err)
 	}
 	e := &experiment{Runner: &Runner{Progress: progress.New(io.Discard)}, plan: s.Plans[0], saved: s.Plans[0], dir: artifacts.Dir(t.TempDir())}
-	clients := &access.Cluster{Cluster: node}
+	down := &rest.Config{Dial: func(context.Context, string, string) (net.Conn, error) { return nil, errNoBoot }}
+	clients := &access.Cluster{Cluster: node, Kube: kubernetes.NewForConfigOrDie(down)}
 	return e.newArm(evidence.Fault, &liveCluster{clients: clients, steps: &steps.Executor{Cluster: clients}})
 }
 
@@ -58,5 +64,28 @@ func TestAStepThatPrintsWithoutEndIsStoppedAndProvesNothing(t *testing.T) {
 	info, _ := os.Stat(filepath.Join(string(a.dir.Dir), logOf(a.plan.Trigger[0])))
 	if lost := a.lost.Load(); !errors.Is(err, logs.ErrTooMuch) || lost == nil || info.Size() > logs.MaxOutput {
 		t.Errorf("got %v and %d bytes, and the arm is spoiled by %v", err, info.Size(), lost)
+	}
+}
+
+func TestASectionEndsAtItsFirstFailureAndItsFaultsAreHealedLastFirst(t *testing.T) {
+	var changes []string
+	modes := map[string]string{"/a": "0644", "/b": "0644", "/c": "0644"}
+	a := armOf(t, `fault: [{setFileMode: {node: cp-0, path: /a, mode: "0600"}}, {setFileMode: {node: cp-0, path: /b, mode: "0600"}},
+{setFileMode: {node: cp-0, path: /c, mode: "0644"}}, {setFileMode: {node: cp-0, path: /c, mode: "0600"}}]`,
+		fakeNode{exec: func(_ context.Context, cmd clusters.Command) error {
+			mode, path := cmd.Args[len(cmd.Args)-2], cmd.Args[len(cmd.Args)-1]
+			if slices.Contains(cmd.Args, "chmod") {
+				modes[path], changes = mode[1:], append(changes, path+" "+mode[1:])
+			}
+			_, err := io.WriteString(cmd.Stdout, modes[path])
+			return err
+		}})
+	err := a.steps(t.Context(), evidence.InFault, a.plan.Fault)
+	if ran := a.record.Steps; err == nil || len(ran) != 3 || ran[1].Confirmation.Value != "/b has the mode 0600" || !strings.Contains(ran[2].Error, "already has") {
+		t.Errorf("got %v after %+v", err, ran)
+	}
+	a.healLeftovers(t.Context())
+	if want := []string{"/a 0600", "/b 0600", "/b 0644", "/a 0644"}; !slices.Equal(changes, want) {
+		t.Errorf("got %q, want %q", changes, want)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -24,54 +25,24 @@ func AwaitReady(ctx context.Context, cluster clusters.Cluster) error {
 }
 
 func awaitReady(ctx context.Context, clients *access.Cluster) error {
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	err := observe.AwaitChange(ctx, clients, "the new cluster", time.Second, func(ctx context.Context) (err error) {
-		defer func() {
-			if err == nil {
-				return
-			}
-			if stuck := observe.Unpullable(ctx, clients); stuck != nil {
-				giveUp(stuck)
-			}
-		}()
-		state := observe.Glance(ctx, clients)
-		if _, err := verdict.Settled(state); err != nil {
-			return err
-		}
-		// A fault that cuts a kubelet off would leave a pod as the API has it, and kubectl forwards no port to a Pending one.
-		if err := observe.PodsCurrent(ctx, clients, state); err != nil {
-			return err
-		}
-		if err := observe.ControllersWork(ctx, clients); err != nil {
-			return err
-		}
-		return observe.DNSWorks(ctx, clients)
+	return observe.AwaitChange(ctx, clients, "the new cluster", time.Second, func(ctx context.Context) error {
+		return observe.UnlessUnpullable(ctx, clients, observe.Ready(ctx, clients))
 	})
-	if cause := context.Cause(ctx); errors.Is(cause, observe.ErrSealed) {
-		return cause
-	}
-	return err
-}
-
-func (a *arm) glance(ctx context.Context) evidence.State {
-	state := observe.Glance(ctx, a.live.clients)
-	state.OwnKubelet = a.plan.OwnKubelet()
-	return state
 }
 
 // awaitContainers looks until the runtimes have listed their containers, which a signature compares against.
-func (a *arm) awaitContainers(ctx context.Context) (state evidence.State, err error) {
-	err = wait.For(ctx, "the list of containers", observe.LookInterval, time.Minute, func(ctx context.Context) error {
-		state = a.glance(ctx)
+func (a *arm) awaitContainers(ctx context.Context) (evidence.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return wait.Value(ctx, "the list of containers", observe.LookInterval, func(ctx context.Context) (evidence.State, error) {
+		state := observe.Glance(ctx, a.live.clients)
 		for _, node := range state.Nodes {
 			if node.Containers.Error != "" && a.live.clients.Node(node.Name).Power() == clusters.Running {
-				return errors.New(node.Containers.Error)
+				return state, errors.New(node.Containers.Error)
 			}
 		}
-		return nil
+		return state, nil
 	})
-	return state, err
 }
 
 func (a *arm) awaitConverged(ctx context.Context) error {
@@ -79,4 +50,27 @@ func (a *arm) awaitConverged(ctx context.Context) error {
 		a.saveState(ctx)
 		return verdict.Converged(a.saved, os.DirFS(string(a.experiment.dir)), a.record.Arm)
 	})
+}
+
+// tryProbe finds out, before the fault, whether the scenario's own settings keep relapse's Deployment from running.
+// One that does not run stays, as evidence.
+func (a *arm) tryProbe(ctx context.Context) {
+	if _, waived := a.plan.Waived[scenario.Schedulable]; waived || len(a.plan.Arrange)+len(a.plan.Cluster.Patches) == 0 {
+		return
+	}
+	const name = "relapse-before"
+	_ = a.do("try a Deployment on the cluster as it is arranged", func() error {
+		seen, err := observe.Deploy(ctx, a.live.clients, name, deployLimit)
+		if a.record.DeploymentBefore = new(evidence.Saw(seen, err)); err != nil {
+			return err
+		}
+		return observe.Undeploy(ctx, a.live.clients, name)
+	})
+}
+
+func (a *arm) awaitArranged(ctx context.Context) error {
+	if _, waived := a.plan.Waived[scenario.WorkloadsReady]; waived || len(a.live.steps.Workloads()) == 0 {
+		return nil
+	}
+	return a.do("wait for what was applied to become ready", func() error { return a.live.steps.AwaitArranged(ctx) })
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,30 +58,26 @@ func (a *arm) awaitTurn(ctx context.Context, step scenario.Step, since time.Time
 	return err
 }
 
-func (a *arm) awaitWhen(ctx context.Context, step scenario.Step, since time.Time) (seen string, err error) {
+func (a *arm) awaitWhen(ctx context.Context, step scenario.Step, since time.Time) (string, error) {
 	if _, ok := step.When.(scenario.OutputCondition); !ok {
 		return observe.Await(ctx, a.live.clients, step.When, since)
 	}
-	err = wait.Until(ctx, step.When.String(), 100*time.Millisecond, func(context.Context) error {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		if seen = a.printed[step.Number]; seen == "" {
-			return errors.New("no line has matched")
+	return wait.Value(ctx, step.When.String(), 100*time.Millisecond, func(context.Context) (string, error) {
+		if line, printed := a.printed.Load(step.Number); printed {
+			return line.(string), nil
 		}
-		return nil
+		return "", errors.New("no line has matched")
 	})
-	return seen, err
 }
 
 // watchOutput takes what a step prints before redaction does, for the fault steps that wait for a line of it.
 func (a *arm) watchOutput(step scenario.Step) io.WriteCloser {
-	return logs.NewSplitter(func(_ int, line []byte) {
+	return logs.NewSplitter(func(_ int, line []byte, _ bool) error {
 		for _, waiting := range a.plan.Fault {
 			if output, ok := waiting.When.(scenario.OutputCondition); ok && output.Step == step.ID && output.Matches.Match(line) {
-				a.mu.Lock()
-				a.printed[waiting.Number] = cmp.Or(a.printed[waiting.Number], string(line))
-				a.mu.Unlock()
+				a.printed.LoadOrStore(waiting.Number, string(line))
 			}
 		}
-	}, func() {})
+		return nil
+	})
 }

@@ -11,7 +11,7 @@ func TestCluster(t *testing.T) {
 			{"kubeletconfiguration", "strategic", "maxPods: 50\na: \"on\"\nb: '1'\n"},
 			{"etcd", "json", "[{op: remove, path: /spec/priority}]"},
 		},
-		Disks: []Disk{{"cp-0", "/var/lib/etcd", 512 << 20}, {"cp-1", "/var/lib/etcd", 0}},
+		Disks: []Disk{{Node: "cp-0", Path: "/var/lib/etcd", Bytes: 512 << 20}, {Node: "cp-1", Path: "/var/lib/etcd"}},
 	})
 	equal(t, List(plan.Cluster.NodeNames()), fullNodes)
 	equal(t, plan.Describe(), `full: Every field of a cluster.

@@ -52,7 +52,7 @@ func (p Plan) DescribeCluster() []string {
 		block("Patches", Each(p.Cluster.Patches, describePatch)),
 		block("Disks", Each(p.Cluster.Disks, describeDisk)),
 		block("Changed timeouts", Each(p.Timeouts.changed(), func(t timer) string {
-			return fmt.Sprintf("%s: %s (upstream %s)", t.name, Short(t.set), Short(t.upstream))
+			return fmt.Sprintf("%s: %s (upstream %s)", t.name, Short(*t.set), Short(t.upstream))
 		})))
 }
 

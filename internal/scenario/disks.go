@@ -13,7 +13,7 @@ const (
 func (v Value) disks() (disks []Disk, rules []rule) {
 	for _, item := range v.Items("a disk") {
 		a := item.args(&rules, "node", "path", "size")
-		disk := Disk{a.Node(), a.Required("path").Path(), a.Optional("size").Size(0, minDisk, maxDisk)}
+		disk := Disk{Node: a.Node(), Path: a.Required("path").Path(), Bytes: a.Optional("size").Size(0, minDisk, maxDisk)}
 		if IsRole(disk.Node) {
 			a.Optional("node").Failf("a disk is mounted as its node boots, so it needs a name and not the role %s", disk.Node)
 		}

@@ -74,3 +74,73 @@ func (v Value) IP(want string) netip.Addr {
 	}
 	return address.Unmap()
 }
+
+const (
+	// maxScript is well below what Linux lets one argument have.
+	maxScript = 64 << 10
+)
+
+var (
+	variableName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+	// takenVariable is one that relapse or bash gives a meaning, or that relapse may.
+	takenVariable = regexp.MustCompile(`^(?:(?:CP|WORKER|SPARE)_\d+|(?:RELAPSE|BASH|LD_|LC_|COMP_|HIST|EPOCH).*|` +
+		`KUBECONFIG|PATH|HOME|IFS|ENV|LANG|SHELLOPTS|SHLVL|(?:OLD)?PWD|PPID|E?UID|GROUPS|S?RANDOM|SECONDS|LINENO|FUNCNAME|PIPESTATUS|DIRSTACK|OPTIND|HOSTNAME)$`)
+)
+
+// Script reads bash.
+func (v Value) Script() string {
+	text := v.Scalar()
+	if len(text) > v.reader.limit(maxScript) {
+		v.Failf("%s is longer than the limit of %s", v.name, shortSize(maxScript))
+	}
+	return text
+}
+
+// Variable reads the name of one that a script may set.
+func (v Value) Variable() string {
+	name := v.Matching(variableName, "a variable's name in capitals, such as OLD_UID")
+	if takenVariable.MatchString(name) {
+		v.Failf("%s %s would replace a variable that commands rely on", v.name, name)
+	}
+	return name
+}
+
+const (
+	maxPattern = 1000
+	MultiLine  = "(?m)"
+)
+
+// Pattern reads one that is matched against a line at a time.
+func (v Value) Pattern() *regexp.Regexp {
+	if strings.Contains(v.Scalar(), "\n") {
+		v.Failf("%s holds a line break, but is matched against one line at a time", v.name)
+	}
+	return v.compile("")
+}
+
+// TextPattern reads one that is matched against a whole file, with ^ and $ at each line.
+func (v Value) TextPattern() *regexp.Regexp { return v.compile(MultiLine) }
+
+func (v Value) compile(flags string) *regexp.Regexp {
+	text := v.Scalar()
+	if text == "" || v.Flawed() {
+		return nil
+	}
+	if len(text) > v.reader.limit(maxPattern) {
+		v.Failf("%s is longer than the limit of %d bytes", v.name, maxPattern)
+		return nil
+	}
+	// It is compiled as typed first, so that an error quotes nothing else.
+	pattern, err := regexp.Compile(text)
+	if err == nil && flags != "" {
+		pattern, err = regexp.Compile(flags + text)
+	}
+	switch {
+	case err != nil:
+		cause := strings.TrimPrefix(err.Error(), "error parsing regexp: ")
+		v.Failf("%s is not an RE2 pattern: %s", v.name, strings.ReplaceAll(cause, "\n", `\n`))
+	case pattern.MatchString(""):
+		v.Failf("%s %s matches the empty string, so it could never miss", v.name, Quote(text))
+	}
+	return pattern
+}

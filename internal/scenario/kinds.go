@@ -1,9 +1,10 @@
 package scenario
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -20,6 +21,9 @@ type Kind struct {
 	Deadline time.Duration
 	// Fault is true of a step that is one whatever its fields.
 	Fault bool
+	// Custom is true of a step that a program has registered. A file names it inside custom or customFault, so that
+	// any relapse can read that file.
+	Custom bool
 }
 
 // FieldNames returns the names of all its fields, and of those that may not be left out.
@@ -36,8 +40,8 @@ func (k Kind) FieldNames() (all, required []string) {
 // DeadlineText is the default deadline as a file would spell it.
 func (k Kind) DeadlineText() string { return Either(k.Deadline == 0, "varies", Short(k.Deadline)) }
 
-// registry has kinds by their names. It is filled while the program starts, and only read after.
-type registry[T any] map[string]registered[T]
+// registry has kinds by their names. A program may add to it while another of its goroutines reads a file.
+type registry[T any] struct{ byName sync.Map }
 
 type registered[T any] struct {
 	Kind
@@ -45,36 +49,69 @@ type registered[T any] struct {
 }
 
 var (
-	stepKinds  = registry[Action]{}
-	checkKinds = registry[Check]{}
+	stepKinds      registry[Action]
+	checkKinds     registry[Check]
+	conditionKinds registry[Condition]
 )
 
-// RegisterStep adds a step to those that a scenario can take. It is for init.
-func RegisterStep(kind Kind, parse func(Args) Action) { stepKinds.add(kind, parse) }
+// RegisterStep adds a step to those that a scenario can take.
+func RegisterStep(kind Kind, parse func(Args) Action) error { return stepKinds.add(kind, parse) }
 
-// RegisterCheck adds a check to those that a signature can have. It is for init.
-func RegisterCheck(kind Kind, parse func(Args) Check) { checkKinds.add(kind, parse) }
+// RegisterCheck adds a check to those that a signature can have.
+func RegisterCheck(kind Kind, parse func(Args) Check) error { return checkKinds.add(kind, parse) }
 
-func (r registry[T]) add(kind Kind, parse func(Args) T) {
-	if _, taken := r[kind.Name]; taken {
-		panic("scenario: " + kind.Name + " is registered twice")
+// Must is for a registration in init.
+func Must(err error) {
+	if err != nil {
+		panic(err)
 	}
-	r[kind.Name] = registered[T]{kind, parse}
 }
 
-func (r registry[T]) names() []string { return slices.Sorted(maps.Keys(r)) }
+// customKey keeps a program's names apart from relapse's own, present and future.
+const customKey = "custom "
 
-func (r registry[T]) kinds() (kinds []Kind) {
+func (r *registry[T]) add(kind Kind, parse func(Args) T) error {
+	if _, taken := r.byName.LoadOrStore(Either(kind.Custom, customKey, "")+kind.Name, registered[T]{kind, parse}); taken {
+		return fmt.Errorf("the name %s is already registered", kind.Name)
+	}
+	return nil
+}
+
+func (r *registry[T]) get(name string) registered[T] {
+	found, _ := r.byName.Load(name)
+	kind, _ := found.(registered[T])
+	return kind
+}
+
+// AsCustom reads the fields as those of the program's step with this name. It is nil if there is none.
+func (a Args) AsCustom(name string) Action {
+	if kind := stepKinds.get(customKey + name); kind.Custom {
+		return kind.parse(a)
+	}
+	return nil
+}
+
+func (r *registry[T]) names() (names []string) {
+	for name, kind := range r.byName.Range {
+		if !kind.(registered[T]).Custom {
+			names = append(names, name.(string))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (r *registry[T]) kinds() (kinds []Kind) {
 	for _, name := range r.names() {
-		kinds = append(kinds, r[name].Kind)
+		kinds = append(kinds, r.get(name).Kind)
 	}
 	return kinds
 }
 
 // pick reads the one field of a that has the name of a kind.
-func (r registry[T]) pick(a Args, advice string) (picked T) {
+func (r *registry[T]) pick(a Args, advice string) (picked T) {
 	if field := a.ExactlyOne(r.names(), advice); field.Given() {
-		picked = r[field.name].read(field, a)
+		picked = r.get(field.name).read(field, a)
 	}
 	return picked
 }

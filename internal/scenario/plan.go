@@ -93,11 +93,7 @@ type Patch struct {
 }
 
 // Disk is a directory of a node that disk faults can act on.
-type Disk struct {
-	Node, Path string
-	// Bytes bounds it. Zero leaves it unbounded.
-	Bytes int64
-}
+type Disk = clusters.Disk
 
 // Timeouts are the upstream timers that a scenario changes. Zero keeps the upstream default.
 type Timeouts struct {

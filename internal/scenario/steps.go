@@ -1,8 +1,6 @@
 package scenario
 
-import (
-	"time"
-)
+import "time"
 
 const maxRepeat = 10000
 
@@ -51,7 +49,7 @@ func (v Value) step(section string) draftStep {
 		step.When = Args{mapping: when.mapping("condition", conditionKinds.names()...), rules: &step.rules}.Condition()
 	}
 	if action := m.ExactlyOne(stepKinds.names(), ownItem); action.Given() {
-		kind := stepKinds[action.name]
+		kind := stepKinds.get(action.name)
 		step.Kind, step.Fault, step.Timeout = kind.Name, kind.Fault, step.timeout.Duration(kind.Deadline)
 		step.Action = kind.read(action, Args{rules: &step.rules, step: &step})
 	}

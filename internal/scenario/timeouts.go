@@ -1,37 +1,37 @@
 package scenario
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
 
 // timer is one field of Timeouts under its name in a file.
 type timer struct {
-	name          string
-	set, upstream time.Duration
+	name     string
+	set      *time.Duration
+	upstream time.Duration
+}
+
+func (t *Timeouts) timers() []timer {
+	return []timer{
+		{"upgradeManifests", &t.UpgradeManifests, 5 * time.Minute},
+		{"etcdAPICall", &t.EtcdAPICall, 2 * time.Minute},
+		{"fileCheckFrequency", &t.FileCheckFrequency, 20 * time.Second},
+		{"syncFrequency", &t.SyncFrequency, time.Minute},
+		{"apiRequest", &t.APIRequest, time.Minute},
+	}
 }
 
 func (t Timeouts) changed() []timer {
-	var changed []timer
-	for _, timer := range []timer{
-		{"upgradeManifests", t.UpgradeManifests, 5 * time.Minute},
-		{"etcdAPICall", t.EtcdAPICall, 2 * time.Minute},
-		{"fileCheckFrequency", t.FileCheckFrequency, 20 * time.Second},
-		{"syncFrequency", t.SyncFrequency, time.Minute},
-		{"apiRequest", t.APIRequest, time.Minute},
-	} {
-		if timer.set != 0 {
-			changed = append(changed, timer)
-		}
-	}
-	return changed
+	return slices.DeleteFunc(t.timers(), func(t timer) bool { return *t.set == 0 })
 }
 
 // Declared maps the name of each timer that is set, as a file spells it, to its duration.
 func (t Timeouts) Declared() map[string]string {
 	declared := map[string]string{}
 	for _, timer := range t.changed() {
-		declared[timer.name] = Short(timer.set)
+		declared[timer.name] = Short(*timer.set)
 	}
 	return declared
 }
@@ -43,7 +43,7 @@ func (t Timeouts) kubeadms() []timer {
 
 // ForKubeadm is the timeouts field of that configuration in YAML, or empty if the scenario changes none.
 func (t Timeouts) ForKubeadm() string {
-	fields := Each(t.kubeadms(), func(t timer) string { return t.name + ": " + Short(t.set) })
+	fields := Each(t.kubeadms(), func(t timer) string { return t.name + ": " + Short(*t.set) })
 	return Either(len(fields) == 0, "", "{"+strings.Join(fields, ", ")+"}")
 }
 
@@ -53,25 +53,20 @@ type draftTimeouts struct {
 	kubeadmLine int
 }
 
-var timerNames = []string{"upgradeManifests", "etcdAPICall", "fileCheckFrequency", "syncFrequency", "apiRequest"}
+var timerNames = Each(new(Timeouts).timers(), func(t timer) string { return t.name })
 
-func (v Value) timeouts(fallback draftTimeouts) draftTimeouts {
+func (v Value) timeouts(fallback draftTimeouts) (d draftTimeouts) {
 	if !v.Given() {
 		return fallback
 	}
 	m := v.mapping("field", timerNames...)
-	manifests, etcd := m.Optional("upgradeManifests"), m.Optional("etcdAPICall")
-	first := manifests
-	if !first.Given() {
-		first = etcd
+	for _, timer := range d.timers() {
+		*timer.set = m.Optional(timer.name).Duration(0)
 	}
-	return draftTimeouts{Timeouts{
-		UpgradeManifests:   manifests.Duration(0),
-		EtcdAPICall:        etcd.Duration(0),
-		FileCheckFrequency: m.Optional("fileCheckFrequency").Duration(0),
-		SyncFrequency:      m.Optional("syncFrequency").Duration(0),
-		APIRequest:         m.Optional("apiRequest").Duration(0),
-	}, first.line}
+	if first := d.kubeadms(); len(first) > 0 {
+		d.kubeadmLine = m.Optional(first[0].name).line
+	}
+	return d
 }
 
 // Short writes a duration as a person would: 15m, not 15m0s.

@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,8 +25,11 @@ type Upgrade interface {
 }
 
 // Targets returns the distinct releases that the plan upgrades to, in order.
-func (p Plan) Targets() []release.Version {
-	return targets(p.Steps())
+func (p Plan) Targets() []release.Version { return targets(p.Steps()) }
+
+// Releases has the one that it starts at, and then those.
+func (p Plan) Releases() []string {
+	return Each(append([]release.Version{p.Cluster.Kubernetes}, p.Targets()...), release.Version.String)
 }
 
 func targets(steps []Step) []release.Version {
@@ -147,4 +152,53 @@ func (p Plan) checkTimeouts() error {
 
 func (c Cluster) upgradeDeadline() time.Duration {
 	return time.Duration(15*c.ControlPlanes+5*c.Workers) * time.Minute
+}
+
+var components = []string{
+	"kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
+	"etcd", "coredns",
+}
+
+func (v Value) componentVersions() map[string]string {
+	m := v.mapping("component", components...)
+	if len(m.fields) == 0 {
+		return nil
+	}
+	versions := map[string]string{}
+	for _, name := range components {
+		if field := m.Optional(name); field.Given() {
+			versions[name] = field.componentVersion()
+		}
+	}
+	return versions
+}
+
+// imageVersion is a version and, for etcd, the revision of its image.
+var imageVersion = regexp.MustCompile(`^([^-]*)(-(?:0|[1-9]\d{0,3}))?$`)
+
+func (v Value) componentVersion() string {
+	switch v.name {
+	case "etcd":
+		text := v.Scalar()
+		if match := imageVersion.FindStringSubmatch(text); match != nil {
+			if version, err := release.Parse(match[1]); err == nil {
+				return version.String()[1:] + cmp.Or(match[2], "-0")
+			}
+		}
+		v.Failf("etcd %s is not a full version such as 3.5.21 or 3.5.21-0", Quote(text))
+		return ""
+	case "coredns":
+		text := v.Scalar()
+		version, err := release.Parse(text)
+		if err != nil {
+			v.Failf("coredns %s is not a full version such as v1.12.0", Quote(text))
+		}
+		return version.String()
+	default:
+		version := v.version(located{})
+		if err := checkStart(version.Version); err != nil {
+			v.Failf("%s: %v", v.name, err)
+		}
+		return version.String()
+	}
 }

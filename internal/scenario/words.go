@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/relapse/relapse/internal/redact"
 )
 
 func Either(condition bool, yes, no string) string {
@@ -29,4 +34,46 @@ func Each[T any](items []T, word func(T) string) []string {
 		words[i] = word(item)
 	}
 	return words
+}
+
+// maxQuoted bounds how much of a user's text is echoed or compared.
+const maxQuoted = 120
+
+// unknown words the refusal of a name: the nearest valid one, if any is near, then all of them.
+func unknown(noun, name string, valid []string) string {
+	message := fmt.Sprintf("unknown %s %s", noun, Quote(name))
+	if near := nearest(name, valid); near != "" {
+		message += fmt.Sprintf("; did you mean %q?", near)
+	}
+	return fmt.Sprintf("%s (valid: %s)", message, List(valid))
+}
+
+func nearest(name string, valid []string) string {
+	if len(name) > maxQuoted {
+		return ""
+	}
+	best, least := "", maxQuoted
+	for _, candidate := range valid {
+		edits := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if edits < least && edits <= max(len(name), len(candidate))/2 {
+			best, least = candidate, edits
+		}
+	}
+	return best
+}
+
+func List(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ", ")
+}
+
+// Quote masks a text before it cuts it short, after which a secret might not be recognised.
+func Quote(text string) string {
+	text = redact.Text(text)
+	if len(text) > maxQuoted {
+		return strconv.Quote(text[:maxQuoted]) + "..."
+	}
+	return strconv.Quote(text)
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -17,7 +16,7 @@ import (
 func init() {
 	registerFault(kind{Name: "apply", Fields: "objects [ready=true]", Deadline: 2 * time.Minute,
 		Doc: "Merges a list of Kubernetes objects as `kubectl apply` does. Each has `apiVersion`, `kind` and `metadata.name`, and at least one has to change. They have to [become ready](results.md#what-a-scenario-applies), unless `ready` is false.",
-	}, func(a scenario.Args) Apply {
+	}, func(a fields) Apply {
 		ready := a.Optional("ready")
 		action := Apply{Ready: !ready.Given() || ready.Boolean()}
 		field := a.Required("objects")
@@ -42,14 +41,13 @@ func (a Apply) String() string {
 	return "apply " + scenario.List(scenario.Each(a.Objects, func(o scenario.Object) string { return o.Name })) + scenario.Either(a.Ready, "", ", which need not become ready")
 }
 
-func (a Apply) fault(e env) Fault { return applyObjects(e.Cluster, a) }
-
 // objects is several such changes, which are healed last first.
 type objects []*object
 
-func applyObjects(cluster *access.Cluster, a Apply) (all objects) {
+func (a Apply) fault(e env) Fault {
+	var all objects
 	for _, o := range a.Objects {
-		all = append(all, &object{cluster: cluster, name: o.Name, selector: []string{"--filename=-"}, content: o.JSON})
+		all = append(all, &object{cluster: e.Cluster, name: o.Name, selector: []string{"--filename=-"}, content: o.JSON})
 	}
 	return all
 }

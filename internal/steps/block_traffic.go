@@ -9,24 +9,22 @@ import (
 	"math"
 	"net/netip"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/scenario"
-	"github.com/relapse/relapse/internal/shell"
 )
 
 func init() {
 	registerFault(kind{Name: "rejectTraffic", Fields: "node [address] [port] [family] [newOnly=false]", Deadline: 30 * time.Second,
 		Doc: "Answers the TCP traffic that the node sends with a reset. It needs `address`, `port` or both. `address` is an IP address or another node's name. `family` is `ipv4` or `ipv6`; left out, it is that of the IP address, or else both. `ipv6` needs `ipFamily: dual`. `newOnly` spares open connections.",
-	}, func(a scenario.Args) BlockTraffic { return readTraffic(a, false) })
+	}, func(a fields) BlockTraffic { return readTraffic(a, false) })
 	registerFault(kind{Name: "dropTraffic", Fields: "node [address] [port] [family] [newOnly=false]", Deadline: 30 * time.Second,
 		Doc: "As `rejectTraffic`, but loses the packets in silence.",
-	}, func(a scenario.Args) BlockTraffic { return readTraffic(a, true) })
+	}, func(a fields) BlockTraffic { return readTraffic(a, true) })
 }
 
 // Family is an IP version. The empty one stands for both.
@@ -72,7 +70,7 @@ func (a BlockTraffic) String() string {
 	return fmt.Sprintf("%s %s from %s to %s", scenario.Either(a.Drop, "drop", "reject"), what, a.Node, to)
 }
 
-func readTraffic(a scenario.Args, drop bool) BlockTraffic {
+func readTraffic(a fields, drop bool) BlockTraffic {
 	family, address, port := a.Optional("family"), a.Optional("address"), a.Optional("port")
 	action := BlockTraffic{
 		Node:    a.Node(),
@@ -106,8 +104,6 @@ func readTraffic(a scenario.Args, drop bool) BlockTraffic {
 	return action
 }
 
-func (a BlockTraffic) fault(e env) Fault { return blockTraffic(e.Cluster, a) }
-
 // block is a firewall rule for each of its targets.
 type block struct {
 	BlockTraffic
@@ -118,11 +114,11 @@ type block struct {
 	comment string
 }
 
-func blockTraffic(cluster *access.Cluster, a BlockTraffic) *block {
-	b := &block{BlockTraffic: a, node: cluster.Node(a.Node), before: map[netip.AddrPort]reach{}, comment: "relapse-" + cache.Key(a.String())}
+func (a BlockTraffic) fault(e env) Fault {
+	b := &block{BlockTraffic: a, node: e.Node(a.Node), before: map[netip.AddrPort]reach{}, comment: "relapse-" + cache.Key(a.String())}
 	addresses := []netip.Addr{netip.MustParseAddr("127.0.0.1"), netip.IPv6Loopback()}[:len(b.node.Addresses())]
 	if a.Peer != "" {
-		addresses = cluster.Node(a.Peer).Addresses()
+		addresses = e.Node(a.Peer).Addresses()
 	} else if a.Address.IsValid() {
 		addresses = []netip.Addr{a.Address}
 	}
@@ -137,29 +133,29 @@ func blockTraffic(cluster *access.Cluster, a BlockTraffic) *block {
 // chains see what the node itself and its pods send.
 var chains = []string{"OUTPUT", "FORWARD"}
 
-func iptables(target netip.AddrPort, args ...string) []string {
-	if target.Addr().Is6() {
-		return append([]string{"ip6tables", "--wait"}, args...)
+func iptables(ipv6 bool) string { return scenario.Either(ipv6, "ip6tables", "iptables") }
+
+// match is a rule for traffic to an address, or to any if that is not valid.
+func (a BlockTraffic) match(to netip.Addr) []string {
+	args := []string{"--protocol", "tcp"}
+	if to.IsValid() {
+		args = append(args, "--destination", to.String())
 	}
-	return append([]string{"iptables", "--wait"}, args...)
+	if a.Port != 0 {
+		args = append(args, "--dport", fmt.Sprint(a.Port))
+	}
+	if a.NewOnly {
+		args = append(args, "--syn")
+	}
+	return append(args, strings.Fields("--jump "+scenario.Either(a.Drop, "DROP", "REJECT --reject-with tcp-reset"))...)
 }
 
 func (b *block) rule(verb, chain string, target netip.AddrPort) []string {
-	args := iptables(target, verb, chain, "--protocol", "tcp")
-	if b.Peer != "" || b.Address.IsValid() {
-		args = append(args, "--destination", target.Addr().String())
+	to := b.Address
+	if b.Peer != "" {
+		to = target.Addr()
 	}
-	if b.Port != 0 {
-		args = append(args, "--dport", fmt.Sprint(b.Port))
-	}
-	if b.NewOnly {
-		args = append(args, "--syn")
-	}
-	args = append(args, "--match", "comment", "--comment", b.comment)
-	if b.Drop {
-		return append(args, "--jump", "DROP")
-	}
-	return append(args, "--jump", "REJECT", "--reject-with", "tcp-reset")
+	return append([]string{iptables(target.Addr().Is6()), "--wait", verb, chain, "--match", "comment", "--comment", b.comment}, b.match(to)...)
 }
 
 func (b *block) Inject(ctx context.Context, log io.Writer) (err error) {
@@ -176,32 +172,41 @@ func (b *block) Inject(ctx context.Context, log io.Writer) (err error) {
 	return nil
 }
 
-// packets returns how many the rule has caught, or "" if there is no rule.
-func (b *block) packets(ctx context.Context, target netip.AddrPort) (string, error) {
-	rules, err := clusters.Output(ctx, b.node, iptables(target, "--verbose", "--list-rules", "OUTPUT")...)
-	if match := regexp.MustCompile(b.comment + `.* -c (\d+)`).FindSubmatch(rules); match != nil {
-		return string(match[1]), err
+// probe dials each target, and has judge word that. packets is how many the rule has caught, or "" if there is no rule.
+func (b *block) probe(ctx context.Context, judge func(target netip.AddrPort, got reach, packets string) (seen string, ok bool)) (string, error) {
+	var all []string
+	for _, target := range b.targets {
+		got, dialErr := dial(ctx, b.node, target)
+		rules, err := clusters.Output(ctx, b.node, iptables(target.Addr().Is6()), "--wait", "--verbose", "--list-rules", "OUTPUT")
+		if err := errors.Join(dialErr, err); err != nil {
+			return "", err
+		}
+		packets := ""
+		if match := regexp.MustCompile(b.comment + `.* -c (\d+)`).FindSubmatch(rules); match != nil {
+			packets = string(match[1])
+		}
+		seen, ok := judge(target, got, packets)
+		if all = append(all, seen); !ok {
+			return "", errors.New(seen)
+		}
 	}
-	return "", err
+	return strings.Join(all, "; "), nil
 }
 
 // Confirm also reads the rule's counter, since a connection is refused just the same where nothing listens.
 func (b *block) Confirm(ctx context.Context) (string, error) {
-	want := map[bool]reach{true: unanswered, false: refused}[b.Drop]
-	var seen []string
-	for _, target := range b.targets {
-		got, dialErr := dial(ctx, b.node, target)
-		packets, err := b.packets(ctx, target)
-		if err := errors.Join(dialErr, err); err != nil {
-			return "", err
-		}
-		text := fmt.Sprintf("a connection to %s %s, and the rule has caught %s packets", target, got, cmp.Or(packets, "no"))
-		if got != want || packets == "" || packets == "0" {
-			return "", errors.New(text)
-		}
-		seen = append(seen, text)
-	}
-	return strings.Join(seen, "; "), nil
+	return b.probe(ctx, func(target netip.AddrPort, got reach, packets string) (string, bool) {
+		return fmt.Sprintf("a connection to %s %s, and the rule has caught %s packets", target, got, cmp.Or(packets, "no")),
+			got == map[bool]reach{true: unanswered, false: refused}[b.Drop] && packets != "" && packets != "0"
+	})
+}
+
+// ConfirmHealed takes a refusal for an answer too: the server may have died since.
+func (b *block) ConfirmHealed(ctx context.Context) (string, error) {
+	return b.probe(ctx, func(target netip.AddrPort, got reach, packets string) (string, bool) {
+		return fmt.Sprintf("the rule is %s, and a connection to %s %s", scenario.Either(packets == "", "gone", "still there"), target, got),
+			packets == "" && (got != unanswered || b.before[target] == unanswered)
+	})
 }
 
 // Heal looks before it deletes, since a restart of the node takes the rules with it.
@@ -216,53 +221,39 @@ func (b *block) Heal(ctx context.Context, log io.Writer) (err error) {
 	return err
 }
 
-func (b *block) ConfirmHealed(ctx context.Context) (string, error) {
-	var seen []string
-	for _, target := range b.targets {
-		got, dialErr := dial(ctx, b.node, target)
-		packets, err := b.packets(ctx, target)
-		switch err := errors.Join(dialErr, err); {
-		case err != nil:
-			return "", err
-		case packets != "":
-			return "", errors.New("the rule is still there")
-		// A refusal is an answer too: the server may have died since.
-		case got == unanswered && b.before[target] != unanswered:
-			return "", fmt.Errorf("a connection to %s %s", target, got)
+func (a BlockTraffic) shell(q *quoter) (found Commands) {
+	for _, family := range []Family{IPv4, IPv6} {
+		if a.Peer == "" && cmp.Or(a.Family, family) == family && (family == IPv4 || q.Plan.Cluster.DualStack) {
+			loop := "for chain in OUTPUT FORWARD; do " + iptables(family == IPv6) + " %s $chain " + strings.Join(a.match(a.Address), " ") + "; done"
+			found.Do, found.Undo = append(found.Do, q.on(a.Node, loop, "--insert")...), append(found.Undo, q.on(a.Node, loop, "--delete")...)
 		}
-		seen = append(seen, fmt.Sprintf("the rule is gone, and a connection to %s %s", target, got))
 	}
-	return strings.Join(seen, "; "), nil
+	return found
 }
 
-func (a BlockTraffic) shell(q *quoter) Commands {
-	return Commands{q.firewall(a, "--insert"), q.firewall(a, "--delete")}
-}
+// reach is how an attempt to connect ends.
+type reach string
 
-func (q *quoter) firewall(a BlockTraffic, verb string) (blocks []Block) {
-	if a.Peer != "" {
-		return nil
+const (
+	accepted   reach = "is accepted"
+	refused    reach = "is refused"
+	unanswered reach = "gets no answer"
+)
+
+// probePort is for probes of a whole address. Nothing listens there, so one that gets through is refused.
+const probePort = 9
+
+func dial(ctx context.Context, node clusters.Node, to netip.AddrPort) (reach, error) {
+	bounded, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	conn, err := node.Agent().Dial(bounded, "tcp", to.String())
+	switch {
+	case err == nil:
+		return accepted, conn.Close()
+	case ctx.Err() != nil || errors.Is(err, agent.ErrUnreachable):
+		return "", err
+	case strings.HasSuffix(err.Error(), "connection refused"):
+		return refused, nil
 	}
-	match := []string{"--protocol", "tcp"}
-	if a.Address.IsValid() {
-		match = append(match, "--destination", shell.Word(a.Address.String()))
-	}
-	if a.Port != 0 {
-		match = append(match, "--dport", fmt.Sprint(a.Port))
-	}
-	if a.NewOnly {
-		match = append(match, "--syn")
-	}
-	target := map[bool]string{true: "DROP", false: "REJECT --reject-with tcp-reset"}[a.Drop]
-	family := a.Family
-	if a.Address.Is6() {
-		family = IPv6
-	} else if a.Address.Is4() || !q.Plan.Cluster.DualStack {
-		family = IPv4
-	}
-	for _, program := range map[Family][]string{"": {"iptables", "ip6tables"}, IPv4: {"iptables"}, IPv6: {"ip6tables"}}[family] {
-		rule := strings.Join(slices.Concat([]string{program, verb, "$chain"}, match, []string{"--jump", target}), " ")
-		blocks = append(blocks, Block{a.Node, "for chain in OUTPUT FORWARD; do " + rule + "; done"})
-	}
-	return blocks
+	return unanswered, nil
 }

@@ -19,7 +19,7 @@ import (
 func init() {
 	register(kind{Name: "command", Fields: "node run [confirm] [undo] [capture]", Deadline: 2 * time.Minute,
 		Doc: "Runs [a script](scenarios.md#commands) on the node. With `confirm` it is a fault.",
-	}, func(a scenario.Args) Command {
+	}, func(a fields) Command {
 		undo := a.Optional("undo")
 		action := Command{a.Node(), a.Required("run").Script(), a.Optional("confirm").Script(), undo.Script(), a.Optional("capture").Variable()}
 		if undo.Given() && action.Confirm == "" && !a.Optional("confirm").Flawed() {

@@ -13,7 +13,7 @@ import (
 func init() {
 	registerFault(kind{Name: "copyFile", Fields: "node from to", Deadline: 30 * time.Second,
 		Doc: "Copies a file within the node.",
-	}, func(a scenario.Args) CopyFile {
+	}, func(a fields) CopyFile {
 		action := CopyFile{a.Node(), a.Required("from").Path(), a.Required("to").Path()}
 		if action.From == action.To && !a.Optional("from").Flawed() {
 			a.Optional("to").Failf("from and to are the same file, %s", scenario.Quote(action.To))
@@ -22,15 +22,13 @@ func init() {
 	})
 }
 
-// CopyFile copies a file inside a node.
 type CopyFile struct{ Node, From, To string }
 
 func (a CopyFile) String() string { return fmt.Sprintf("copy %s to %s on %s", a.From, a.To, a.Node) }
 
-func (a CopyFile) fault(e env) Fault { return copyFile(e.Node(a.Node), a) }
-
-// copyFile uses cp, as an administrator would, so that the kubelet sees the same file events.
-func copyFile(node clusters.Node, a CopyFile) *file {
+// fault uses cp, as an administrator would, so that the kubelet sees the same file events.
+func (a CopyFile) fault(e env) Fault {
+	node := e.Node(a.Node)
 	return &file{node: node, path: a.To, change: func(ctx context.Context, log io.Writer) (string, error) {
 		if err := clusters.Run(ctx, node, log, []string{"cp", "--no-target-directory", "--", a.From, a.To}); err != nil {
 			return "", err

@@ -14,7 +14,7 @@ import (
 func init() {
 	registerFault(kind{Name: "damageFile", Fields: "node path [offset=0] [length=4096] [truncate=false]", Deadline: 30 * time.Second,
 		Doc: "Inverts `length` bytes, at most `1Mi`. `truncate` cuts the file off at `offset` instead, and excludes `length`.",
-	}, func(a scenario.Args) DamageFile {
+	}, func(a fields) DamageFile {
 		action := DamageFile{
 			Node:     a.Node(),
 			Path:     a.Required("path").Path(),
@@ -30,7 +30,6 @@ func init() {
 	})
 }
 
-// DamageFile inverts Length bytes from Offset on or, with Truncate, cuts the file off at Offset.
 type DamageFile struct {
 	Node, Path     string
 	Offset, Length int64
@@ -44,8 +43,6 @@ func (a DamageFile) String() string {
 	return fmt.Sprintf("invert %s of %s on %s from byte %d on", scenario.Plural(a.Length, "byte"), a.Path, a.Node, a.Offset)
 }
 
-func (a DamageFile) fault(e env) Fault { return damageFile(e.Node(a.Node), a) }
-
 // damage goes by the damaged bytes alone, since the rest of a file such as a WAL keeps changing.
 type damage struct {
 	*file
@@ -53,7 +50,8 @@ type damage struct {
 	inverted []byte
 }
 
-func damageFile(node clusters.Node, a DamageFile) *damage {
+func (a DamageFile) fault(e env) Fault {
+	node := e.Node(a.Node)
 	d := &damage{file: &file{node: node, path: a.Path}, DamageFile: a}
 	d.change = func(ctx context.Context, log io.Writer) (string, error) {
 		original, err := d.read(ctx)
@@ -93,13 +91,9 @@ func (d *damage) Confirm(ctx context.Context) (string, error) {
 }
 
 func (a DamageFile) shell(q *quoter) Commands {
-	return q.file(a.Node, a.Path, q.damage(a, fmt.Sprint(a.Offset), fmt.Sprint(a.Length)))
-}
-
-func (q *quoter) damage(a DamageFile, offset, length string) []Block {
-	change := `seek F, $at, 0; print F ~$bytes`
+	change, length := `seek F, $at, 0; print F ~$bytes`, fmt.Sprint(a.Length)
 	if a.Truncate {
 		change, length = `truncate F, $at or die "$!\n"`, "1"
 	}
-	return q.on(a.Node, `perl -e 'open F, "+<", shift or die "$!\n"; ($at, $n) = @ARGV; seek F, $at, 0; read F, $bytes, $n or die "the file ends before that\n"; `+change+`' %s %s %s`, a.Path, offset, length)
+	return q.file(a.Node, a.Path, q.on(a.Node, `perl -e 'open F, "+<", shift or die "$!\n"; ($at, $n) = @ARGV; seek F, $at, 0; read F, $bytes, $n or die "the file ends before that\n"; `+change+`' %s %s %s`, a.Path, fmt.Sprint(a.Offset), length))
 }

@@ -6,14 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerFault(kind{Name: "delete", Fields: "object [namespace=default]", Deadline: 2 * time.Minute,
 		Doc: "Deletes `kind/name`, which must exist.",
-	}, func(a scenario.Args) Delete {
+	}, func(a fields) Delete {
 		return Delete{a.Required("object").Object(), cmp.Or(a.Optional("namespace").Label(), "default")}
 	})
 }
@@ -37,10 +36,8 @@ func (a Delete) String() string { return fmt.Sprintf("delete %s in %s", a.Object
 
 var shortKinds = map[string]string{"ns": "namespace", "po": "pod", "deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "rs": "replicaset"}
 
-func (a Delete) fault(e env) Fault { return deleteObject(e.Cluster, a) }
-
-func deleteObject(cluster *access.Cluster, a Delete) *object {
-	return &object{cluster: cluster, name: a.Object, selector: []string{a.Object, "--namespace=" + a.Namespace}}
+func (a Delete) fault(e env) Fault {
+	return &object{cluster: e.Cluster, name: a.Object, selector: []string{a.Object, "--namespace=" + a.Namespace}}
 }
 
 func (a Delete) shell(q *quoter) Commands {

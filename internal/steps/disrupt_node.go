@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
@@ -16,14 +15,13 @@ func init() {
 		Pause:   "Freezes every process of a node.",
 		Restart: "Cuts a node's power, and boots it again.",
 	} {
-		registerFault(kind{Name: string(verb) + "Node", Fields: "node", Deadline: 3 * time.Minute, Doc: doc}, func(a scenario.Args) DisruptNode {
+		registerFault(kind{Name: string(verb) + "Node", Fields: "node", Deadline: 3 * time.Minute, Doc: doc}, func(a fields) DisruptNode {
 			verb.allowRepeat(a)
 			return DisruptNode{verb, a.Node()}
 		})
 	}
 }
 
-// DisruptNode acts on a whole node.
 type DisruptNode struct {
 	Verb Verb
 	Node string

@@ -11,7 +11,6 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
@@ -21,7 +20,7 @@ func init() {
 		Pause:   "Sends a static pod's process SIGSTOP.",
 		Restart: "Stops a static pod's container, which the kubelet starts again.",
 	} {
-		registerFault(kind{Name: string(verb) + "Pod", Fields: "node pod", Deadline: 3 * time.Minute, Doc: doc}, func(a scenario.Args) DisruptPod {
+		registerFault(kind{Name: string(verb) + "Pod", Fields: "node pod", Deadline: 3 * time.Minute, Doc: doc}, func(a fields) DisruptPod {
 			verb.allowRepeat(a)
 			return DisruptPod{verb, a.Node(), a.Required("pod").Label()}
 		})

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
@@ -19,14 +18,13 @@ func init() {
 		Pause:   "Sends a systemd service's main process SIGSTOP.",
 		Restart: "Restarts a systemd service.",
 	} {
-		registerFault(kind{Name: string(verb) + "Service", Fields: "node service", Deadline: 2 * time.Minute, Doc: doc}, func(a scenario.Args) DisruptService {
+		registerFault(kind{Name: string(verb) + "Service", Fields: "node service", Deadline: 2 * time.Minute, Doc: doc}, func(a fields) DisruptService {
 			verb.allowRepeat(a)
 			return DisruptService{verb, a.Node(), a.Required("service").Service()}
 		})
 	}
 }
 
-// DisruptService acts on a systemd service.
 type DisruptService struct {
 	Verb          Verb
 	Node, Service string

@@ -7,17 +7,15 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
 
 func init() {
 	registerOperation(kind{Name: "drain", Fields: "node", Deadline: 5 * time.Minute,
 		Doc: "Cordons the node and evicts its pods.",
-	}, func(a scenario.Args) Drain { return Drain{a.Node()} })
+	}, func(a fields) Drain { return Drain{a.Node()} })
 }
 
-// Drain cordons a node and evicts its pods.
 type Drain struct{ Node string }
 
 func (a Drain) String() string { return "drain " + a.Node }

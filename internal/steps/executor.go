@@ -1,8 +1,8 @@
 package steps
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -23,13 +23,11 @@ type Executor struct {
 	// TargetAt is what runs after an upgrade, given the image that etcd had before. Images are a release's own.
 	TargetAt func(to release.Version, etcdBefore string) evidence.Target
 	Images   func(release.Version) map[string]string
-	// Start is what runs before any upgrade.
-	Start evidence.Target
 
 	// behind has the name of each spare that was down during an upgrade.
 	behind   sync.Map
 	mu       sync.Mutex
-	target   *evidence.Target
+	target   evidence.Target
 	injected []Injected
 }
 
@@ -63,8 +61,8 @@ func (x *Executor) Take(ctx context.Context, step scenario.Step, since time.Time
 	if err == nil {
 		seen, err = await(ctx, fault.Confirm)
 	}
-	if apply, is := step.Action.(Apply); is && err == nil {
-		err = apply.await(ctx, e)
+	if slow, is := step.Action.(awaited); is && err == nil {
+		err = slow.await(ctx, e)
 	}
 	return seen, err
 }
@@ -80,13 +78,14 @@ func (x *Executor) Unhealed() []Injected {
 func (x *Executor) Target() evidence.Target {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return *cmp.Or(x.target, &x.Start)
+	return x.target
 }
 
-func (x *Executor) aim(target evidence.Target) {
+// SetTarget says what should be running from now on.
+func (x *Executor) SetTarget(target evidence.Target) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.target = &target
+	x.target = target
 }
 
 // joiner is for the steps that the parser admits only on such a cluster.
@@ -95,10 +94,14 @@ func (x *Executor) joiner() clusters.Joiner { return x.Cluster.Cluster.(clusters
 const pollInterval = 500 * time.Millisecond
 
 // await repeats Confirm or ConfirmHealed until it succeeds or ctx ends.
-func await(ctx context.Context, probe func(context.Context) (string, error)) (seen string, err error) {
-	err = wait.Until(ctx, "the fault's probe", pollInterval, func(ctx context.Context) (err error) {
-		seen, err = probe(ctx)
-		return err
-	})
-	return seen, err
+func await(ctx context.Context, probe func(context.Context) (string, error)) (string, error) {
+	return wait.Value(ctx, "the fault's probe", pollInterval, probe)
+}
+
+// logged puts a server's refusal into a step's log, as its own client would have printed it.
+func logged(log io.Writer, err error) error {
+	if err != nil {
+		_, _ = fmt.Fprintln(log, err) // The log's own errors come to light when it is closed.
+	}
+	return err
 }

@@ -14,13 +14,21 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/command"
 )
 
 // localShell is a fake node that runs its programs here, with a directory of its own for what faults save.
 type localShell struct {
 	clusters.Node
-	saved string
+	name, saved string
+}
+
+func (s localShell) Name() string { return s.name }
+
+// onThisMachine has a localShell for the node of a step that names cp-0, or none.
+func onThisMachine(t *testing.T) env {
+	return env{Executor: &Executor{Cluster: &access.Cluster{Cluster: fakeCluster{localShell{saved: t.TempDir()}, localShell{name: "cp-0", saved: t.TempDir()}}}}}
 }
 
 func (s localShell) Exec(ctx context.Context, c clusters.Command) error {
@@ -35,7 +43,7 @@ func (s localShell) Exec(ctx context.Context, c clusters.Command) error {
 
 func TestFileFaultsAndTheirProbes(t *testing.T) {
 	const original, gone = "one\ntwo\n", "(gone)"
-	node, dir := localShell{saved: t.TempDir()}, t.TempDir()
+	e, dir := onThisMachine(t), t.TempDir()
 	path, other := filepath.Join(dir, "a $(b); 'c'"), filepath.Join(dir, "-other")
 	if err := os.WriteFile(path, []byte(original), 0o600); err != nil {
 		t.Fatal(err)
@@ -51,12 +59,12 @@ func TestFileFaultsAndTheirProbes(t *testing.T) {
 		fault      Fault
 		path, want string
 	}{
-		"copy":     {copyFile(node, CopyFile{From: path, To: other}), other, original},
-		"empty":    {copyFile(node, CopyFile{From: os.DevNull, To: path}), path, ""},
-		"remove":   {removeFile(node, RemoveFile{Path: path}), path, gone},
-		"edit":     {editFile(node, EditFile{Path: path, Replace: regexp.MustCompile(`(?m)^(two)$`), With: "$1"}), path, "one\n$1\n"},
-		"invert":   {damageFile(node, DamageFile{Path: path, Offset: 6, Length: 100}), path, "one\ntw\x90\xf5"},
-		"truncate": {damageFile(node, DamageFile{Path: path, Offset: 2, Truncate: true}), path, "on"},
+		"copy":     {CopyFile{From: path, To: other}.fault(e), other, original},
+		"empty":    {CopyFile{From: os.DevNull, To: path}.fault(e), path, ""},
+		"remove":   {RemoveFile{Path: path}.fault(e), path, gone},
+		"edit":     {EditFile{Path: path, Replace: regexp.MustCompile(`(?m)^(two)$`), With: "$1"}.fault(e), path, "one\n$1\n"},
+		"invert":   {DamageFile{Path: path, Offset: 6, Length: 100}.fault(e), path, "one\ntw\x90\xf5"},
+		"truncate": {DamageFile{Path: path, Offset: 2, Truncate: true}.fault(e), path, "on"},
 	} {
 		probes := func(when string, injected bool) {
 			_, there := c.fault.Confirm(t.Context())
@@ -80,10 +88,10 @@ func TestFileFaultsAndTheirProbes(t *testing.T) {
 	}
 
 	for name, fault := range map[string]Fault{
-		"copy":     copyFile(node, CopyFile{From: other, To: path}),
-		"remove":   removeFile(node, RemoveFile{Path: other}),
-		"edit":     editFile(node, EditFile{Path: path, Replace: regexp.MustCompile(`three`)}),
-		"truncate": damageFile(node, DamageFile{Path: path, Offset: 8, Truncate: true}),
+		"copy":     CopyFile{From: other, To: path}.fault(e),
+		"remove":   RemoveFile{Path: other}.fault(e),
+		"edit":     EditFile{Path: path, Replace: regexp.MustCompile(`three`)}.fault(e),
+		"truncate": DamageFile{Path: path, Offset: 8, Truncate: true}.fault(e),
 	} {
 		if fault.Inject(t.Context(), nil) == nil {
 			t.Errorf("%s: a fault that changes nothing was injected", name)

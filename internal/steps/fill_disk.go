@@ -16,7 +16,7 @@ import (
 func init() {
 	registerFault(kind{Name: "fillDisk", Fields: "node path", Deadline: 3 * time.Minute,
 		Doc: "Takes all the free space. `path` is itself a disk, and one with a `size`.",
-	}, func(a scenario.Args) FillDisk {
+	}, func(a fields) FillDisk {
 		node, path := a.Node(), a.Required("path").Path()
 		a.Demand(a.Optional("path"), func(s scenario.Scope) error {
 			switch disk, ok := s.Cluster.DiskOf(node, path); {
@@ -32,7 +32,6 @@ func init() {
 	})
 }
 
-// FillDisk takes all the free space of the bounded Disk at Path.
 type FillDisk struct{ Node, Path string }
 
 func (a FillDisk) String() string { return fmt.Sprintf("fill the disk %s on %s", a.Path, a.Node) }

@@ -3,20 +3,17 @@ package steps
 import (
 	"context"
 	"time"
-
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerOperation(kind{Name: "forgetNode", Fields: "node", Deadline: 2 * time.Minute,
 		Doc: "Deletes the Node of a node that is stopped or paused, which the invariants then leave out. Its etcd member stays.",
-	}, func(a scenario.Args) ForgetNode {
+	}, func(a fields) ForgetNode {
 		a.NeedsKubeadm("scale")
 		return ForgetNode{a.Node()}
 	})
 }
 
-// ForgetNode deletes the Node of a node that is down for good. Its etcd member stays.
 type ForgetNode struct{ Node string }
 
 func (a ForgetNode) String() string { return "give " + a.Node + " up, and delete its Node" }

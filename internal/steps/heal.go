@@ -12,7 +12,7 @@ import (
 func init() {
 	registerOperation(kind{Name: "heal", Fields: "step", Deadline: 4 * time.Minute,
 		Doc: "Undoes the earlier fault with that `id`, at most once. In `arrange` or `trigger` it cannot name a step of `fault`, which the control arm leaves out.",
-	}, func(a scenario.Args) Heal {
+	}, func(a fields) Heal {
 		field := a.Required("step")
 		action := Heal{field.Label()}
 		a.DemandOfSteps(field, action.check)
@@ -21,7 +21,6 @@ func init() {
 	})
 }
 
-// Heal undoes the fault of an earlier step, and confirms that it is gone.
 type Heal struct{ Step string }
 
 func (a Heal) String() string { return "heal the fault of step " + a.Step }

@@ -10,19 +10,17 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerFault(kind{Name: "holdDeletion", Fields: "node at", Deadline: time.Minute,
 		Doc: "`capd` only. Puts a hook on the node's Machine. `at` is `pre-drain` or `pre-terminate`.",
-	}, func(a scenario.Args) HoldDeletion {
+	}, func(a fields) HoldDeletion {
 		a.NeedsMachines()
 		return HoldDeletion{a.Node(), a.Required("at").OneOf("pre-drain", "pre-terminate")}
 	})
 }
 
-// HoldDeletion puts a hook on a node's Machine. At is pre-drain or pre-terminate.
 type HoldDeletion struct{ Node, At string }
 
 func (a HoldDeletion) String() string {

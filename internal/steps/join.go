@@ -15,7 +15,7 @@ import (
 func init() {
 	registerOperation(kind{Name: "join", Fields: "node [as]", Deadline: 8 * time.Minute,
 		Doc: "Joins a spare, or a node that was reset. `as` is `worker`, the default for a `worker-N`, or `control-plane`, which needs the balancer.",
-	}, func(a scenario.Args) Join {
+	}, func(a fields) Join {
 		a.NeedsKubeadm("scale")
 		node, role := a.Node(), a.Optional("as").OneOf("control-plane", "worker")
 		action := Join{node, role == "worker" || role == "" && scenario.IsWorker(node)}
@@ -29,7 +29,6 @@ func init() {
 	})
 }
 
-// Join runs kubeadm join on a spare, or on a node that was reset.
 type Join struct {
 	Node   string
 	Worker bool
@@ -61,7 +60,7 @@ func (a Join) run(ctx context.Context, e env) (string, error) {
 		joined := map[string]string{a.Node: e.Images(now)["etcd"]}
 		maps.Copy(joined, target.Etcd)
 		target.Etcd = joined
-		e.aim(target)
+		e.SetTarget(target)
 	}
 	return "", e.joiner().Join(ctx, a.Node, clusters.ControlPlane, e.log)
 }

@@ -17,22 +17,19 @@ import (
 func init() {
 	registerOperation(kind{Name: "kubeadmUpgrade", Fields: "[to=cluster.upgradeTo]",
 		Doc: "Upgrades the nodes one after another. The deadline is 15m for each control plane and 5m for each worker.",
-	}, func(a scenario.Args) KubeadmUpgrade {
+	}, func(a fields) KubeadmUpgrade {
 		a.Target()
 		a.NeedsKubeadm("rollout")
 		return KubeadmUpgrade{}
 	})
 }
 
-// KubeadmUpgrade upgrades the nodes one after another.
 type KubeadmUpgrade struct{ To release.Version }
 
 func (a KubeadmUpgrade) String() string { return fmt.Sprintf("upgrade to %s with kubeadm", a.To) }
 
-// Target implements scenario.Upgrade.
 func (a KubeadmUpgrade) Target() release.Version { return a.To }
 
-// WithTarget implements scenario.Upgrade.
 func (KubeadmUpgrade) WithTarget(to release.Version) scenario.Action { return KubeadmUpgrade{to} }
 
 // run takes the control planes and then the workers, and gives the spares the release that they will join at.
@@ -58,7 +55,7 @@ func (a KubeadmUpgrade) run(ctx context.Context, e env) (string, error) {
 			return "", err
 		}
 	}
-	e.aim(e.TargetAt(a.To, etcd))
+	e.SetTarget(e.TargetAt(a.To, etcd))
 	return "", nil
 }
 
@@ -129,7 +126,7 @@ func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, 
 	}
 	resting, cancel := context.WithTimeout(ctx, observe.RestLimit)
 	defer cancel()
-	if _, err := observe.AwaitSettled(resting, e.Cluster, e.Plan.OwnKubelet(), kubeletQuiet); err != nil {
+	if _, err := observe.AwaitSettled(resting, e.Cluster, kubeletQuiet); err != nil {
 		return err
 	}
 	_, err = Uncordon{node.Name()}.run(ctx, e)
@@ -169,12 +166,9 @@ func etcdImage(ctx context.Context, cluster clusters.Cluster) string {
 // PatchDir is where the shell form looks for kubeadm's patches.
 const PatchDir = "/etc/kubernetes/patches"
 
+// shell stops at its first failure even when it is pasted, so that no new kubelet meets an old control plane.
 func (a KubeadmUpgrade) shell(q *quoter) Commands {
-	return Commands{Do: q.upgrade(a.To.String())}
-}
-
-// upgrade stops at its first failure even when it is pasted, so that no new kubelet meets an old control plane.
-func (q *quoter) upgrade(to string) []Block {
+	to := a.To.String()
 	begin := fmt.Sprintf("(\nset -e\ninstall \"${RELEASES:?}/%s/kubeadm\" /usr/bin/\n", to)
 	flags, config := " --ignore-preflight-errors=SystemVerification", ""
 	if len(q.Plan.Cluster.Patches) > 0 {
@@ -192,8 +186,8 @@ func (q *quoter) upgrade(to string) []Block {
 	}
 	kubelet := fmt.Sprintf("install \"$RELEASES/%s/\"{kubelet,kubectl} /usr/bin/\nsystemctl daemon-reload\nsystemctl restart kubelet\n", to)
 	if q.Plan.Cluster.ControlPlanes+q.Plan.Cluster.Workers == 1 {
-		return []Block{{FirstNode, begin + apply + "\n" + kubelet + ")"}}
+		return Commands{Do: []Block{{FirstNode, begin + apply + "\n" + kubelet + ")"}}}
 	}
 	rest := "\nkubectl drain \"$(hostname)\"" + drainFlags + "\n" + kubelet + "kubectl uncordon \"$(hostname)\"\n)"
-	return []Block{{FirstNode, begin + apply + rest}, {"each other node in turn, with cp-0's admin.conf", begin + "kubeadm upgrade node" + flags + rest}}
+	return Commands{Do: []Block{{FirstNode, begin + apply + rest}, {"each other node in turn, with cp-0's admin.conf", begin + "kubeadm upgrade node" + flags + rest}}}
 }

@@ -35,15 +35,16 @@ func (n *fakeNode) Exec(_ context.Context, cmd clusters.Command) error {
 	return nil
 }
 
-type fakeCluster []*fakeNode
+type fakeCluster []clusters.Node
 
 func (c fakeCluster) Nodes() []clusters.Node   { return clusters.AsNodes(c) }
 func (fakeCluster) Balancer() clusters.Machine { return nil }
 
 func TestAnUpgradePassesOverSparesThatAreDown(t *testing.T) {
+	up := &fakeNode{name: "spare-2", role: clusters.Spare, power: clusters.Running}
 	cluster := fakeCluster{
-		{name: "spare-0", role: clusters.Spare, power: clusters.Stopped},
-		{name: "spare-1", role: clusters.Spare, power: clusters.Paused}, {name: "spare-2", role: clusters.Spare, power: clusters.Running},
+		&fakeNode{name: "spare-0", role: clusters.Spare, power: clusters.Stopped},
+		&fakeNode{name: "spare-1", role: clusters.Spare, power: clusters.Paused}, up,
 	}
 	x := &Executor{Cluster: &access.Cluster{Cluster: cluster}, TargetAt: func(to release.Version, _ string) evidence.Target {
 		return evidence.Target{Kubernetes: to.String()}
@@ -51,7 +52,7 @@ func TestAnUpgradePassesOverSparesThatAreDown(t *testing.T) {
 	_, err := x.Take(t.Context(), scenario.Step{Action: KubeadmUpgrade{v1(34, 3)}}, time.Time{}, io.Discard)
 	_, stopped := x.behind.Load("spare-0")
 	_, paused := x.behind.Load("spare-1")
-	if err != nil || !stopped || !paused || !slices.Contains(cluster[2].commands, "install") || x.Target().Kubernetes != "v1.34.3" {
-		t.Errorf("got %v; it noted the spares as %t and %t, and ran %v on the one that is up", err, stopped, paused, cluster[2].commands)
+	if err != nil || !stopped || !paused || !slices.Contains(up.commands, "install") || x.Target().Kubernetes != "v1.34.3" {
+		t.Errorf("got %v; it noted the spares as %t and %t, and ran %v on the one that is up", err, stopped, paused, up.commands)
 	}
 }

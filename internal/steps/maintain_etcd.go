@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
-
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
@@ -23,7 +20,7 @@ func init() {
 		if maintenance == Disarm {
 			deadline = time.Minute
 		}
-		registerOperation(kind{Name: string(maintenance) + "Etcd", Fields: "node", Deadline: deadline, Doc: doc}, func(a scenario.Args) MaintainEtcd {
+		registerOperation(kind{Name: string(maintenance) + "Etcd", Fields: "node", Deadline: deadline, Doc: doc}, func(a fields) MaintainEtcd {
 			return MaintainEtcd{maintenance, a.ControlPlane()}
 		})
 	}
@@ -39,7 +36,6 @@ const (
 	Disarm     Maintenance = "disarm"
 )
 
-// MaintainEtcd asks the member on a node for one.
 type MaintainEtcd struct {
 	Maintenance Maintenance
 	Node        string
@@ -51,15 +47,12 @@ func (a MaintainEtcd) String() string {
 	}[a.Maintenance] + a.Node
 }
 
+// run does what etcdctl's compact, defrag and alarm disarm do, and logs the member's size after it.
 func (a MaintainEtcd) run(ctx context.Context, e env) (string, error) {
-	return "", maintainEtcd(ctx, e.Etcd(e.Node(a.Node)), a.Maintenance, e.log)
-}
-
-// maintainEtcd does what etcdctl's compact, defrag and alarm disarm do, and logs the member's size after it.
-func maintainEtcd(ctx context.Context, etcd access.Etcd, maintenance Maintenance, log io.Writer) error {
+	etcd := e.Etcd(e.Node(a.Node))
 	status, _, err := etcd.Ask(ctx)
 	if err == nil {
-		switch maintenance {
+		switch a.Maintenance {
 		case Compact:
 			_, err = etcd.Compact(ctx, &pb.CompactionRequest{Revision: status.Header.Revision, Physical: true})
 			// Under an alarm the revision stands still, so an earlier compaction may have reached it.
@@ -76,11 +69,10 @@ func maintainEtcd(ctx context.Context, etcd access.Etcd, maintenance Maintenance
 		status, _, err = etcd.Ask(ctx)
 	}
 	if err != nil {
-		_, _ = fmt.Fprintln(log, err) // The log's own errors come to light when it is closed.
-		return err
+		return "", logged(e.log, err)
 	}
-	_, err = fmt.Fprintf(log, "dbSize %d, dbSizeInUse %d, errors %q\n", status.DbSize, status.DbSizeInUse, status.Errors)
-	return err
+	_, err = fmt.Fprintf(e.log, "dbSize %d, dbSizeInUse %d, errors %q\n", status.DbSize, status.DbSizeInUse, status.Errors)
+	return "", err
 }
 
 func disarm(ctx context.Context, etcd access.Etcd) error {

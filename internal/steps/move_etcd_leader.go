@@ -11,17 +11,15 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
 
 func init() {
 	registerFault(kind{Name: "moveEtcdLeader", Fields: "to", Deadline: time.Minute,
 		Doc: "Hands etcd's leadership to a control plane, with one call.",
-	}, func(a scenario.Args) MoveEtcdLeader { return MoveEtcdLeader{a.ControlPlaneIn(a.Required("to"))} })
+	}, func(a fields) MoveEtcdLeader { return MoveEtcdLeader{a.ControlPlaneIn(a.Required("to"))} })
 }
 
-// MoveEtcdLeader calls MoveLeader on the leader, once, and waits for the answer.
 type MoveEtcdLeader struct{ To string }
 
 func (a MoveEtcdLeader) String() string { return "move etcd's leadership to " + a.To }
@@ -40,11 +38,10 @@ func (m *moveLeader) Inject(ctx context.Context, log io.Writer) (err error) {
 
 // move makes the one call that Cluster API makes. Asking again would hide a transfer that raft has dropped.
 func (m *moveLeader) move(ctx context.Context, to string, log io.Writer) (from string, err error) {
-	var leader clusters.Node
 	var view access.View
-	err = wait.Until(ctx, "a leader", pollInterval, func(ctx context.Context) (err error) {
+	leader, err := wait.Value(ctx, "a leader", pollInterval, func(ctx context.Context) (leader clusters.Node, err error) {
 		leader, view, err = m.cluster.Leader(ctx)
-		return err
+		return leader, err
 	})
 	if err != nil {
 		return "", err
@@ -53,10 +50,8 @@ func (m *moveLeader) move(ctx context.Context, to string, log io.Writer) (from s
 	if !listed {
 		return "", fmt.Errorf("%s is not among the members, %s", to, names(view))
 	}
-	if _, err = m.cluster.Etcd(leader).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: target.ID}); err != nil {
-		_, _ = fmt.Fprintln(log, err) // The log's own errors come to light when it is closed.
-	}
-	return leader.Name(), err
+	_, err = m.cluster.Etcd(leader).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: target.ID})
+	return leader.Name(), logged(log, err)
 }
 
 func (m *moveLeader) Confirm(ctx context.Context) (string, error) { return m.leads(ctx, m.to) }

@@ -68,12 +68,10 @@ func (o *object) read(ctx context.Context) (string, error) {
 }
 
 func (o *object) Inject(ctx context.Context, log io.Writer) error {
-	var before string
+	reading, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
 	// The kind of an object may have been defined only a moment ago.
-	err := wait.For(ctx, o.name+" to be read", pollInterval, 15*time.Second, func(ctx context.Context) (err error) {
-		before, err = o.read(ctx)
-		return err
-	})
+	before, err := wait.Value(reading, o.name+" to be read", pollInterval, o.read)
 	if err != nil {
 		return err
 	}

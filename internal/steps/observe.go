@@ -12,7 +12,7 @@ import (
 func init() {
 	registerOperation(kind{Name: "observe", Fields: "for",
 		Doc: "Lets time pass, so that a check can say what stayed true. `for` is at most 24h. The deadline is 30s more, and a `timeout` has to be longer than `for`.",
-	}, func(a scenario.Args) Observe {
+	}, func(a fields) Observe {
 		field := a.Required("for")
 		period := field.DurationAtMost(24 * time.Hour)
 		a.Step().Timeout = cmp.Or(a.Step().Timeout, period+30*time.Second)
@@ -20,7 +20,6 @@ func init() {
 	})
 }
 
-// Observe does nothing while the observers watch, so that a signature can say what stayed true.
 type Observe struct{ For time.Duration }
 
 func (a Observe) String() string { return "observe for " + scenario.Short(a.For) }

@@ -12,14 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerFault(kind{Name: "partition", Fields: "nodes", Deadline: time.Minute,
 		Doc: "Cuts a list of distinct nodes off from the others, of which there has to be one.",
-	}, func(a scenario.Args) Partition {
+	}, func(a fields) Partition {
 		var action Partition
 		nodes := a.Required("nodes")
 		for _, item := range nodes.Items("a node") {
@@ -42,21 +41,19 @@ func init() {
 	})
 }
 
-// Partition drops all traffic between Nodes and the cluster's other nodes. The balancer still reaches both sides.
 type Partition struct{ Nodes []string }
 
 func (a Partition) String() string {
 	return fmt.Sprintf("cut %s off from the other nodes", scenario.List(a.Nodes))
 }
 
-func (a Partition) fault(e env) Fault { return newPartition(e.Cluster, a) }
-
 // partition gives each node a wrong link address for the nodes of the other side. Unlike a rule on their addresses,
 // that also loses what is routed to their pods.
 type partition struct{ sides [2][]clusters.Node }
 
-func newPartition(cluster *access.Cluster, a Partition) (p partition) {
-	for _, node := range cluster.Nodes() {
+func (a Partition) fault(e env) Fault {
+	var p partition
+	for _, node := range e.Nodes() {
 		if node.Power() == clusters.Absent {
 			continue
 		}

@@ -10,19 +10,18 @@ import (
 func init() {
 	registerOperation(kind{Name: "pause", Fields: "[node]", Deadline: time.Minute,
 		Doc: "`capd` only. Pauses the KubeadmControlPlane or, with `node`, that node's infrastructure machine, so that its container outlives its deletion.",
-	}, func(a scenario.Args) SetPaused {
+	}, func(a fields) SetPaused {
 		a.NeedsMachines()
 		return SetPaused{a.NodeIn(a.Optional("node")), true}
 	})
 	registerOperation(kind{Name: "resume", Fields: "[node]", Deadline: time.Minute,
 		Doc: "`capd` only. Undoes `pause`.",
-	}, func(a scenario.Args) SetPaused {
+	}, func(a fields) SetPaused {
 		a.NeedsMachines()
 		return SetPaused{a.NodeIn(a.Optional("node")), false}
 	})
 }
 
-// SetPaused pauses or resumes a node's infrastructure machine or, without a Node, the KubeadmControlPlane.
 type SetPaused struct {
 	Node   string
 	Paused bool

@@ -4,34 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"regexp"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerOperation(kind{Name: "portForward", Fields: "node", Deadline: 3 * time.Minute,
 		Doc: "Asks a control plane's etcd for its health through `kubectl port-forward`.",
-	}, func(a scenario.Args) PortForward {
+	}, func(a fields) PortForward {
 		a.Step().Repeatable = true
 		return PortForward{a.ControlPlane()}
 	})
 }
 
-// PortForward asks a node's etcd for its health through kubectl port-forward.
 type PortForward struct{ Node string }
 
 func (a PortForward) String() string {
 	return fmt.Sprintf("ask etcd on %s for its health through kubectl port-forward", a.Node)
-}
-
-func (a PortForward) run(ctx context.Context, e env) (string, error) {
-	return "", portForward(ctx, e.Cluster, e.Node(a.Node), e.log)
 }
 
 var forwarding = regexp.MustCompile(`^Forwarding from (\S+) ->`)
@@ -39,21 +31,21 @@ var forwarding = regexp.MustCompile(`^Forwarding from (\S+) ->`)
 // complaintLimit is how long kubectl may take to print why it closed a connection.
 const complaintLimit = 3 * time.Second
 
-// portForward asks a node's etcd for its health by the way that Cluster API takes to it: through an apiserver, the
+// run asks a node's etcd for its health by the way that Cluster API takes to it: through an apiserver, the
 // kubelet and the runtime, which dials localhost in the pod. It waits as long as ctx lets it, and tries once.
-func portForward(ctx context.Context, cluster *access.Cluster, node clusters.Node, log io.Writer) error {
-	admin := clusters.Admin(cluster)
+func (a PortForward) run(ctx context.Context, e env) (string, error) {
+	admin := clusters.Admin(e)
 	ctx, cancel := context.WithCancel(ctx)
 	listening, exited := make(chan string, 1), make(chan struct{})
 	var exit error
 	go func() {
 		defer close(exited)
-		args := clusters.Kubectl("--namespace=kube-system", "port-forward", "--address=127.0.0.1", "pod/etcd-"+node.Hostname(), ":2379")
+		args := clusters.Kubectl("--namespace=kube-system", "port-forward", "--address=127.0.0.1", "pod/etcd-"+e.Node(a.Node).Hostname(), ":2379")
 		exit = admin.Agent().Run(ctx, args, func(line string) bool {
 			if match := forwarding.FindStringSubmatch(line); match != nil && len(listening) == 0 {
 				listening <- match[1]
 			}
-			_, err := fmt.Fprintln(log, line)
+			_, err := fmt.Fprintln(e.log, line)
 			return err == nil
 		})
 	}()
@@ -65,37 +57,20 @@ func portForward(ctx context.Context, cluster *access.Cluster, node clusters.Nod
 
 	select {
 	case <-exited:
-		return errors.Join(errors.New("kubectl did not start to forward"), exit)
+		return "", errors.Join(errors.New("kubectl did not start to forward"), exit)
 	case address := <-listening:
-		health, err := askHealth(ctx, cluster.EtcdHTTP(admin, address))
+		health, err := access.Fetch(ctx, admin, e.EtcdTLS, address, "https://localhost/health")
 		if err != nil {
 			select {
 			case <-exited:
 			case <-time.After(complaintLimit):
 			}
-			return fmt.Errorf("etcd gave no answer through the port-forward: %w", err)
+			return "", fmt.Errorf("etcd gave no answer through the port-forward: %w", err)
 		}
 		stop()
-		_, err = fmt.Fprintf(log, "%s\n", health)
-		return err
+		_, err = fmt.Fprintf(e.log, "%s\n", health)
+		return "", err
 	}
-}
-
-func askHealth(ctx context.Context, client *http.Client) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://localhost/health", nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("status %d: %s", response.StatusCode, body)
-	}
-	return body, err
 }
 
 func (a PortForward) shell(q *quoter) Commands {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 // Verb is a way to disrupt something that runs.
@@ -23,7 +22,7 @@ const (
 )
 
 // allowRepeat is for a restart that no step can heal, since each would be a fault of its own.
-func (v Verb) allowRepeat(a scenario.Args) { a.Step().Repeatable = v == Restart && a.Step().ID == "" }
+func (v Verb) allowRepeat(a fields) { a.Step().Repeatable = v == Restart && a.Step().ID == "" }
 
 func signal(name string, pid int) []string { return []string{"kill", "-s", name, fmt.Sprint(pid)} }
 

@@ -5,11 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"time"
 
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -17,7 +22,7 @@ import (
 func init() {
 	registerFault(kind{Name: "protectPod", Fields: "name", Deadline: time.Minute,
 		Doc: "Forbids the eviction of the pod of an earlier `startPod`.",
-	}, func(a scenario.Args) ProtectPod {
+	}, func(a fields) ProtectPod {
 		field := a.Required("name")
 		action := ProtectPod{field.Label()}
 		a.DemandOfSteps(field, func(s scenario.Scope) error {
@@ -36,61 +41,53 @@ func init() {
 	})
 }
 
-// ProtectPod gives a pod that StartPod made a PodDisruptionBudget which allows no eviction.
 type ProtectPod struct{ Name string }
 
 func (a ProtectPod) String() string {
 	return fmt.Sprintf("forbid the eviction of the pod %s with a PodDisruptionBudget", a.Name)
 }
 
-func (a ProtectPod) fault(e env) Fault { return protectPod{e.Cluster, a.Name} }
-
-const budgets = "/apis/policy/v1/namespaces/kube-system/poddisruptionbudgets"
+func (a ProtectPod) fault(e env) Fault { return protectPod{e.Kube, a.Name} }
 
 // protectPod is a PodDisruptionBudget with its pod's name.
 type protectPod struct {
-	cluster *access.Cluster
-	name    string
-}
-
-// insist sends a write until it succeeds, or gets the status which says that it has before.
-func (p protectPod) insist(ctx context.Context, r access.Request, done int) error {
-	return wait.Until(ctx, "the API to take the budget's change", pollInterval, func(ctx context.Context) error {
-		if _, err := access.Get[struct{}](ctx, p.cluster, r); !access.HasStatus(err, done) {
-			return err
-		}
-		return nil
-	})
+	kube kubernetes.Interface
+	name string
 }
 
 func (p protectPod) Inject(ctx context.Context, _ io.Writer) error {
-	body := fmt.Appendf(nil, `{"metadata": {"name": %q}, "spec": {"minAvailable": 1, "selector": {"matchLabels": {%q: %[1]q}}}}`, p.name, clusters.PodLabel)
-	return p.insist(ctx, access.Request{Method: http.MethodPost, Path: budgets, Body: body}, http.StatusConflict)
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: p.name}, Spec: policyv1.PodDisruptionBudgetSpec{
+		MinAvailable: new(intstr.FromInt32(1)), Selector: metav1.SetAsLabelSelector(map[string]string{clusters.PodLabel: p.name}),
+	}}
+	return wait.Until(ctx, "the API to take the budget", pollInterval, func(ctx context.Context) error {
+		_, err := p.kube.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem).Create(ctx, budget, metav1.CreateOptions{})
+		return utilerrors.FilterOut(err, apierrors.IsAlreadyExists)
+	})
 }
 
 func (p protectPod) tryEviction(ctx context.Context) error {
-	_, err := access.Get[struct{}](ctx, p.cluster, access.Request{
-		Method: http.MethodPost, Path: "/api/v1/namespaces/kube-system/pods/" + p.name + "/eviction?dryRun=All",
-		Body: fmt.Appendf(nil, `{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, p.name),
+	return p.kube.CoreV1().Pods(metav1.NamespaceSystem).EvictV1(ctx, &policyv1.Eviction{
+		ObjectMeta: metav1.ObjectMeta{Name: p.name}, DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
 	})
-	return err
 }
 
 func (p protectPod) Confirm(ctx context.Context) (string, error) {
 	err := p.tryEviction(ctx)
-	if !access.HasStatus(err, http.StatusTooManyRequests) {
+	if !apierrors.IsTooManyRequests(err) {
 		return "", errors.Join(errors.New("a dry run of the eviction is not refused"), err)
 	}
-	return "a dry run of the eviction gets " + err.Error(), nil
+	return "a dry run of the eviction gets status 429: " + err.Error(), nil
 }
 
 func (p protectPod) Heal(ctx context.Context, _ io.Writer) error {
-	return p.insist(ctx, access.Request{Method: http.MethodDelete, Path: budgets + "/" + p.name}, http.StatusNotFound)
+	return wait.Until(ctx, "the API to delete the budget", pollInterval, func(ctx context.Context) error {
+		return utilerrors.FilterOut(p.kube.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem).Delete(ctx, p.name, metav1.DeleteOptions{}), apierrors.IsNotFound)
+	})
 }
 
 func (p protectPod) ConfirmHealed(ctx context.Context) (string, error) {
 	err := p.tryEviction(ctx)
-	if access.HasStatus(err, http.StatusNotFound) {
+	if apierrors.IsNotFound(err) {
 		return "the pod has been evicted", nil
 	}
 	return "a dry run of the eviction succeeds", err

@@ -3,30 +3,23 @@ package steps
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerOperation(kind{Name: "pruneCgroup", Fields: "node pod", Deadline: 30 * time.Second,
 		Doc: "Removes a static pod's cpuset cgroup if no process is in it.",
-	}, func(a scenario.Args) PruneCgroup { return PruneCgroup{a.Node(), a.Required("pod").Label()} })
+	}, func(a fields) PruneCgroup { return PruneCgroup{a.Node(), a.Required("pod").Label()} })
 }
 
-// PruneCgroup removes a static pod's cpuset cgroup if no process is in it.
 type PruneCgroup struct{ Node, Pod string }
 
 func (a PruneCgroup) String() string {
 	return fmt.Sprintf("remove the cpuset cgroup of %s on %s if it is empty", a.Pod, a.Node)
-}
-
-func (a PruneCgroup) run(ctx context.Context, e env) (string, error) {
-	return "", pruneCgroup(ctx, e.Cluster, e.Node(a.Node), a.Pod, e.log)
 }
 
 // pruneScript takes the pod's directory under either driver's name. The kernel refuses to remove one that is in use,
@@ -36,18 +29,14 @@ dir=$(find /sys/fs/cgroup/cpuset/ -type d \( -name "*-pod$1.slice" -o -name "pod
 [ -n "$dir" ] || { echo "the pod has no cpuset cgroup"; exit 1; }
 rmdir --verbose "$dir" || true`
 
-// pruneCgroup removes a static pod's cpuset cgroup if it is unused. On cgroup v2 systemd does that to a slice of its
-// own accord, so there this only has it reload.
-func pruneCgroup(ctx context.Context, cluster *access.Cluster, node clusters.Node, pod string, log io.Writer) error {
-	process, err := cluster.StaticPod(ctx, node, pod)
+// run only has systemd reload on cgroup v2, where that removes an unused slice's cgroup of its own accord.
+func (a PruneCgroup) run(ctx context.Context, e env) (string, error) {
+	process, err := newPod(e.Cluster, a.Node, a.Pod).running(ctx)
 	if err != nil {
-		return err
-	}
-	if process == nil {
-		return fmt.Errorf("%s does not run on %s", pod, node.Name())
+		return "", err
 	}
 	uid := process.Container.Labels[access.PodUIDLabel]
-	return clusters.Run(ctx, node, log, []string{"sh", "-ec", pruneScript, "sh", strings.ReplaceAll(uid, "-", "_"), uid})
+	return "", clusters.Run(ctx, e.Node(a.Node), e.log, []string{"sh", "-ec", pruneScript, "sh", strings.ReplaceAll(uid, "-", "_"), uid})
 }
 
 func (a PruneCgroup) shell(q *quoter) Commands {

@@ -19,7 +19,7 @@ import (
 func init() {
 	registerFault(kind{Name: "removeEtcdMember", Fields: "node", Deadline: 3 * time.Minute,
 		Doc: "Removes a control plane's member from etcd. It needs more than one control plane, or a spare.",
-	}, func(a scenario.Args) RemoveEtcdMember {
+	}, func(a fields) RemoveEtcdMember {
 		action := RemoveEtcdMember{a.ControlPlane()}
 		a.Demand(a.Value, func(s scenario.Scope) error {
 			if !s.Cluster.CanGrow() {
@@ -31,7 +31,6 @@ func init() {
 	})
 }
 
-// RemoveEtcdMember removes a node's member from etcd, and leaves the node as it is.
 type RemoveEtcdMember struct{ Node string }
 
 func (a RemoveEtcdMember) String() string { return "remove the etcd member on " + a.Node }

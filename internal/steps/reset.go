@@ -4,20 +4,17 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerOperation(kind{Name: "reset", Fields: "node", Deadline: 5 * time.Minute,
 		Doc: "Runs `kubeadm reset` and deletes the Node.",
-	}, func(a scenario.Args) Reset {
+	}, func(a fields) Reset {
 		a.NeedsKubeadm("scale")
 		return Reset{a.Node()}
 	})
 }
 
-// Reset runs kubeadm reset on a node and deletes its Node.
 type Reset struct{ Node string }
 
 func (a Reset) String() string { return fmt.Sprintf("reset %s with kubeadm", a.Node) }

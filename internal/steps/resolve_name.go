@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -18,7 +17,7 @@ import (
 func init() {
 	registerFault(kind{Name: "resolveName", Fields: "node name to", Deadline: 30 * time.Second,
 		Doc: "Makes a lower-case DNS name resolve to an IP address, or to a list of them.",
-	}, func(a scenario.Args) ResolveName {
+	}, func(a fields) ResolveName {
 		action := ResolveName{Node: a.Node(), Name: a.Required("name").DNSName()}
 		to := a.Required("to")
 		for _, item := range to.OneOrMore() {
@@ -31,7 +30,6 @@ func init() {
 	})
 }
 
-// ResolveName makes a name resolve to these addresses alone on a node.
 type ResolveName struct {
 	Node, Name string
 	To         []netip.Addr
@@ -41,8 +39,6 @@ func (a ResolveName) String() string {
 	return fmt.Sprintf("resolve %s to %s on %s", a.Name, scenario.List(scenario.Each(a.To, netip.Addr.String)), a.Node)
 }
 
-func (a ResolveName) fault(e env) Fault { return newResolveName(e.Node(a.Node), a) }
-
 // resolveName edits the node's /etc/hosts. Pods on the host's network that start later get a copy of it.
 type resolveName struct {
 	*file
@@ -50,12 +46,9 @@ type resolveName struct {
 	want, before []string
 }
 
-func newResolveName(node clusters.Node, a ResolveName) *resolveName {
-	r := &resolveName{name: a.Name, file: rewrite(node, "/etc/hosts", func(old string) (string, error) { return withHost(old, a.Name, a.To), nil })}
-	for _, address := range a.To {
-		r.want = append(r.want, address.String())
-	}
-	slices.Sort(r.want)
+func (a ResolveName) fault(e env) Fault {
+	r := &resolveName{name: a.Name, file: rewrite(e.Node(a.Node), "/etc/hosts", func(old string) (string, error) { return withHost(old, a.Name, a.To), nil })}
+	r.want = slices.Sorted(slices.Values(scenario.Each(a.To, netip.Addr.String)))
 	return r
 }
 

@@ -11,7 +11,7 @@ import (
 func init() {
 	registerFault(kind{Name: "restoreEtcdData", Fields: "node", Deadline: 3 * time.Minute,
 		Doc: "Restarts a member on the data of an earlier `snapshotEtcdData` of that node. In `trigger`, one in `fault` does not count.",
-	}, func(a scenario.Args) RestoreEtcdData {
+	}, func(a fields) RestoreEtcdData {
 		node := a.ControlPlane()
 		a.DemandOfSteps(a.Value, func(s scenario.Scope) error {
 			isSnapshot := func(step scenario.Step) bool { return step.Action == SnapshotEtcdData{node} }
@@ -29,7 +29,6 @@ func init() {
 	})
 }
 
-// RestoreEtcdData restarts a member on the data that an earlier SnapshotEtcdData took from it.
 type RestoreEtcdData struct{ Node string }
 
 func (a RestoreEtcdData) String() string {

@@ -12,7 +12,7 @@ import (
 func init() {
 	registerOperation(kind{Name: "rollout", Fields: "[to=cluster.upgradeTo] [wait=true] [patience=5m]", Deadline: time.Hour,
 		Doc: "`capd` only. Sets the KubeadmControlPlane's version, then waits as `waitMachines` does.",
-	}, func(a scenario.Args) Rollout {
+	}, func(a fields) Rollout {
 		a.Target()
 		return Rollout{Patience: patience(a)}
 	})
@@ -28,10 +28,8 @@ func (a Rollout) String() string {
 	return fmt.Sprintf("ask KCP to roll out %s%s", a.To, andWait(a.Patience))
 }
 
-// Target implements scenario.Upgrade.
 func (a Rollout) Target() release.Version { return a.To }
 
-// WithTarget implements scenario.Upgrade.
 func (a Rollout) WithTarget(to release.Version) scenario.Action { return Rollout{to, a.Patience} }
 
 func (a Rollout) run(ctx context.Context, e env) (string, error) {
@@ -41,7 +39,7 @@ func (a Rollout) run(ctx context.Context, e env) (string, error) {
 	target := e.TargetAt(a.To, "")
 	// KCP leaves CoreDNS as it is unless it is given a tag.
 	target.Images["coredns"] = e.Images(e.Plan.Cluster.Kubernetes)["coredns"]
-	e.aim(target)
+	e.SetTarget(target)
 	return WaitMachines{a.Patience}.run(ctx, e)
 }
 

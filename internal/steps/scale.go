@@ -11,10 +11,9 @@ import (
 func init() {
 	registerOperation(kind{Name: "scale", Fields: "replicas [wait=true] [patience=5m]", Deadline: time.Hour,
 		Doc: "`capd` only. Sets the KubeadmControlPlane's replicas to 1, 3 or 5, then waits as `waitMachines` does.",
-	}, func(a scenario.Args) Scale { return Scale{a.Required("replicas").ControlPlanes(1), patience(a)} })
+	}, func(a fields) Scale { return Scale{a.Required("replicas").ControlPlanes(1), patience(a)} })
 }
 
-// Scale asks KCP for another number of Machines, and waits as Rollout does.
 type Scale struct {
 	Replicas int
 	Patience time.Duration
@@ -24,7 +23,6 @@ func (a Scale) String() string {
 	return fmt.Sprintf("ask KCP for %s%s", scenario.Plural(int64(a.Replicas), "Machine"), andWait(a.Patience))
 }
 
-// ScalesTo implements scenario.Scaling.
 func (a Scale) ScalesTo() int { return a.Replicas }
 
 func (a Scale) run(ctx context.Context, e env) (string, error) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 var modePattern = regexp.MustCompile(`^[0-7]{3,4}$`)
@@ -17,7 +16,7 @@ var modePattern = regexp.MustCompile(`^[0-7]{3,4}$`)
 func init() {
 	registerFault(kind{Name: "setFileMode", Fields: "node path mode", Deadline: 30 * time.Second,
 		Doc: "Gives a file or a directory, which must exist, another octal `mode`. Root still reads and writes it, but cannot run a file with no execute bit.",
-	}, func(a scenario.Args) SetFileMode {
+	}, func(a fields) SetFileMode {
 		return SetFileMode{a.Node(), a.Required("path").Path(), a.Required("mode").Matching(modePattern, `three or four octal digits, such as "0644"`)}
 	})
 }
@@ -29,10 +28,8 @@ func (a SetFileMode) String() string {
 	return fmt.Sprintf("set the mode of %s on %s to %s", a.Path, a.Node, a.Mode)
 }
 
-func (a SetFileMode) fault(e env) Fault { return setFileMode(e.Node(a.Node), a) }
-
-func setFileMode(node clusters.Node, a SetFileMode) *fileMode {
-	return &fileMode{node: node, path: a.Path, want: fmt.Sprintf("%04s", a.Mode)}
+func (a SetFileMode) fault(e env) Fault {
+	return &fileMode{node: e.Node(a.Node), path: a.Path, want: fmt.Sprintf("%04s", a.Mode)}
 }
 
 // fileMode holds modes as four digits. before is empty until there may be something to heal.

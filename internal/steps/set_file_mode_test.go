@@ -52,7 +52,7 @@ func TestSetFileModeAndItsShellChangeAndRestore(t *testing.T) {
 			}
 		}
 		step := SetFileMode{"cp-0", path, "640"}
-		fault := setFileMode(localShell{}, step)
+		fault := step.fault(onThisMachine(t))
 		probes := func(injected bool) {
 			t.Helper()
 			_, there := fault.Confirm(ctx)
@@ -88,7 +88,7 @@ func TestSetFileModeRefusesWhatWouldChangeNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range []string{file, file + "-missing"} {
-		fault := setFileMode(localShell{}, SetFileMode{Path: path, Mode: "600"})
+		fault := SetFileMode{Path: path, Mode: "600"}.fault(onThisMachine(t))
 		if fault.Inject(t.Context(), io.Discard) == nil {
 			t.Errorf("%s: injected", path)
 		}

@@ -15,7 +15,7 @@ import (
 func init() {
 	registerFault(kind{Name: "setManagerFlag", Fields: "manager flag value", Deadline: 4 * time.Minute,
 		Doc: "`capd` only. Restarts the manager `core`, `bootstrap`, `kcp` or `capd` with `--flag=value`.",
-	}, func(a scenario.Args) SetManagerFlag {
+	}, func(a fields) SetManagerFlag {
 		a.Required("manager")
 		return SetManagerFlag{a.Manager(), a.Required("flag").Flag(), a.Required("value").OneLine()}
 	})
@@ -40,11 +40,8 @@ type managerFlag struct {
 	before []string
 }
 
-func (m *managerFlag) Inject(ctx context.Context, _ io.Writer) error {
-	err := wait.Until(ctx, "the manager "+m.manager, pollInterval, func(ctx context.Context) (err error) {
-		m.before, err = m.cluster.ManagerArgs(ctx, m.manager)
-		return err
-	})
+func (m *managerFlag) Inject(ctx context.Context, _ io.Writer) (err error) {
+	m.before, err = wait.Value(ctx, "the manager "+m.manager, pollInterval, func(ctx context.Context) ([]string, error) { return m.cluster.ManagerArgs(ctx, m.manager) })
 	if err != nil {
 		return err
 	}

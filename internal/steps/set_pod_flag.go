@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
 	"sigs.k8s.io/yaml"
 
 	"github.com/relapse/relapse/internal/access"
@@ -18,7 +17,7 @@ import (
 func init() {
 	registerFault(kind{Name: "setPodFlag", Fields: "node pod flag value", Deadline: 4 * time.Minute,
 		Doc: "Puts `--flag=value` into a static pod's manifest.",
-	}, func(a scenario.Args) SetPodFlag {
+	}, func(a fields) SetPodFlag {
 		return SetPodFlag{a.Node(), a.Required("pod").Label(), a.Required("flag").Flag(), a.Required("value").OneLine()}
 	})
 }

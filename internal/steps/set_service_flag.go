@@ -16,7 +16,7 @@ import (
 func init() {
 	registerFault(kind{Name: "setServiceFlag", Fields: "node service flag value", Deadline: 2 * time.Minute,
 		Doc: "Restarts a service with `--flag=value`.",
-	}, func(a scenario.Args) SetServiceFlag {
+	}, func(a fields) SetServiceFlag {
 		return SetServiceFlag{a.Node(), a.Required("service").Service(), a.Required("flag").Flag(), a.Required("value").OneLine()}
 	})
 }

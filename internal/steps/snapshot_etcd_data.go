@@ -6,16 +6,14 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerOperation(kind{Name: "snapshotEtcdData", Fields: "node", Deadline: 3 * time.Minute,
 		Doc: "Copies a control plane's etcd data for `restoreEtcdData`.",
-	}, func(a scenario.Args) SnapshotEtcdData { return SnapshotEtcdData{a.ControlPlane()} })
+	}, func(a fields) SnapshotEtcdData { return SnapshotEtcdData{a.ControlPlane()} })
 }
 
-// SnapshotEtcdData copies a member's data directory, as a snapshot of its disk would.
 type SnapshotEtcdData struct{ Node string }
 
 func (a SnapshotEtcdData) String() string { return "take a snapshot of etcd's data on " + a.Node }

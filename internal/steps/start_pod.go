@@ -1,20 +1,15 @@
 package steps
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -22,12 +17,11 @@ import (
 func init() {
 	registerOperation(kind{Name: "startPod", Fields: "node name [shutdown=1s]", Deadline: 2 * time.Minute,
 		Doc: "Runs an idle pod that takes `shutdown` to stop.",
-	}, func(a scenario.Args) StartPod {
+	}, func(a fields) StartPod {
 		return StartPod{a.Node(), a.Required("name").Label(), a.Optional("shutdown").Duration(time.Second)}
 	})
 }
 
-// StartPod runs a pod that does nothing, and takes Shutdown to stop.
 type StartPod struct {
 	Node, Name string
 	Shutdown   time.Duration
@@ -38,45 +32,26 @@ func (a StartPod) String() string {
 }
 
 func (a StartPod) run(ctx context.Context, e env) (string, error) {
-	return "", startPod(ctx, e.Cluster, e.Node(a.Node), a.Name, a.Shutdown, e.log)
+	spec := corev1.PodSpec{NodeName: e.Node(a.Node).Hostname(), TerminationGracePeriodSeconds: new(int64(math.Ceil(a.Shutdown.Seconds())))}
+	return "", startAgent(ctx, e, a.Name, spec, "linger")
 }
 
-// startPod runs a pod that does nothing and takes shutdown to stop, and waits until it is ready.
-func startPod(ctx context.Context, cluster *access.Cluster, node clusters.Node, name string, shutdown time.Duration, log io.Writer) error {
-	return startAgent(ctx, cluster, node, name, log, func(spec *corev1.PodSpec) {
-		spec.Containers[0].Args = []string{"linger"}
-		spec.TerminationGracePeriodSeconds = new(int64(math.Ceil(shutdown.Seconds())))
-	})
-}
-
-// startAgent runs the node's own agent in kube-proxy's image, which every node has, and which has a libc.
-func startAgent(ctx context.Context, cluster *access.Cluster, node clusters.Node, name string, log io.Writer, adapt func(*corev1.PodSpec)) error {
-	proxy, err := access.Get[appsv1.DaemonSet](ctx, cluster, access.Request{Path: "/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy"})
+// startAgent runs the node's own agent in kube-proxy's image, which every node has, and waits until the pod is ready.
+func startAgent(ctx context.Context, e env, name string, spec corev1.PodSpec, args ...string) error {
+	proxy, err := e.Kube.AppsV1().DaemonSets(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("finding kube-proxy's image: %w", err)
 	}
-	pod := corev1.Pod{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, Labels: map[string]string{clusters.PodLabel: name}},
-		Spec: corev1.PodSpec{
-			NodeName: node.Hostname(),
-			Containers: []corev1.Container{{
-				Name: name, Image: proxy.Spec.Template.Spec.Containers[0].Image, Command: []string{agent.Path},
-				VolumeMounts: []corev1.VolumeMount{{Name: "agent", MountPath: agent.Path, ReadOnly: true}},
-			}},
-			Volumes: []corev1.Volume{{Name: "agent", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: agent.Path}}}},
-		},
+	spec.Containers = []corev1.Container{{
+		Name: name, Image: proxy.Spec.Template.Spec.Containers[0].Image, Command: []string{agent.Path}, Args: args,
+		VolumeMounts: []corev1.VolumeMount{{Name: "agent", MountPath: agent.Path, ReadOnly: true}},
+	}}
+	spec.Volumes = []corev1.Volume{{Name: "agent", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: agent.Path}}}}
+	admin, pod := clusters.Admin(e), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{clusters.PodLabel: name}}, Spec: spec}
+	if _, err := e.API(admin).CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
+		return logged(e.log, err)
 	}
-	adapt(&pod.Spec)
-	manifest, err := json.Marshal(pod)
-	if err != nil {
-		return err
-	}
-	admin := clusters.Admin(cluster)
-	if err := admin.Exec(ctx, clusters.Command{Args: clusters.Kubectl("create", "--filename=-"), Stdin: bytes.NewReader(manifest), Stdout: log, Stderr: log}); err != nil {
-		return err
-	}
-	return clusters.Run(ctx, admin, log, clusters.Kubectl("--namespace=kube-system", "wait", "pod/"+name, "--for=condition=Ready", "--timeout=-1s"))
+	return clusters.Run(ctx, admin, e.log, clusters.Kubectl("--namespace=kube-system", "wait", "pod/"+name, "--for=condition=Ready", "--timeout=-1s"))
 }
 
 func (a StartPod) shell(q *quoter) Commands {

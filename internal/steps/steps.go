@@ -12,6 +12,9 @@ import (
 // kind is a step's one registration, which the parser, the schema, relapse steps and the reference all read.
 type kind = scenario.Kind
 
+// fields are those that a file gives a step.
+type fields = scenario.Args
+
 // operation is a step that leaves nothing to heal. run may say what shows that it has worked.
 type operation interface {
 	scenario.Action
@@ -22,6 +25,11 @@ type operation interface {
 type faulty interface {
 	scenario.Action
 	fault(e env) Fault
+}
+
+// awaited is a fault whose step goes on once it is confirmed.
+type awaited interface {
+	await(ctx context.Context, e env) error
 }
 
 // Fault is one change to a cluster. It remembers what it needs to undo it.
@@ -44,5 +52,5 @@ func registerFault[T faulty](k kind, parse func(scenario.Args) T) {
 
 // register is for a step that its fields make one or the other.
 func register[T scenario.Action](k kind, parse func(scenario.Args) T) {
-	scenario.RegisterStep(k, func(a scenario.Args) scenario.Action { return parse(a) })
+	scenario.Must(scenario.RegisterStep(k, func(a scenario.Args) scenario.Action { return parse(a) }))
 }

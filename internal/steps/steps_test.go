@@ -15,6 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
 
+	"github.com/relapse/relapse/internal/agent/disk"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -81,9 +82,9 @@ var stepTests = []struct {
 	{`partition: {nodes: [cp-0, worker-0]}`, "1m", Partition{[]string{"cp-0", "worker-0"}}},
 	{`resolveName: {node: cp-0, name: localhost, to: '::1'}`, "30s", ResolveName{"cp-0", "localhost", []netip.Addr{addr("::1")}}},
 	{`resolveName: {node: cp-0, name: a.example, to: [192.0.2.1, '::1']}`, "30s", ResolveName{"cp-0", "a.example", []netip.Addr{addr("192.0.2.1"), addr("::1")}}},
-	{`slowDisk: {node: cp-1, path: /var/lib/etcd/member, delay: 1m}`, "3m", SlowDisk{"cp-1", "/var/lib/etcd/member", time.Minute}},
-	{`stallDisk: {node: cp-0, path: /var/lib/etcd}`, "3m", StallDisk{"cp-0", "/var/lib/etcd"}},
-	{`failDisk: {node: cp-0, path: /var/lib/etcd}`, "3m", FailDisk{"cp-0", "/var/lib/etcd"}},
+	{`slowDisk: {node: cp-1, path: /var/lib/etcd/member, delay: 1m}`, "3m", DisruptDisk{"cp-1", disk.Rule{Path: "/var/lib/etcd/member", Delay: time.Minute}}},
+	{`stallDisk: {node: cp-0, path: /var/lib/etcd}`, "3m", DisruptDisk{"cp-0", disk.Rule{Path: "/var/lib/etcd", Stall: true}}},
+	{`failDisk: {node: cp-0, path: /var/lib/etcd}`, "3m", DisruptDisk{"cp-0", disk.Rule{Path: "/var/lib/etcd", Fail: true}}},
 	{`fillDisk: {node: cp-0, path: /var/lib/etcd}`, "3m", FillDisk{"cp-0", "/var/lib/etcd"}},
 	{`removeEtcdMember: {node: cp-1}`, "3m", RemoveEtcdMember{"cp-1"}},
 	{`moveEtcdLeader: {to: spare-0}`, "1m", MoveEtcdLeader{"spare-0"}},
@@ -93,7 +94,7 @@ var stepTests = []struct {
 	{`apply: {objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: "1.30"}}]}`, "2m",
 		Apply{[]scenario.Object{{Name: "ConfigMap/a", Namespace: "default", JSON: `{"apiVersion":"v1","data":{"b":"1.30"},"kind":"ConfigMap","metadata":{"name":"a"}}`}}, true}},
 	{`delete: {object: lease/a}`, "2m", Delete{"lease/a", "default"}},
-	{`customFault: {name: jam, node: cp-0}`, "2m", Custom{"jam", "cp-0", "", true}},
+	{`customFault: {name: jam, node: cp-0}`, "2m", Custom{"jam", "cp-0", "", true, nil}},
 	{`protectPod: {name: idle}`, "1m", ProtectPod{"idle"}},
 	{`holdDeletion: {node: cp-5, at: pre-terminate}`, "1m", HoldDeletion{"cp-5", "pre-terminate"}},
 	{`setManagerFlag: {manager: kcp, flag: --v, value: 4}`, "4m", SetManagerFlag{"kcp", "v", "4"}},
@@ -103,7 +104,7 @@ var stepTests = []struct {
 	{`{observe: {for: 1m}, timeout: 61s}`, "1m1s", Observe{time.Minute}},
 	{`heal: {step: stop}`, "4m", Heal{"stop"}},
 	{`command: {node: cp-0, run: "a\nb", capture: OLD}`, "2m", Command{Node: "cp-0", Run: "a\nb", Capture: "OLD"}},
-	{`custom: {name: rotateKey, node: cp-0, with: {bits: 7}}`, "2m", Custom{"rotateKey", "cp-0", "bits: 7\n", false}},
+	{`custom: {name: rotateKey, node: cp-0, with: {bits: 7}}`, "2m", Custom{"rotateKey", "cp-0", "bits: 7\n", false, nil}},
 	{`kubeadmUpgrade:`, "50m", KubeadmUpgrade{v1(34, 3)}},
 	{`{kubeadmUpgrade: {}, timeout: 2m}`, "2m", KubeadmUpgrade{v1(34, 3)}},
 	{`drain: {node: worker-0}`, "5m", Drain{"worker-0"}},

@@ -3,17 +3,14 @@ package steps
 import (
 	"context"
 	"time"
-
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerOperation(kind{Name: "uncordon", Fields: "node", Deadline: time.Minute,
 		Doc: "Lets the node take pods again.",
-	}, func(a scenario.Args) Uncordon { return Uncordon{a.Node()} })
+	}, func(a fields) Uncordon { return Uncordon{a.Node()} })
 }
 
-// Uncordon lets a node take pods again.
 type Uncordon struct{ Node string }
 
 func (a Uncordon) String() string { return "uncordon " + a.Node }

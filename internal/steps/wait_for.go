@@ -12,7 +12,7 @@ import (
 func init() {
 	registerOperation(kind{Name: "waitFor", Fields: scenario.ConditionFields(), Deadline: 5 * time.Minute,
 		Doc: "Waits until one [condition](#conditions) is met.",
-	}, func(a scenario.Args) WaitFor {
+	}, func(a fields) WaitFor {
 		if output := a.Optional("output"); output.Given() {
 			output.Failf("output is only for when, as nothing but the fault runs beside a trigger step")
 		}
@@ -20,7 +20,6 @@ func init() {
 	})
 }
 
-// WaitFor waits for an event.
 type WaitFor struct{ Condition scenario.Condition }
 
 func (a WaitFor) String() string { return fmt.Sprintf("wait until %s", a.Condition) }

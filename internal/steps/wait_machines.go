@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -13,7 +12,7 @@ import (
 func init() {
 	registerOperation(kind{Name: "waitMachines", Fields: "[patience=5m]", Deadline: time.Hour,
 		Doc: "`capd` only. Waits until KCP has its replicas, all current and ready. It fails once no Machine has come, gone or entered another phase for `patience`, which is at least 10s.",
-	}, func(a scenario.Args) WaitMachines { return WaitMachines{patience(a)} })
+	}, func(a fields) WaitMachines { return WaitMachines{patience(a)} })
 }
 
 // WaitMachines waits until KCP has its replicas, all current and ready. It fails once no Machine has come, gone or
@@ -32,7 +31,7 @@ func andWait(patience time.Duration) string {
 }
 
 // patience is zero for a step that does not wait.
-func patience(a scenario.Args) time.Duration {
+func patience(a fields) time.Duration {
 	a.NeedsMachines()
 	field := a.Optional("patience")
 	if wait := a.Optional("wait"); wait.Given() && !wait.Boolean() {
@@ -49,32 +48,20 @@ func (a WaitMachines) run(ctx context.Context, e env) (string, error) {
 	if a.Patience == 0 {
 		return "", nil
 	}
-	return awaitMachines(ctx, e.Managed, a.Patience)
-}
-
-// awaitMachines waits until KCP has its replicas, all current and ready, and says what they are. It gives up once no
-// Machine has come, gone or entered another phase for patience.
-func awaitMachines(ctx context.Context, cluster clusters.Managed, patience time.Duration) (last string, err error) {
-	var stalled error
-	moved := time.Now()
-	err = wait.Until(ctx, "the Machines", 2*time.Second, func(ctx context.Context) error {
-		seen, err := cluster.ControlPlane(ctx)
+	last, moved := "", time.Now()
+	return wait.Value(ctx, "the Machines", 2*time.Second, func(ctx context.Context) (string, error) {
+		seen, err := e.Managed.ControlPlane(ctx)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if now := seen.String(); now != last {
 			last, moved = now, time.Now()
 		}
-		if err = seen.Converged(); err != nil && time.Since(moved) >= patience {
-			stalled = fmt.Errorf("the Machines have stood still for %s: %w", patience, err)
-			return nil
+		if err = seen.Converged(); err != nil && time.Since(moved) >= a.Patience {
+			return "", wait.GiveUp(fmt.Errorf("the Machines have stood still for %s: %w", a.Patience, err))
 		}
-		return err
+		return last, err
 	})
-	if stalled != nil {
-		return "", stalled
-	}
-	return last, err
 }
 
 func (a WaitMachines) shell(q *quoter) Commands {

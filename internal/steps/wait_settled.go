@@ -12,13 +12,12 @@ import (
 func init() {
 	registerOperation(kind{Name: "waitSettled", Fields: "[quiet=10s]", Deadline: 4 * time.Minute,
 		Doc: "Waits until the control plane has been ready and unchanged for `quiet`, which must be less than the deadline.",
-	}, func(a scenario.Args) WaitSettled {
+	}, func(a fields) WaitSettled {
 		field := a.Optional("quiet")
 		return WaitSettled{a.BeforeDeadline(field, field.Duration(10*time.Second))}
 	})
 }
 
-// WaitSettled waits until the control plane has been ready and unchanged for Quiet.
 type WaitSettled struct{ Quiet time.Duration }
 
 func (a WaitSettled) String() string {
@@ -26,7 +25,7 @@ func (a WaitSettled) String() string {
 }
 
 func (a WaitSettled) run(ctx context.Context, e env) (string, error) {
-	_, err := observe.AwaitSettled(ctx, e.Cluster, e.Plan.OwnKubelet(), a.Quiet)
+	_, err := observe.AwaitSettled(ctx, e.Cluster, a.Quiet)
 	return "", err
 }
 

@@ -3,17 +3,14 @@ package steps
 import (
 	"fmt"
 	"time"
-
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	registerFault(kind{Name: "wipeEtcdData", Fields: "node", Deadline: 3 * time.Minute,
 		Doc: "Restarts a control plane's member with no data.",
-	}, func(a scenario.Args) WipeEtcdData { return WipeEtcdData{a.ControlPlane()} })
+	}, func(a fields) WipeEtcdData { return WipeEtcdData{a.ControlPlane()} })
 }
 
-// WipeEtcdData restarts a member with an empty data directory.
 type WipeEtcdData struct{ Node string }
 
 func (a WipeEtcdData) String() string {

@@ -10,12 +10,11 @@ import (
 func init() {
 	registerFault(kind{Name: "writeFile", Fields: "node path content", Deadline: 30 * time.Second,
 		Doc: "Creates or replaces a file. `content` is kept verbatim and may be `''`.",
-	}, func(a scenario.Args) WriteFile {
+	}, func(a fields) WriteFile {
 		return WriteFile{a.Node(), a.Required("path").Path(), a.Required("content").Verbatim()}
 	})
 }
 
-// WriteFile creates or replaces a file.
 type WriteFile struct{ Node, Path, Content string }
 
 func (a WriteFile) String() string {

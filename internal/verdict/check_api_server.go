@@ -32,7 +32,6 @@ func init() {
 	})
 }
 
-// APIServerCheck is about each answer to /readyz in the last For of the trigger.
 type APIServerCheck struct {
 	// Node may also be "balancer".
 	Node  string

@@ -18,7 +18,6 @@ func init() {
 	})
 }
 
-// CrashLoopCheck wants a container, or a service's process, to have exited Times times while the trigger ran.
 type CrashLoopCheck struct {
 	scenario.Log
 	Times int

@@ -18,7 +18,6 @@ func init() {
 	})
 }
 
-// DeletingCheck wants a node's Machine to have been in deletion for at least For while the trigger ran.
 type DeletingCheck struct {
 	Node string
 	For  time.Duration

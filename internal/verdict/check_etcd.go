@@ -22,7 +22,6 @@ func init() {
 	})
 }
 
-// EtcdCheck wants a member to answer and to know a leader throughout the last For of the trigger.
 type EtcdCheck struct {
 	Node string
 	For  time.Duration

@@ -21,7 +21,6 @@ func init() {
 	})
 }
 
-// EventCheck looks for a Kubernetes Event that a node's static pod got while the trigger ran.
 type EventCheck struct{ Node, Pod, Reason string }
 
 func (c EventCheck) String() string {

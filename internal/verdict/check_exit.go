@@ -20,7 +20,6 @@ func init() {
 	})
 }
 
-// ExitCheck looks for a container that exited while the trigger ran.
 type ExitCheck struct {
 	Node, Container string
 	// Code is nil when any will do.

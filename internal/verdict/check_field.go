@@ -24,7 +24,6 @@ func init() {
 
 var secretObject = regexp.MustCompile(`(?i)^secrets?[./]`)
 
-// FieldCheck wants a condition to have been met throughout the last For of the trigger.
 type FieldCheck struct {
 	scenario.FieldCondition
 	For time.Duration

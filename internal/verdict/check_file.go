@@ -1,7 +1,7 @@
 package verdict
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -26,7 +26,6 @@ func init() {
 	})
 }
 
-// FileCheck is about a path of a node as the trigger ends.
 type FileCheck struct {
 	Node, Path string
 	Exists     bool
@@ -60,31 +59,19 @@ func (want FileCheck) judge(s saved, _ window) Check {
 		check.Status, check.Detail = NotChecked, exists.Error
 		return check
 	case !exists.Value || want.Matches == nil:
-		if check.Detail = map[bool]string{true: "it exists", false: "it does not exist"}[exists.Value]; exists.Value == want.Exists {
-			check.Status = Matched
-		}
+		check.Status, check.Detail = matchedIf(exists.Value == want.Exists), scenario.Either(exists.Value, "it exists", "it does not exist")
 		return check
 	}
 
-	onHit, onMiss, near := Matched, Absent, nearTo(want.Matches)
-	if want.Never {
-		onHit, onMiss = Absent, Matched
+	check = Check{Detail: "no line matches", Evidence: s.pointer(file)}
+	near := nearTo(want.Matches)
+	found, err := s.search(&check, check.Evidence, near, anyLine)
+	if check.Status = matchedIf(found != want.Never); found {
+		return check
 	}
-	check = Check{Status: onMiss, Detail: "no line matches", Evidence: s.pointer(file)}
-	err := logs.EachLine(s.files, s.pointer(file), func(number int, line []byte, _ bool) error {
-		if s.matches(want.Matches, s.pointer(file), number, string(line)) {
-			check = Check{Status: onHit, Detail: string(line), Evidence: fmt.Sprintf("%s:%d", check.Evidence, number)}
-			return errMatched
-		}
-		near.offer(strconv.Itoa(number), string(line))
-		return nil
-	})
-	if err == nil {
-		err = s.uncollected(file)
-	}
-	if err != nil && !errors.Is(err, errMatched) {
+	if err = cmp.Or(err, s.uncollected(file)); err != nil {
 		check.Status, check.Detail = NotChecked, err.Error()
-	} else if err == nil && !want.Never {
+	} else if !want.Never {
 		check.Nearest = near.lines()
 	}
 	return check

@@ -2,10 +2,8 @@ package verdict
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
@@ -22,7 +20,6 @@ func init() {
 	})
 }
 
-// GoroutineCheck looks for a line in the stacks of a manager's goroutines as the trigger ended.
 type GoroutineCheck struct {
 	Manager string
 	Matches *regexp.Regexp
@@ -43,23 +40,18 @@ func (want GoroutineCheck) judge(s saved, _ window) Check {
 	file := evidence.GoroutinesFile(want.Manager)
 	check := Check{Status: NotChecked, Evidence: s.pointer(file)}
 	near, count, header := nearTo(want.Matches), 0, ""
-	err := logs.EachLine(s.files, check.Evidence, func(number int, data []byte, _ bool) error {
-		switch line := string(data); {
-		case strings.HasPrefix(line, "goroutine "):
+	found, err := s.search(&check, check.Evidence, near, func(line string) (string, bool) {
+		if strings.HasPrefix(line, "goroutine ") {
 			count, header = count+1, line
-		case strings.HasPrefix(line, "created by "):
+		} else if strings.HasPrefix(line, "created by ") {
 			// Its parent may have left that function long ago.
 			header = ""
-		case header != "" && s.matches(want.Matches, check.Evidence, number, line):
-			check = Check{Status: Matched, Detail: header + " " + strings.TrimSpace(line), Evidence: fmt.Sprintf("%s:%d", check.Evidence, number)}
-			return errMatched
-		default:
-			near.offer(strconv.Itoa(number), line)
 		}
-		return nil
+		return line, header != "" && header != line
 	})
 	switch err = cmp.Or(err, s.uncollected(file)); {
-	case errors.Is(err, errMatched):
+	case found:
+		check.Status, check.Detail = Matched, header+" "+strings.TrimSpace(check.Detail)
 	case err != nil:
 		check.Detail = err.Error()
 	case count == 0:

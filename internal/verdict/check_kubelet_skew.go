@@ -1,11 +1,13 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -17,7 +19,6 @@ func init() {
 	})
 }
 
-// KubeletSkewCheck is about how many minor versions a node's kubelet is behind the newest apiserver at the end.
 type KubeletSkewCheck struct {
 	Node   string
 	Behind int
@@ -36,55 +37,34 @@ func (KubeletSkewCheck) traits() traits { return traits{needsRest: true} }
 
 func (want KubeletSkewCheck) judge(s saved, _ window) Check {
 	hostname := s.hostname(want.Node)
-	pointer := s.pointInto(evidence.AfterFile, `"kubelets"`, fmt.Sprintf("%q", hostname), `"version"`)
-	result := func(check Check, format string, args ...any) Check {
-		check.Detail, check.Evidence = fmt.Sprintf(format, args...), pointer
-		return check
+	result := func(status Status, format string, args ...any) Check {
+		return Check{Status: status, Detail: fmt.Sprintf(format, args...), Evidence: s.pointInto(evidence.AfterFile, `"kubelets"`, strconv.Quote(hostname), `"version"`)}
 	}
-	unseen := Check{Status: NotChecked}
 	if s.after == nil {
-		return result(unseen, "the cluster's state was not saved")
-	}
-	if s.after.API.Error != "" {
-		return result(unseen, "%s", s.after.API.Error)
+		return result(NotChecked, "the cluster's state was not saved")
+	} else if s.after.API.Error != "" {
+		return result(NotChecked, "%s", s.after.API.Error)
 	}
 	kubelet, exists := s.after.API.Value.Kubelets[hostname]
 	if !exists {
-		return result(Check{Status: Absent}, "%s has no Node", want.Node)
+		return result(Absent, "%s has no Node", want.Node)
 	}
-	minor, err := minorVersion(kubelet.Version)
+	own, err := version.ParseGeneric(kubelet.Version)
 	if err != nil {
-		return result(unseen, "the kubelet on %s: %v", want.Node, err)
+		return result(NotChecked, "the kubelet on %s: %v", want.Node, err)
 	}
-	newest, version := -1, ""
+	newest, name := -1, ""
 	for _, node := range s.after.ControlPlanes() {
 		// An apiserver that does not answer may be the newest.
-		if node.APIServer.Error != "" {
-			return result(unseen, "the apiserver on %s: %s", node.Name, node.APIServer.Error)
-		}
-		other, err := minorVersion(node.APIServer.Value)
-		if err != nil {
-			return result(unseen, "the apiserver on %s: %v", node.Name, err)
-		}
-		if other > newest {
-			newest, version = other, node.APIServer.Value
+		server, err := version.ParseGeneric(node.APIServer.Value)
+		if err != nil || node.APIServer.Error != "" {
+			return result(NotChecked, "the apiserver on %s: %s", node.Name, cmp.Or(node.APIServer.Error, fmt.Sprint(err)))
+		} else if int(server.Minor()) > newest {
+			newest, name = int(server.Minor()), node.APIServer.Value
 		}
 	}
-	if version == "" {
-		return result(unseen, "no apiserver was seen")
+	if name == "" {
+		return result(NotChecked, "no apiserver was seen")
 	}
-	check := Check{Status: Absent}
-	if newest-minor == want.Behind {
-		check.Status = Matched
-	}
-	return result(check, "the kubelet is %s, and the newest apiserver %s", kubelet.Version, version)
-}
-
-// minorVersion allows the suffix of a pre-release or of a user's build.
-func minorVersion(text string) (int, error) {
-	if i := strings.IndexAny(text, "-+"); i >= 0 {
-		text = text[:i]
-	}
-	version, err := release.Parse(text)
-	return version.Minor, err
+	return result(matchedIf(newest-int(own.Minor()) == want.Behind), "the kubelet is %s, and the newest apiserver %s", kubelet.Version, name)
 }

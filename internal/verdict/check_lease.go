@@ -20,7 +20,6 @@ func init() {
 	})
 }
 
-// LeaseCheck is about whether the lease kube-system/Name was renewed in the last For of the trigger.
 type LeaseCheck struct {
 	Name    string
 	Renewed bool

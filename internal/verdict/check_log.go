@@ -8,8 +8,6 @@ import (
 	"maps"
 	"path"
 	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
@@ -24,7 +22,6 @@ func init() {
 	})
 }
 
-// LogCheck looks for a line that was written while the trigger ran.
 type LogCheck struct {
 	scenario.Log
 	Matches *regexp.Regexp
@@ -36,7 +33,6 @@ func (c LogCheck) String() string {
 	return fmt.Sprintf("%s logs %s line matching %s", c.Writer(), scenario.Either(c.Never, "no", "a"), scenario.QuotePattern(c.Matches))
 }
 
-// MatchesNothing implements scenario.NegativeCheck.
 func (c LogCheck) MatchesNothing() bool { return c.Never }
 
 func (LogCheck) traits() traits { return traits{needsLogs: true} }
@@ -82,18 +78,12 @@ func findLog(log scenario.Log, s saved) (logSource, error) {
 	return logSource{root: node}, errors.New("it has no journal")
 }
 
-var errMatched = errors.New("a line matches")
-
 func (want LogCheck) judge(s saved, trigger window) Check {
 	source, err := findLog(want.Log, s)
 	check := Check{Status: NotChecked, Evidence: s.pointer(source.root)}
 	if err != nil {
 		check.Detail = fmt.Sprintf("the logs of %s were not collected: %v", want.Node, err)
 		return check
-	}
-	onHit, onMiss := Matched, Absent
-	if want.Never {
-		onHit, onMiss = Absent, Matched
 	}
 	near, incomplete := nearTo(want.Matches), s.uncollected(source.root)
 	if want.Service == "" && incomplete == nil {
@@ -102,24 +92,16 @@ func (want LogCheck) judge(s saved, trigger window) Check {
 	// A container that printed nothing still has its file. A service shows only in its lines.
 	exists, count := want.Service == "" && len(source.files) > 0, 0
 	for _, file := range source.files {
-		parse, which := source.format(), ""
-		if name, ok := strings.CutPrefix(file, check.Evidence+"/"); ok {
-			which = " of " + name
-		}
-		err := logs.EachLine(s.files, file, func(number int, line []byte, _ bool) error {
-			stamp, message, ok := parse(string(line))
-			if exists = exists || ok; !ok || !trigger.has(stamp) {
-				return nil
+		parse := source.format()
+		found, err := s.search(&check, file, near, func(line string) (string, bool) {
+			stamp, message, ok := parse(line)
+			if exists, ok = exists || ok, ok && trigger.has(stamp); ok {
+				count++
 			}
-			if s.matches(want.Matches, file, number, message) {
-				check = Check{Status: onHit, Detail: message, Evidence: fmt.Sprintf("%s:%d", file, number)}
-				return errMatched
-			}
-			count++
-			near.offer(strconv.Itoa(number)+which, message)
-			return nil
+			return message, ok
 		})
-		if errors.Is(err, errMatched) {
+		if found {
+			check.Status = matchedIf(!want.Never)
 			return check
 		}
 		if err != nil {
@@ -137,7 +119,7 @@ func (want LogCheck) judge(s saved, trigger window) Check {
 			check.Status = Absent
 		}
 	default:
-		check.Status, check.Detail = onMiss, fmt.Sprintf("none of the %d lines written while the trigger ran matches", count)
+		check.Status, check.Detail = matchedIf(want.Never), fmt.Sprintf("none of the %d lines written while the trigger ran matches", count)
 		if !want.Never {
 			check.Nearest = near.lines()
 		}

@@ -17,7 +17,6 @@ func init() {
 	})
 }
 
-// MachinesCheck wants the same Count Machines, none being deleted, throughout the last For of the trigger.
 type MachinesCheck struct {
 	Count int
 	For   time.Duration

@@ -17,7 +17,6 @@ func init() {
 	})
 }
 
-// RunningImageCheck compares the image of a running container before the fault and after the trigger.
 type RunningImageCheck struct {
 	Node, Container string
 	Unchanged       bool

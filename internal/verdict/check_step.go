@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -44,7 +43,6 @@ func init() {
 	})
 }
 
-// StepCheck is about how a trigger step ended and what it printed.
 type StepCheck struct {
 	ID string
 	// Fails is nil when either outcome will do.
@@ -73,7 +71,6 @@ func (c StepCheck) String() string {
 	return fmt.Sprintf("step %s %s", c.ID, strings.Join(claims, " and "))
 }
 
-// Failure implements scenario.FailureCheck.
 func (c StepCheck) Failure() (step string, explained bool) {
 	return scenario.Either(c.Fails != nil && *c.Fails || c.ExitCode != nil && *c.ExitCode != 0, c.ID, ""), c.Output != nil
 }
@@ -120,19 +117,10 @@ func (want StepCheck) judge(s saved, _ window) Check {
 		return check
 	}
 	near := nearTo(want.Output)
-	err := logs.EachLine(s.files, check.Evidence, func(number int, line []byte, _ bool) error {
-		if s.matches(want.Output, check.Evidence, number, string(line)) {
-			check.Detail, check.Evidence = string(line), fmt.Sprintf("%s:%d", check.Evidence, number)
-			return errMatched
-		}
-		near.offer(strconv.Itoa(number), string(line))
-		return nil
-	})
-	switch {
-	case err == nil:
-		check.Status, check.Detail, check.Nearest = Absent, check.Detail+", and no line matches", near.lines()
-	case !errors.Is(err, errMatched):
+	if found, err := s.search(&check, check.Evidence, near, anyLine); err != nil {
 		check.Status, check.Detail = NotChecked, err.Error()
+	} else if !found {
+		check.Status, check.Detail, check.Nearest = Absent, check.Detail+", and no line matches", near.lines()
 	}
 	return check
 }

@@ -1,11 +1,14 @@
 package verdict
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -68,18 +71,29 @@ func (m *Matcher) Search(file string) (searches []io.WriteCloser) {
 			continue
 		}
 		var found evidence.Found
-		searches = append(searches, logs.NewSplitter(func(number int, line []byte) {
+		searches = append(searches, onClose{logs.NewSplitter(func(number int, line []byte, _ bool) error {
 			if _, message, ok := parse(string(line)); ok && !found.More && pattern.MatchString(message) {
 				found.Lines = append(found.Lines, number)
 				found.More = len(found.Lines) == maxFound
 			}
-		}, func() {
+			return nil
+		}), func() {
 			m.mu.Lock()
 			defer m.mu.Unlock()
 			m.all[i][file] = found
-		}))
+		}})
 	}
 	return searches
+}
+
+type onClose struct {
+	io.WriteCloser
+	then func()
+}
+
+func (o onClose) Close() error {
+	defer o.then()
+	return o.WriteCloser.Close()
 }
 
 // matches reports whether a line of a file matched the pattern of the check at hand before it was redacted. Where the
@@ -93,3 +107,31 @@ func (s saved) matches(pattern *regexp.Regexp, file string, number int, text str
 	}
 	return pattern.MatchString(text)
 }
+
+var errMatched = errors.New("a line matches")
+
+// search looks for the first message of a file that matches. It fills in the Detail and the Evidence of one that does,
+// and offers the others to near. message gives false for a line that does not count.
+func (s saved) search(check *Check, file string, near *nearest, message func(line string) (string, bool)) (found bool, err error) {
+	which := ""
+	if name, below := strings.CutPrefix(file, check.Evidence+"/"); below {
+		which = " of " + name
+	}
+	err = logs.EachLine(s.files, file, func(number int, line []byte, _ bool) error {
+		if text, counts := message(string(line)); counts && s.matches(near.pattern, file, number, text) {
+			check.Detail, check.Evidence = text, fmt.Sprintf("%s:%d", file, number)
+			return errMatched
+		} else if counts {
+			near.offer(strconv.Itoa(number)+which, text)
+		}
+		return nil
+	})
+	if errors.Is(err, errMatched) {
+		return true, nil
+	}
+	return false, err
+}
+
+func anyLine(line string) (string, bool) { return line, true }
+
+func matchedIf(is bool) Status { return map[bool]Status{true: Matched, false: Absent}[is] }

@@ -16,8 +16,9 @@ var word = regexp.MustCompile(`[a-z]{3,}`)
 // nearest keeps the lines that share most words with a pattern. Among equals, later lines come first, since a
 // program's complaint is usually at the end.
 type nearest struct {
-	words []string
-	best  []scoredLine
+	pattern *regexp.Regexp
+	words   []string
+	best    []scoredLine
 }
 
 type scoredLine struct {
@@ -26,7 +27,7 @@ type scoredLine struct {
 }
 
 func nearTo(pattern *regexp.Regexp) *nearest {
-	return &nearest{words: word.FindAllString(strings.ToLower(pattern.String()), -1)}
+	return &nearest{pattern: pattern, words: word.FindAllString(strings.ToLower(pattern.String()), -1)}
 }
 
 func (n *nearest) offer(place, line string) {

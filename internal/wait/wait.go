@@ -20,6 +20,20 @@ func Until(ctx context.Context, what string, interval time.Duration, check func(
 	return Woken(ctx, what, interval, nil, check)
 }
 
+// Value is Until for a check that finds something.
+func Value[T any](ctx context.Context, what string, interval time.Duration, find func(context.Context) (T, error)) (found T, err error) {
+	err = Until(ctx, what, interval, func(ctx context.Context) (err error) {
+		found, err = find(ctx)
+		return err
+	})
+	return found, err
+}
+
+type giveUp struct{ error }
+
+// GiveUp is the error of a check that can no longer pass. The wait ends with err at once.
+func GiveUp(err error) error { return giveUp{err} }
+
 type notBefore struct {
 	error
 	due time.Time
@@ -36,8 +50,8 @@ func Woken(ctx context.Context, what string, interval time.Duration, wake <-chan
 	var last error
 	for {
 		err := check(ctx)
-		if err == nil {
-			return nil
+		if final, ok := errors.AsType[giveUp](err); ok || err == nil {
+			return final.error
 		}
 		// A check that the deadline cut short saw nothing worth reporting.
 		if last == nil || ctx.Err() == nil {
@@ -64,4 +78,15 @@ func Pass(ctx context.Context, length time.Duration) error {
 	case <-ctx.Done():
 	}
 	return ctx.Err()
+}
+
+// Every calls work now and at each tick, until ctx ends. A slow call skips ticks.
+func Every(ctx context.Context, interval time.Duration, work func()) {
+	for tick := time.Tick(interval); ctx.Err() == nil; {
+		work()
+		select {
+		case <-ctx.Done():
+		case <-tick:
+		}
+	}
 }

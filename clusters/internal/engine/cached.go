@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/host"
@@ -35,18 +36,17 @@ func (e *Engine) EnsureImage(ctx context.Context, store *cache.Cache, tag string
 				return 0, err
 			}
 		}
-		size, err := command.Output(e.Command(ctx, "image", "inspect", "--format={{.Size}}", tag))
+		size, err := e.Docker(ctx, "image", "inspect", "--format={{.Size}}", tag)
 		if err != nil {
 			return 0, err
 		}
-		return strconv.ParseInt(strings.TrimSpace(string(size)), 10, 64)
+		return strconv.ParseInt(size, 10, 64)
 	})
 }
 
 // rooms has the disk of the engine's images and volumes, if this host can see it.
 func (e *Engine) rooms(ctx context.Context) []host.Room {
-	out, err := command.Output(e.Command(ctx, "info", "--format={{.DockerRootDir}}"))
-	dir := strings.TrimSpace(string(out))
+	dir, err := e.Docker(ctx, "info", "--format={{.DockerRootDir}}")
 	if _, unseen := os.Stat(dir); err != nil || unseen != nil || host.EngineIsElsewhere() {
 		return nil
 	}
@@ -58,11 +58,9 @@ func (e *Engine) rooms(ctx context.Context) []host.Room {
 }
 
 func (e *Engine) load(ctx context.Context, write func(io.Writer) error) error {
-	reader, writer := io.Pipe()
-	go func() { writer.CloseWithError(write(writer)) }()
-	cmd := e.Command(ctx, "load", "--quiet")
-	cmd.Stdin = reader
-	return errors.Join(command.Run(cmd), reader.Close())
+	cmd, content := e.Command(ctx, "load", "--quiet"), archive.Pipe(write)
+	cmd.Stdin = content
+	return errors.Join(command.Run(cmd), content.Close())
 }
 
 // EnsureVolume returns the volume with this name and these inputs, calling fill if there is none. The containers that
@@ -75,8 +73,8 @@ func (e *Engine) EnsureVolume(ctx context.Context, store *cache.Cache, name stri
 	object := cache.Object{Kind: "volume", Name: "relapse-" + name + "-" + cache.Key(append([]string{e.owner, id}, inputs...)...)}
 	// After a prune, the next container that mounts it makes it again, empty and with no label.
 	filled := func() bool {
-		out, _ := command.Output(e.Command(ctx, "volume", "inspect", "--format={{.Labels}}", object.Name))
-		return strings.Contains(string(out), e.owner)
+		out, _ := e.Docker(ctx, "volume", "inspect", "--format={{.Labels}}", object.Name)
+		return strings.Contains(out, e.owner)
 	}
 	// One cache may serve both engines, and what was finished in one may be half done in the other.
 	entry := name + "-shared"

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
@@ -86,10 +89,34 @@ func (e *Engine) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (e *Engine) ping(ctx context.Context) error {
+// Docker runs one, and returns what it printed without the space around that.
+func (e *Engine) Docker(ctx context.Context, args ...string) (string, error) {
+	out, err := command.Output(e.Command(ctx, args...))
+	return strings.TrimSpace(string(out)), err
+}
+
+func (e *Engine) ping(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	out, err := command.Output(e.Command(ctx, "version", "--format", "{{.Server.Version}}"))
-	e.Version = strings.TrimSpace(string(out))
+	e.Version, err = e.Docker(ctx, "version", "--format", "{{.Server.Version}}")
 	return err
+}
+
+// Dial connects to the engine's API. It goes through the docker program, which knows every way of reaching an engine.
+// The connection ends with ctx at the latest.
+func (e *Engine) Dial(ctx context.Context) (net.Conn, error) {
+	// Unlike pipes, a socket can end one direction alone.
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	near, far := os.NewFile(uintptr(pair[0]), "engine"), os.NewFile(uintptr(pair[1]), "engine")
+	defer func() { _ = errors.Join(near.Close(), far.Close()) }()
+	cmd := e.Command(ctx, "system", "dial-stdio")
+	cmd.Stdin, cmd.Stdout = far, far
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() { _ = cmd.Wait() }() // The connection's reader learns of the end.
+	return net.FileConn(near)
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/relapse/relapse/internal/cache"
 )
@@ -70,18 +71,15 @@ func TestOnlyTheEnginesCgroupsAreRemoved(t *testing.T) {
 }
 
 func TestASubnetThatTheHostRoutesIsNotClaimed(t *testing.T) {
-	table := "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\n"
-	for _, route := range []string{"0.0.0.0/0", "128.0.0.0/1", "172.18.5.0/24", "10.0.0.0/8", "172.16.0.0/12"} {
-		prefix, gateway := netip.MustParsePrefix(route), 0
-		if prefix.Bits() == 12 {
-			gateway = 1
+	number := binary.NativeEndian.Uint32
+	for route, want := range map[string]bool{"0.0.0.0/0": false, "128.0.0.0/1": false, "172.18.5.0/24": true, "172.16.0.0/12": true, "172.19.0.0/16": false} {
+		prefix, subnet := netip.MustParsePrefix(route), netip.MustParsePrefix("172.18.0.0/16")
+		line := procfs.NetRouteLine{Destination: number(prefix.Addr().AsSlice()), Mask: number(net.CIDRMask(prefix.Bits(), 32))}
+		if got := linksTo(line, subnet); got != want {
+			t.Errorf("%s: got %t", route, got)
 		}
-		table += fmt.Sprintf("tun0\t%08X\t%08X\t0001\t0\t0\t600\t%08X\t0\t0\t0\n",
-			binary.NativeEndian.Uint32(prefix.Addr().AsSlice()), gateway, binary.NativeEndian.Uint32(net.CIDRMask(prefix.Bits(), 32)))
-	}
-	for subnet, want := range map[string]bool{"172.18.0.0/16": true, "10.4.0.0/16": true, "172.19.0.0/16": false} {
-		if got := routed(table, netip.MustParsePrefix(subnet)); got != want {
-			t.Errorf("%s: got %t", subnet, got)
+		if line.Gateway = 1; linksTo(line, subnet) {
+			t.Errorf("%s counts though it has a gateway", route)
 		}
 	}
 }

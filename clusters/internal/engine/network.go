@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"math/bits"
 	"net/netip"
-	"os"
-	"strings"
+	"slices"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/host"
@@ -26,8 +27,8 @@ func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (subnet neti
 		if err := e.createNetwork(ctx, cluster); err != nil {
 			return subnet, err
 		}
-		out, inspectErr := command.Output(e.Command(ctx, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", cluster))
-		subnet, err = netip.ParsePrefix(strings.TrimSpace(string(out)))
+		out, inspectErr := e.Docker(ctx, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Subnet}}", cluster)
+		subnet, err = netip.ParsePrefix(out)
 		if err := cmp.Or(inspectErr, err, command.Run(e.Command(ctx, "network", "rm", cluster))); err != nil {
 			return subnet, err
 		}
@@ -42,11 +43,12 @@ func (e *Engine) CreateNetwork(ctx context.Context, cluster string) (subnet neti
 func (e *Engine) ClaimNetwork(ctx context.Context, cluster string, subnet netip.Prefix) error {
 	// Docker does not hold a subnet that it is told against the host's routes, and a VPN may have come since.
 	if !e.Private && !host.EngineIsElsewhere() {
-		routes, err := os.ReadFile("/proc/net/route")
+		proc, _ := procfs.NewDefaultFS() // Reading from it fails too.
+		routes, err := proc.NetRoute()
 		if err != nil {
 			return err
 		}
-		if routed(string(routes), subnet) {
+		if slices.ContainsFunc(routes, func(route procfs.NetRouteLine) bool { return linksTo(route, subnet) }) {
 			return fmt.Errorf("the host has a route into %s", subnet)
 		}
 	}
@@ -58,20 +60,11 @@ func (e *Engine) ClaimNetwork(ctx context.Context, cluster string, subnet netip.
 	return e.createNetworkOn(ctx, cluster, subnet)
 }
 
-// routed reports whether a table in the form of /proc/net/route has a link of the host in a subnet. Those are
-// the routes that Docker avoids when it chooses.
-func routed(table string, subnet netip.Prefix) bool {
-	for line := range strings.Lines(table) {
-		var device string
-		var destination, gateway, mask, other uint32
-		_, err := fmt.Sscanf(line, "%s %x %x %x %x %x %x %x", &device, &destination, &gateway, &other, &other, &other, &other, &mask)
-		route := netip.PrefixFrom(netip.AddrFrom4([4]byte(binary.NativeEndian.AppendUint32(nil, destination))), bits.OnesCount32(mask))
-		// A VPN's default route comes as two halves.
-		if err == nil && gateway == 0 && route.Bits() > 1 && route.Overlaps(subnet) {
-			return true
-		}
-	}
-	return false
+// linksTo reports whether a route is a link of the host in a subnet. Those are what Docker avoids when it chooses.
+func linksTo(route procfs.NetRouteLine, subnet netip.Prefix) bool {
+	to := netip.PrefixFrom(netip.AddrFrom4([4]byte(binary.NativeEndian.AppendUint32(nil, route.Destination))), bits.OnesCount32(route.Mask))
+	// A VPN's default route comes as two halves.
+	return route.Gateway == 0 && to.Bits() > 1 && to.Overlaps(subnet)
 }
 
 func (e *Engine) createNetworkOn(ctx context.Context, cluster string, subnet netip.Prefix) error {

@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os/exec"
 	"slices"
 	"strings"
 
+	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
 )
 
@@ -32,20 +34,20 @@ func (e *Engine) LabelFlags(cluster string) (flags []string) {
 // Beside prepares to run a program from a container's image, on its volumes and with nothing else. The container that
 // this takes belongs to the same cluster, so it goes with that if it is cut short.
 func (e *Engine) Beside(ctx context.Context, container string, args []string) (*exec.Cmd, error) {
-	out, err := command.Output(e.Command(ctx, "inspect", `--format={{.Image}} {{index .Config.Labels "`+clusterLabel+`"}}`, container))
+	out, err := e.Docker(ctx, "inspect", `--format={{.Image}} {{index .Config.Labels "`+clusterLabel+`"}}`, container)
 	if err != nil {
 		return nil, err
 	}
-	image, cluster, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	image, cluster, _ := strings.Cut(out, " ")
 	run := []string{"run", "--rm", "--network=none", "--cap-drop=ALL", "--log-driver=none", "--volumes-from=" + container + ":ro", "--entrypoint=" + args[0]}
 	return e.Command(ctx, slices.Concat(run, e.LabelFlags(cluster), []string{image}, args[1:])...), nil
 }
 
 // Containers maps the name of each container that was made from this cache to its state, such as running.
 func (e *Engine) Containers(ctx context.Context) (map[string]string, error) {
-	out, err := command.Output(e.Command(ctx, "ps", "--all", "--format={{.Names}} {{.State}}", "--filter=label="+ownerLabel+"="+e.owner))
+	out, err := e.Docker(ctx, "ps", "--all", "--format={{.Names}} {{.State}}", "--filter=label="+ownerLabel+"="+e.owner)
 	states := map[string]string{}
-	for line := range strings.Lines(string(out)) {
+	for line := range strings.Lines(out) {
 		name, state, _ := strings.Cut(strings.TrimSpace(line), " ")
 		states[name] = state
 	}
@@ -89,9 +91,9 @@ func (e *Engine) remove(ctx context.Context, labels map[string]string, kinds ...
 		filters = append(filters, "--filter=label="+name+"="+value)
 	}
 	for _, kind := range kinds {
-		out, listErr := command.Output(e.Command(ctx, slices.Concat(kind.list, filters)...))
+		out, listErr := e.Docker(ctx, slices.Concat(kind.list, filters)...)
 		err = errors.Join(err, listErr)
-		if ids := strings.Fields(string(out)); len(ids) > 0 {
+		if ids := strings.Fields(out); len(ids) > 0 {
 			err = errors.Join(err, command.Run(e.Command(ctx, slices.Concat(kind.remove, ids)...)))
 			removed += len(ids)
 		}
@@ -102,10 +104,44 @@ func (e *Engine) remove(ctx context.Context, labels map[string]string, kinds ...
 // RemoveImages removes the tags that match a pattern, and counts them. The engine refuses the last tag of an image
 // that a container uses.
 func (e *Engine) RemoveImages(ctx context.Context, pattern string) (int, error) {
-	out, err := command.Output(e.Command(ctx, "images", "--format={{.Repository}}:{{.Tag}}", "--filter=reference="+pattern))
-	tags := strings.Fields(string(out))
+	out, err := e.Docker(ctx, "images", "--format={{.Repository}}:{{.Tag}}", "--filter=reference="+pattern)
+	tags := strings.Fields(out)
 	if err != nil || len(tags) == 0 {
 		return 0, err
 	}
 	return len(tags), command.Run(e.Command(ctx, append([]string{"rmi"}, tags...)...))
+}
+
+// begin names the run, and holds a lock of that name for as long as the process lives or until Close.
+func (e *Engine) begin(store *cache.Cache) error {
+	e.Run = cache.Key(rand.Text())
+	end, err := store.Mark("run-" + e.Run)
+	e.end = end
+	return err
+}
+
+// RemoveOrphans removes the clusters of this cache's runs that have died, and counts their objects. It spares some runs.
+func (e *Engine) RemoveOrphans(ctx context.Context, store *cache.Cache, spared []string) (removed int, err error) {
+	var runs []string
+	for _, kind := range []objectKind{containers, networks} {
+		out, err := e.Docker(ctx, slices.Concat(kind.list, []string{"--filter=label=" + ownerLabel + "=" + e.owner, `--format={{.Label "` + runLabel + `"}}`})...)
+		if err != nil {
+			return 0, err
+		}
+		runs = append(runs, strings.Fields(out)...)
+	}
+	slices.Sort(runs)
+	for _, run := range slices.Compact(runs) {
+		// One that has left no mark here may be alive, with a cache of the same path in another container.
+		if slices.Contains(spared, run) || !cache.IsKey(run) || !store.Marked("run-"+run) {
+			continue
+		}
+		// Holding the mark also keeps two runs from removing the same objects.
+		if end, busy := store.Mark("run-" + run); busy == nil {
+			count, removeErr := e.remove(ctx, map[string]string{ownerLabel: e.owner, runLabel: run}, containers, networks)
+			end()
+			removed, err = removed+count, errors.Join(err, removeErr)
+		}
+	}
+	return removed, err
 }

@@ -59,25 +59,20 @@ func openPrivate(ctx context.Context, store *cache.Cache, keep bool) (*Engine, e
 	e := &Engine{Private: true, Client: tools.Find("docker"), owner: store.Owner()}
 
 	pid, kept := p.supervisor()
-	if pid != 0 && !kept {
-		// Its run has been killed, or it would hold the lock, so it is on its way out.
-		if err := p.stop(ctx); err != nil {
-			unlock()
-			return nil, err
-		}
-	}
 	if kept {
 		// An earlier run kept it for its user, and only relapse clean ends it.
-		e.Env = p.clientEnv(pid)
-		e.close = func(context.Context) error { unlock(); return nil }
+		e.Env, e.close = p.clientEnv(pid), func(context.Context) error { unlock(); return nil }
 		if err := e.ping(ctx); err != nil {
 			unlock()
 			return nil, fmt.Errorf("the engine that an earlier run kept does not answer, so run relapse clean: %w", err)
 		}
 		return e, nil
 	}
-
-	lifeline, err := p.start(tools, keep)
+	var lifeline *os.File
+	// If there is one, its run has been killed, or that would hold the lock.
+	if err = p.stop(ctx); err == nil {
+		lifeline, err = p.start(tools, keep)
+	}
 	if err != nil {
 		unlock()
 		return nil, err
@@ -155,16 +150,12 @@ func (p private) start(tools debian.Toolbox, keep bool) (lifeline *os.File, err 
 }
 
 func (p private) awaitReady(ctx context.Context, e *Engine) error {
-	var died bool
 	err := wait.For(ctx, "dockerd", 200*time.Millisecond, time.Minute, func(ctx context.Context) error {
-		if died = p.pid() == 0; died {
-			return nil
+		if p.pid() == 0 {
+			return wait.GiveUp(errors.New("the private dockerd exited as it started"))
 		}
 		return e.ping(ctx)
 	})
-	if died {
-		return fmt.Errorf("the private dockerd exited as it started: see %s", p.logPath())
-	}
 	if err != nil {
 		return fmt.Errorf("%w: see %s", err, p.logPath())
 	}

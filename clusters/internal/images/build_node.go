@@ -15,6 +15,7 @@ import (
 	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
 
 	"github.com/relapse/relapse/clusters/internal/debian"
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -62,7 +63,7 @@ func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Imag
 	if err != nil {
 		return nil, nil, err
 	}
-	top, err := layerOf(append(entries, entry{path: "/usr/local/bin/crictl", from: crictlPath, executable: true})...)
+	top, err := layerOf(append(entries, archive.File{Path: "/usr/local/bin/crictl", From: crictlPath, Executable: true})...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,18 +99,18 @@ func (s Source) kindFiles(ctx context.Context) (string, error) {
 	return dir, err
 }
 
-func nodeEntries(kindFiles string, r *Release) ([]entry, error) {
+func nodeEntries(kindFiles string, r *Release) ([]archive.File, error) {
 	const units = "/etc/systemd/system/"
-	entries := []entry{
-		{path: "/kind/version", text: r.Version.String()},
-		{path: "/kind/relapse/images.tar", from: r.Images()},
-		{path: units + "relapse-images.service", text: importUnit},
+	entries := []archive.File{
+		{Path: "/kind/version", Text: r.Version.String()},
+		{Path: "/kind/relapse/images.tar", From: r.Images()},
+		{Path: units + "relapse-images.service", Text: importUnit},
 	}
 	for _, unit := range []string{"containerd", "kubelet", "undo-mount-hacks", "relapse-images"} {
-		entries = append(entries, entry{path: units + "multi-user.target.wants/" + unit + ".service", link: units + unit + ".service"})
+		entries = append(entries, archive.File{Path: units + "multi-user.target.wants/" + unit + ".service", Link: units + unit + ".service"})
 	}
 	for _, program := range release.NodePrograms() {
-		entries = append(entries, entry{path: "/usr/bin/" + program, from: r.Program(program), executable: true})
+		entries = append(entries, archive.File{Path: "/usr/bin/" + program, From: r.Program(program), Executable: true})
 	}
 	files := os.DirFS(kindFiles)
 	err := fs.WalkDir(files, ".", func(name string, file fs.DirEntry, err error) error {
@@ -122,7 +123,7 @@ func nodeEntries(kindFiles string, r *Release) ([]entry, error) {
 			text = containerdConfig(text, r)
 		}
 		// Module archives do not keep file modes.
-		entries = append(entries, entry{path: "/" + name, text: text, executable: strings.Contains(name, "/bin/")})
+		entries = append(entries, archive.File{Path: "/" + name, Text: text, Executable: strings.Contains(name, "/bin/")})
 		return err
 	})
 	return entries, err

@@ -2,6 +2,7 @@ package images
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/relapse/relapse/clusters/internal/debian"
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -58,14 +60,9 @@ func (s Source) buildRelease(ctx context.Context, version release.Version) (*Rel
 			if err := os.Link(filepath.Join(binaries, program), r.Program(program)); err != nil {
 				return err
 			}
-			digest, err := release.Digest(r.Program(program))
-			if err != nil {
-				return err
-			}
-			r.Components = append(r.Components, release.Component{Name: program, Version: version.String(), Source: "conda-forge", Digest: digest})
 		}
 		rootLayer, err := layerFromArchive(root)
-		if err != nil {
+		if err := errors.Join(err, r.addPrograms("conda-forge")); err != nil {
 			return err
 		}
 		built := map[name.Tag]v1.Image{}
@@ -112,10 +109,10 @@ func (s Source) podImage(ctx context.Context, tag name.Tag, binaries string) (po
 }
 
 func (p podImage) image(root v1.Layer) (v1.Image, error) {
-	entries := []entry{{path: p.target, from: p.binary, executable: true}}
+	entries := []archive.File{{Path: p.target, From: p.binary, Executable: true}}
 	if p.component.Name == "kube-proxy" {
 		for _, tool := range []string{"iptables", "iptables-save", "iptables-restore", "ip6tables", "ip6tables-save", "ip6tables-restore"} {
-			entries = append(entries, entry{path: "/usr/sbin/" + tool, link: "xtables-nft-multi"})
+			entries = append(entries, archive.File{Path: "/usr/sbin/" + tool, Link: "xtables-nft-multi"})
 		}
 	}
 	layer, err := layerOf(entries...)

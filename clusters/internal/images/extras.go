@@ -2,15 +2,18 @@ package images
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/relapse/relapse/clusters/internal/debian"
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -69,22 +72,24 @@ func (s Source) Addition(ctx context.Context, version release.Version, component
 	if err != nil {
 		return nil, err
 	}
-	a := &Addition{tag: tag}
 	if _, pulled := s.choose(ctx, version); pulled {
-		if a.image, err = s.pull(ctx, "pulled-"+component, tag); err != nil {
-			return nil, err
-		}
-		digest, err := a.image.Digest()
-		a.Component = release.Component{Name: path.Base(tag.RepositoryStr()), Version: imageTag, Source: "pulled", Digest: digest.String(), Image: tag.String()}
-		return a, err
+		return s.pullAddition(ctx, component, tag)
 	}
 	pod, err := s.podImage(ctx, tag, "")
 	if err != nil {
 		return nil, err
 	}
-	a.Component = pod.component
-	a.image, err = pod.image(nil)
-	return a, err
+	image, err := pod.image(nil)
+	return &Addition{pod.component, tag, image}, err
+}
+
+func (s Source) pullAddition(ctx context.Context, component string, tag name.Tag) (*Addition, error) {
+	image, err := s.pull(ctx, "pulled-"+component, tag)
+	if err != nil {
+		return nil, err
+	}
+	digest, err := image.Digest()
+	return &Addition{release.Component{Name: component, Version: tag.TagStr(), Source: "pulled", Digest: digest.String(), Image: tag.String()}, tag, image}, err
 }
 
 // WriteArchive writes the image in the form that ctr imports.
@@ -111,4 +116,41 @@ func (r *Release) addition(component release.Component) (a *Addition, err error)
 		a.image, err = tarball.ImageFromPath(r.Images(), &a.tag)
 	}
 	return a, err
+}
+
+// OwnComponent is what a result records of a user's build.
+func OwnComponent(binary release.Binary) release.Component {
+	return release.Component{
+		Name: binary.Name, Version: "own build", Source: "the user's file " + filepath.Base(binary.Path), Digest: binary.Digest,
+		Replaces: binary.Release.String(),
+	}
+}
+
+// With returns the image with a user's build in place of its program. The tag stays, since kubeadm chooses by it.
+func (a *Addition) With(binary release.Binary) (*Addition, error) {
+	target := "/usr/local/bin/" + binary.Name
+	if binary.IsManager() {
+		target = "/manager"
+	}
+	layer, err := layerOf(archive.File{Path: target, From: binary.Path, Executable: true})
+	if err != nil {
+		return nil, err
+	}
+	own := &Addition{Component: OwnComponent(binary), tag: a.tag}
+	own.Component.Image = a.Component.Image
+	own.image, err = mutate.AppendLayers(a.image, layer)
+	return own, err
+}
+
+// With does the same for one of the release's images.
+func (r *Release) With(binary release.Binary) (*Addition, error) {
+	i := slices.IndexFunc(r.Components, func(c release.Component) bool { return c.Name == binary.Name })
+	if i < 0 {
+		return nil, fmt.Errorf("%s has no image of %s", r.Version, binary.Name)
+	}
+	upstream, err := r.addition(r.Components[i])
+	if err != nil {
+		return nil, err
+	}
+	return upstream.With(binary)
 }

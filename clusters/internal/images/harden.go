@@ -30,12 +30,12 @@ var maskedUnits = []string{
 // harden adds the thin layer that every node gets, wherever its base came from.
 func harden(base v1.Image) (v1.Image, error) {
 	const entrypoint = "/kind/relapse/harden.sh"
-	entries := []entry{
-		{path: entrypoint, text: hardenScript, executable: true},
-		{path: "/etc/systemd/system.conf.d/relapse.conf", text: "[Manager]\nRuntimeWatchdogSec=0\nRebootWatchdogSec=0\n"},
+	entries := []archive.File{
+		{Path: entrypoint, Text: hardenScript, Executable: true},
+		{Path: "/etc/systemd/system.conf.d/relapse.conf", Text: "[Manager]\nRuntimeWatchdogSec=0\nRebootWatchdogSec=0\n"},
 	}
 	for _, unit := range maskedUnits {
-		entries = append(entries, entry{path: "/etc/systemd/system/" + unit, link: "/dev/null"})
+		entries = append(entries, archive.File{Path: "/etc/systemd/system/" + unit, Link: "/dev/null"})
 	}
 	layer, err := layerOf(entries...)
 	if err != nil {

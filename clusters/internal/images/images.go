@@ -4,7 +4,6 @@ package images
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -138,27 +137,24 @@ func (r *Release) EtcdFor(ctx context.Context, cluster release.Version) (string,
 
 // cachedRelease fills a cache entry with fill, and reads the release back from it.
 func (s Source) cachedRelease(ctx context.Context, version release.Version, inputs []string, fill func(*Release) error) (*Release, error) {
-	const index = "components.json"
-	dir, err := s.Cache.Get(ctx, "release-"+version.String(), inputs, func(dir string) error {
+	components, dir, err := cache.Value(ctx, s.Cache, "release-"+version.String(), inputs, func(dir string) ([]release.Component, error) {
 		r := &Release{Version: version, dir: dir}
-		if err := fill(r); err != nil {
-			return err
-		}
-		data, err := json.Marshal(r.Components)
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(filepath.Join(dir, index), data, 0o644)
+		err := fill(r)
+		return r.Components, err
 	})
-	if err != nil {
-		return nil, err
+	return &Release{version, components, dir}, err
+}
+
+// addPrograms notes those that have been put into the release.
+func (r *Release) addPrograms(source string) error {
+	for _, program := range release.NodePrograms() {
+		digest, err := release.Digest(r.Program(program))
+		if err != nil {
+			return fmt.Errorf("%s has no %s: %w", r.Version, program, err)
+		}
+		r.Components = append(r.Components, release.Component{Name: program, Version: r.Version.String(), Source: source, Digest: digest})
 	}
-	data, err := os.ReadFile(filepath.Join(dir, index))
-	if err != nil {
-		return nil, err
-	}
-	r := &Release{Version: version, dir: dir}
-	return r, json.Unmarshal(data, &r.Components)
+	return nil
 }
 
 // wantedImages asks a release's own kubeadm which images it will run.

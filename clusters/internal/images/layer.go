@@ -1,78 +1,17 @@
 package images
 
 import (
-	"archive/tar"
 	"errors"
 	"io"
 	"os"
-	"path"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/relapse/relapse/internal/archive"
 )
-
-// entry is one file of a layer: a symbolic link, a copy of a file on the host, or the given text.
-type entry struct {
-	path, link, from, text string
-	executable             bool
-}
-
-// writeLayer writes entries as a tar archive that depends on their content alone.
-func writeLayer(out io.Writer, entries []entry) error {
-	archive := tar.NewWriter(out)
-	seen := map[string]bool{"/": true}
-	var parents func(dir string) error
-	parents = func(dir string) error {
-		if seen[dir] {
-			return nil
-		}
-		seen[dir] = true
-		if err := parents(path.Dir(dir)); err != nil {
-			return err
-		}
-		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir[1:] + "/", Mode: 0o755})
-	}
-	for _, e := range entries {
-		if err := parents(path.Dir(e.path)); err != nil {
-			return err
-		}
-		if err := e.write(archive); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-func (e entry) write(archive *tar.Writer) error {
-	header := &tar.Header{Name: e.path[1:], Mode: 0o644, Size: int64(len(e.text))}
-	var content io.Reader = strings.NewReader(e.text)
-	if e.executable {
-		header.Mode = 0o755
-	}
-	if e.link != "" {
-		header.Typeflag, header.Linkname = tar.TypeSymlink, e.link
-	}
-	if e.from != "" {
-		file, err := os.Open(e.from)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		header.Size, content = info.Size(), file
-	}
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err := io.Copy(archive, content)
-	return err
-}
 
 // rawLayer is an uncompressed layer. These never cross a network, so compressing would only cost time.
 type rawLayer struct {
@@ -101,11 +40,9 @@ func layerFromArchive(path string) (v1.Layer, error) {
 	return newLayer(func() (io.ReadCloser, error) { return os.Open(path) })
 }
 
-func layerOf(entries ...entry) (v1.Layer, error) {
+func layerOf(files ...archive.File) (v1.Layer, error) {
 	return newLayer(func() (io.ReadCloser, error) {
-		reader, writer := io.Pipe()
-		go func() { writer.CloseWithError(writeLayer(writer, entries)) }()
-		return reader, nil
+		return archive.Pipe(func(out io.Writer) error { return archive.Write(out, files...) }), nil
 	})
 }
 

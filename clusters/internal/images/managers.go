@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
 )
@@ -95,14 +96,8 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 		_, unavailable = digestOf(ctx, tag)
 	}
 	if unavailable == nil {
-		if a.image, err = s.pull(ctx, "pulled-"+a.Component.Name, tag); err != nil {
-			return nil, err
-		}
-		digest, err := a.image.Digest()
-		a.Component.Source, a.Component.Digest = "pulled", digest.String()
-		return a, err
+		return s.pullAddition(ctx, a.Component.Name, tag)
 	}
-
 	program := goProgram{name: a.Component.Name, module: source.module, version: version.String(), pkg: path.Join(source.module, source.dir)}
 	// With one set of modules for all four, their dependencies are compiled once and not twice.
 	program.siblings = []string{clusterAPI, clusterAPITest}
@@ -117,7 +112,7 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 	if a.Component.Digest, err = release.Digest(binary); err != nil {
 		return nil, err
 	}
-	layer, err := layerOf(entry{path: "/manager", from: binary, executable: true})
+	layer, err := layerOf(archive.File{Path: "/manager", From: binary, Executable: true})
 	if err != nil {
 		return nil, err
 	}

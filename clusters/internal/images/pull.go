@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -118,15 +119,8 @@ func (s Source) pullRelease(ctx context.Context, version release.Version, publis
 		if err != nil {
 			return err
 		}
-		if err := extractPrograms(node, r); err != nil {
+		if err := cmp.Or(extractPrograms(node, r), r.addPrograms("taken from "+s.Repository)); err != nil {
 			return err
-		}
-		for _, program := range release.NodePrograms() {
-			digest, err := release.Digest(r.Program(program))
-			if err != nil {
-				return fmt.Errorf("%s has no %s: %w", published, program, err)
-			}
-			r.Components = append(r.Components, release.Component{Name: program, Version: version.String(), Source: "taken from " + s.Repository, Digest: digest})
 		}
 		tags, err := wantedImages(ctx, r.Program("kubeadm"), version)
 		if err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/release"
@@ -63,12 +64,12 @@ func newRegistry(t *testing.T) *testRegistry {
 	return r
 }
 
-func (r *testRegistry) push(t *testing.T, reference string, entries ...entry) {
-	var archive bytes.Buffer
-	if err := writeLayer(&archive, entries); err != nil {
+func (r *testRegistry) push(t *testing.T, reference string, entries ...archive.File) {
+	var tarred bytes.Buffer
+	if err := archive.Write(&tarred, entries...); err != nil {
 		t.Fatal(err)
 	}
-	layer := must(tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }))
+	layer := must(tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(tarred.Bytes())), nil }))
 	image := must(newImage(v1.Config{Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"}}, layer))
 	if err := remote.Write(must(name.NewTag(r.host+"/"+reference)), image); err != nil {
 		t.Fatal(err)
@@ -77,9 +78,9 @@ func (r *testRegistry) push(t *testing.T, reference string, entries ...entry) {
 
 // pushNode publishes a fake node image, whose every program is a script that lists one image.
 func (r *testRegistry) pushNode(t *testing.T, paths []string) {
-	var entries []entry
+	var entries []archive.File
 	for _, path := range paths {
-		entries = append(entries, entry{path: path, text: "#!/bin/sh\necho " + r.host + "/etcd:3.6.5-0\n", executable: true})
+		entries = append(entries, archive.File{Path: path, Text: "#!/bin/sh\necho " + r.host + "/etcd:3.6.5-0\n", Executable: true})
 	}
 	r.push(t, "node:"+version.String(), entries...)
 }
@@ -88,12 +89,12 @@ func TestAPulledNodeIsHardened(t *testing.T) {
 	r := newRegistry(t)
 	r.pushNode(t, nodeContract)
 	node := must(r.Node(t.Context(), version))
-	var archive bytes.Buffer
-	if err := node.WriteArchive(&archive); err != nil {
+	var tarred bytes.Buffer
+	if err := node.WriteArchive(&tarred); err != nil {
 		t.Fatal(err)
 	}
 	tag := must(name.NewTag(node.Tag))
-	loaded := must(tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }, &tag))
+	loaded := must(tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(tarred.Bytes())), nil }, &tag))
 	files := map[string]string{}
 	err := walkImage(loaded, func(name string, content io.Reader) error {
 		files[name] = string(must(io.ReadAll(content)))
@@ -143,7 +144,7 @@ func TestAnImageThatIsNoNodeIsRefused(t *testing.T) {
 func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 	r := newRegistry(t)
 	r.pushNode(t, nodeContract)
-	r.push(t, "etcd:3.6.5-0", entry{path: "/etcd", text: "etcd"})
+	r.push(t, "etcd:3.6.5-0", archive.File{Path: "/etcd", Text: "etcd"})
 	pulled := must(r.Release(t.Context(), version))
 	for _, program := range release.NodePrograms() {
 		if must(os.Stat(pulled.Program(program))).Mode()&0o100 == 0 {

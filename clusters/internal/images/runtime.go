@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"debug/elf"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
 	"github.com/relapse/relapse/internal/archive"
+	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
 )
@@ -34,25 +34,23 @@ var (
 // runtimeComponents describes the containerd and runc of a node image. It asks the programs, since those of kind's
 // images belong to no package, and their build information need not have a version.
 func (s Source) runtimeComponents(ctx context.Context, image v1.Image, source string) (components []release.Component, err error) {
-	const index = "components.json"
 	id, err := image.ConfigName()
 	if err != nil {
 		return nil, err
 	}
-	dir, err := s.Cache.Get(ctx, "runtime-versions", []string{id.String(), source}, func(dir string) error {
+	components, _, err = cache.Value(ctx, s.Cache, "runtime-versions", []string{id.String(), source}, func(dir string) (found []release.Component, err error) {
 		work := filepath.Join(dir, "work")
 		programs, err := extractRuntime(image, work)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		var found []release.Component
 		for _, program := range programs {
 			c := release.Component{Name: filepath.Base(program), Source: source}
 			if c.Digest, err = release.Digest(program); err != nil {
-				return err
+				return nil, err
 			}
 			if c.Version, err = askVersion(ctx, program, filepath.Join(work, "lib")); ctx.Err() != nil {
-				return ctx.Err()
+				return nil, ctx.Err()
 			} else if err != nil {
 				// It may still run on a node, and its digest still tells it from others.
 				c.Version = "unknown"
@@ -60,17 +58,9 @@ func (s Source) runtimeComponents(ctx context.Context, image v1.Image, source st
 			}
 			found = append(found, c)
 		}
-		data, err := json.Marshal(found)
-		return errors.Join(err, os.WriteFile(filepath.Join(dir, index), data, 0o644), os.RemoveAll(work))
+		return found, os.RemoveAll(work)
 	})
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(filepath.Join(dir, index))
-	if err != nil {
-		return nil, err
-	}
-	return components, json.Unmarshal(data, &components)
+	return components, err
 }
 
 // extractRuntime returns the paths of those of runtimePrograms that an image has. Its libraries go to dir/lib.

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -17,16 +18,16 @@ func TestANodeRecordsItsRuntime(t *testing.T) {
 		broken     = "#!/bin/sh\nexit 1\n"
 	)
 	for name, c := range map[string]struct {
-		files                  []entry
+		files                  []archive.File
 		runcText, wantedOfRunc string
 	}{
-		"where kind has them": {[]entry{
-			{path: "/usr/local/bin/containerd", text: containerd}, {path: "/usr/local/sbin/runc", text: runc}, {path: "/usr/sbin/runc", text: broken},
+		"where kind has them": {[]archive.File{
+			{Path: "/usr/local/bin/containerd", Text: containerd}, {Path: "/usr/local/sbin/runc", Text: runc}, {Path: "/usr/sbin/runc", Text: broken},
 		}, runc, "1.3.0"},
-		"where Debian has them": {[]entry{
-			{path: "/usr/local/bin/containerd", link: "/usr/bin/containerd"}, {path: "/usr/bin/containerd", text: containerd}, {path: "/usr/sbin/runc", text: runc},
+		"where Debian has them": {[]archive.File{
+			{Path: "/usr/local/bin/containerd", Link: "/usr/bin/containerd"}, {Path: "/usr/bin/containerd", Text: containerd}, {Path: "/usr/sbin/runc", Text: runc},
 		}, runc, "1.3.0"},
-		"one does not run here": {[]entry{{path: "/usr/bin/containerd", text: containerd}, {path: "/usr/sbin/runc", text: broken}}, broken, "unknown"},
+		"one does not run here": {[]archive.File{{Path: "/usr/bin/containerd", Text: containerd}, {Path: "/usr/sbin/runc", Text: broken}}, broken, "unknown"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRegistry(t)

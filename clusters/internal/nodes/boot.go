@@ -68,20 +68,15 @@ func askSystemd(ctx context.Context, name string, docker func(context.Context, .
 		out, _ := docker(ctx, args...).CombinedOutput()
 		return strings.TrimSpace(string(out))
 	}
-	var running string
-	err := wait.For(ctx, name+" to boot", 300*time.Millisecond, bootLimit, func(ctx context.Context) error {
+	return wait.For(ctx, name+" to boot", 300*time.Millisecond, bootLimit, func(ctx context.Context) error {
 		// It exits with 1 for "degraded", which a unit that the hardening stops from working brings about.
-		state := ask(ctx, "exec", name, "systemctl", "is-system-running", "--wait")
-		if state == "running" || state == "degraded" {
+		switch state := ask(ctx, "exec", name, "systemctl", "is-system-running", "--wait"); {
+		case state == "running" || state == "degraded":
 			return nil
+		case ask(ctx, "inspect", "--format={{.State.Running}}", name) == "false":
+			return wait.GiveUp(fmt.Errorf("%s exited as it booted: %s", name, ask(ctx, "logs", "--tail=10", name)))
+		default:
+			return fmt.Errorf("systemd says %q", state)
 		}
-		if running = ask(ctx, "inspect", "--format={{.State.Running}}", name); running == "false" {
-			return nil
-		}
-		return fmt.Errorf("systemd says %q", state)
 	})
-	if running == "false" {
-		return fmt.Errorf("%s exited as it booted: %s", name, ask(ctx, "logs", "--tail=10", name))
-	}
-	return err
 }

@@ -10,7 +10,6 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"sync"
 	"sync/atomic"
 
 	"github.com/relapse/relapse/clusters/internal/engine"
@@ -27,67 +26,48 @@ type Machine struct {
 	Slot  int
 	agent agent.Client
 	// booting keeps the agent out, as AwaitBoot needs.
-	booting atomic.Bool
-
-	mu       sync.Mutex
-	hostname string
-	absent   bool
+	booting, absent atomic.Bool
+	hostname        atomic.Pointer[string]
 }
 
 // NewMachine starts nothing. The network may be filled in until the first container is made.
 // Without a hostname the machine is absent.
 func NewMachine(e *engine.Engine, network *Network, slot int, name, hostname string) *Machine {
-	m := &Machine{engine: e, network: network, name: name, Slot: slot, hostname: hostname, absent: hostname == ""}
+	m := &Machine{engine: e, network: network, name: name, Slot: slot}
+	m.SetHostname(hostname)
+	m.SetAbsent(hostname == "")
 	m.agent.Start = m.startAgent
 	return m
 }
 
-// Name implements clusters.Machine.
 func (m *Machine) Name() string { return m.name }
 
-// Addresses implements clusters.Machine.
 func (m *Machine) Addresses() []netip.Addr { return m.network.Addresses(m.Slot) }
 
-// Agent implements clusters.Machine.
 func (m *Machine) Agent() *agent.Client { return &m.agent }
 
 // Hostname is also the container's name. It is empty until there is one, and stays once the container has gone.
-func (m *Machine) Hostname() string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.hostname
-}
+func (m *Machine) Hostname() string { return *m.hostname.Load() }
 
 // SetHostname names a machine that was made without one.
-func (m *Machine) SetHostname(hostname string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.hostname = hostname
-}
+func (m *Machine) SetHostname(hostname string) { m.hostname.Store(&hostname) }
 
 // SetAbsent says whether there is a container.
-func (m *Machine) SetAbsent(absent bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.absent = absent
-}
+func (m *Machine) SetAbsent(absent bool) { m.absent.Store(absent) }
 
-// Console implements clusters.Machine.
 func (m *Machine) Console(ctx context.Context, out io.Writer) error {
 	return m.docker(ctx, out, "logs")
 }
 
 // command prepares docker with the container's name between two lists of arguments.
 func (m *Machine) command(ctx context.Context, before []string, after ...string) (*exec.Cmd, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	switch {
-	case m.absent && m.hostname == "":
+	case m.Hostname() == "":
 		return nil, fmt.Errorf("%s has not been made yet", m.name)
-	case m.absent:
+	case m.absent.Load():
 		return nil, fmt.Errorf("%s has no container", m.name)
 	}
-	return m.engine.Command(ctx, append(append(before, m.hostname), after...)...), nil
+	return m.engine.Command(ctx, append(append(before, m.Hostname()), after...)...), nil
 }
 
 func (m *Machine) docker(ctx context.Context, out io.Writer, args ...string) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -14,31 +15,23 @@ import (
 // Node is a machine that can run a kubelet.
 type Node struct {
 	*Machine
-	// The machine's lock guards these too.
-	role  clusters.Role
-	power clusters.Power
+	role  atomic.Pointer[clusters.Role]
+	power atomic.Pointer[clusters.Power]
 }
 
 // NewNode makes a spare.
 func NewNode(m *Machine, power clusters.Power) *Node {
-	return &Node{Machine: m, role: clusters.Spare, power: power}
+	n := &Node{Machine: m}
+	n.SetRole(clusters.Spare)
+	n.NotePower(power)
+	return n
 }
 
-// Role implements clusters.Node.
-func (n *Node) Role() clusters.Role {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.role
-}
+func (n *Node) Role() clusters.Role { return *n.role.Load() }
 
 // SetRole notes that the node has begun to join, or has left.
-func (n *Node) SetRole(role clusters.Role) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.role = role
-}
+func (n *Node) SetRole(role clusters.Role) { n.role.Store(&role) }
 
-// Exec implements clusters.Node.
 func (n *Node) Exec(ctx context.Context, c clusters.Command) error {
 	args := []string{"exec"}
 	if c.Stdin != nil {
@@ -52,7 +45,6 @@ func (n *Node) Exec(ctx context.Context, c clusters.Command) error {
 	return command.Run(cmd)
 }
 
-// Salvage implements clusters.Node.
 func (n *Node) Salvage(ctx context.Context, c clusters.Command) error {
 	cmd, err := n.engine.Beside(ctx, n.Hostname(), c.Args)
 	if err != nil {
@@ -62,31 +54,20 @@ func (n *Node) Salvage(ctx context.Context, c clusters.Command) error {
 	return command.Run(cmd)
 }
 
-// CopyOut implements clusters.Node.
 func (n *Node) CopyOut(ctx context.Context, dir string, out io.Writer) error {
 	cmd := n.engine.Command(ctx, "cp", n.Hostname()+":"+dir+"/.", "-")
 	cmd.Stdout = out
 	return command.Run(cmd)
 }
 
-// Inspect implements clusters.Node.
 func (n *Node) Inspect(ctx context.Context, out io.Writer) error {
 	return n.docker(ctx, out, "inspect")
 }
 
-// Power implements clusters.Node.
-func (n *Node) Power() clusters.Power {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.power
-}
+func (n *Node) Power() clusters.Power { return *n.power.Load() }
 
 // NotePower records a change that another has made.
-func (n *Node) NotePower(power clusters.Power) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.power = power
-}
+func (n *Node) NotePower(power clusters.Power) { n.power.Store(&power) }
 
 // SetPower counts a node as down from before it goes until after it is back, so that no observer takes the change for
 // trouble with the host.
@@ -131,7 +112,6 @@ func (n *Node) start(ctx context.Context) error {
 	return AwaitBoot(ctx, n.Hostname(), since, n.engine.Command)
 }
 
-// Status implements clusters.Node.
 func (n *Node) Status(ctx context.Context) (clusters.Power, time.Time, error) {
 	var out strings.Builder
 	if err := n.docker(ctx, &out, "inspect", "--format={{.State.Status}} {{.State.StartedAt}}"); err != nil {

@@ -2,9 +2,9 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strconv"
 
@@ -17,8 +17,8 @@ import (
 // Prepare readies a node that has booted for kubeadm. patches maps the name of each patch file to its content.
 // Of the disks it mounts the node's own.
 func Prepare(ctx context.Context, node *Node, volumes Volumes, patches map[string]string, disks []clusters.Disk) error {
-	if volumes.Agent == "" {
-		if err := putAgent(ctx, node, agent.Path); err != nil {
+	if volumes.Stage != nil {
+		if err := errors.Join(clusters.Upload(ctx, node, program.Self, agent.Path), volumes.Stage(ctx, node)); err != nil {
 			return err
 		}
 	}
@@ -39,15 +39,6 @@ func Prepare(ctx context.Context, node *Node, volumes Volumes, patches map[strin
 		}
 	}
 	return nil
-}
-
-func putAgent(ctx context.Context, node *Node, to string) error {
-	self, err := os.Open(program.Self)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = self.Close() }()
-	return clusters.WriteFile(ctx, node, to, "0755", self)
 }
 
 const diskUnit = `[Unit]

@@ -19,10 +19,11 @@ import (
 )
 
 // Volumes names the volumes that nodes share, read-only, in place of each unpacking a gigabyte for itself.
-// A node that has none is given its own copies.
 type Volumes struct {
 	// Agent has this executable. Images has the runtime's unpacked images, and the staged programs.
 	Agent, Images string
+	// Stage is set in their place for nodes that get their own copies.
+	Stage func(context.Context, clusters.Node) error
 }
 
 // The image's entrypoint looks for them at these paths.
@@ -33,7 +34,7 @@ const (
 
 // Flags are for docker run.
 func (s Volumes) Flags() []string {
-	if s == (Volumes{}) {
+	if s.Agent == "" {
 		return nil
 	}
 	return []string{"--volume=" + s.Agent + ":" + agentMount + ":ro", "--volume=" + s.Images + ":" + imagesMount + ":ro"}
@@ -61,7 +62,9 @@ func NewVolumes(ctx context.Context, e *engine.Engine, store *cache.Cache, image
 		return s, err
 	}
 	s.Agent, err = e.EnsureVolume(ctx, store, "agent", []string{self}, func(ctx context.Context, volume string) (int64, error) {
-		return fill(ctx, e, image, volume, agentMount, func(node *Node) error { return putAgent(ctx, node, path.Join(agentMount, path.Base(agent.Path))) })
+		return fill(ctx, e, image, volume, agentMount, func(node *Node) error {
+			return clusters.Upload(ctx, node, program.Self, path.Join(agentMount, path.Base(agent.Path)))
+		})
 	})
 	if err != nil {
 		return s, err

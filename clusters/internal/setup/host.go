@@ -74,7 +74,7 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 // Share returns the volumes that give each node of an image its staging. A fresh cluster has none.
 func (h *Host) Share(ctx context.Context, spec clusters.Spec, image string, staged Staging) (nodes.Volumes, error) {
 	if spec.Fresh {
-		return nodes.Volumes{}, nil
+		return nodes.Volumes{Stage: staged.Put}, nil
 	}
 	return nodes.NewVolumes(ctx, h.Engine, h.Cache, image, staged.content(), staged.Put)
 }

@@ -49,7 +49,7 @@ func (s *Software) gatherOwnImage(ctx context.Context, source images.Source, bin
 // since that brings upstream files and images of the same names.
 func (s Software) putOwn(ctx context.Context, node clusters.Node, booted release.Version) error {
 	for _, binary := range s.ownPrograms {
-		err := stageProgram(ctx, node, binary.Release, binary.Name, binary.Path)
+		err := clusters.Upload(ctx, node, binary.Path, clusters.Staged(binary.Release, binary.Name))
 		if err == nil && binary.Release == booted {
 			err = clusters.Run(ctx, node, nil, clusters.Install(booted, binary.Name))
 		}

@@ -24,7 +24,7 @@ func TestAKubeadmThatLooksInAnotherRegistryIsRefused(t *testing.T) {
 		if fromErr != nil || toErr != nil {
 			t.Fatal(fromErr, toErr)
 		}
-		spec := clusters.Spec{Kubernetes: from, Targets: []release.Version{to}, Versions: map[string]string{"kubeadm": test.kubeadm}}
+		spec := clusters.Spec{Shape: clusters.Shape{Kubernetes: from}, Targets: []release.Version{to}, Versions: map[string]string{"kubeadm": test.kubeadm}}
 		if err := checkRegistries(spec); (err != nil) != test.refused {
 			t.Errorf("%+v: got %v", test, err)
 		}

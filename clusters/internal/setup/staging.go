@@ -11,6 +11,7 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/images"
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -82,34 +83,22 @@ func (s Software) StartContent(start release.Version) []string {
 
 func stageRelease(ctx context.Context, node clusters.Node, r *images.Release) error {
 	for _, program := range release.NodePrograms() {
-		if err := stageProgram(ctx, node, r.Version, program, r.Program(program)); err != nil {
+		if err := clusters.Upload(ctx, node, r.Program(program), clusters.Staged(r.Version, program)); err != nil {
 			return err
 		}
 	}
-	return send(r.Images(), func(content io.Reader) error { return importImages(ctx, node, content) })
-}
-
-func stageProgram(ctx context.Context, node clusters.Node, version release.Version, program, from string) error {
-	return send(from, func(content io.Reader) error {
-		return clusters.WriteFile(ctx, node, clusters.Staged(version, program), "0755", content)
-	})
-}
-
-func send(from string, receive func(io.Reader) error) error {
-	file, err := os.Open(from)
+	content, err := os.Open(r.Images())
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
-	return receive(file)
+	return errors.Join(importImages(ctx, node, content), content.Close())
 }
 
 func stageImage(ctx context.Context, node clusters.Node, addition *images.Addition) error {
-	reader, writer := io.Pipe()
-	go func() { writer.CloseWithError(addition.WriteArchive(writer)) }()
-	return errors.Join(importImages(ctx, node, reader), reader.Close())
+	content := archive.Pipe(addition.WriteArchive)
+	return errors.Join(importImages(ctx, node, content), content.Close())
 }
 
-func importImages(ctx context.Context, node clusters.Node, archive io.Reader) error {
-	return node.Exec(ctx, clusters.Command{Args: []string{"ctr", "--namespace=k8s.io", "images", "import", "-"}, Stdin: archive})
+func importImages(ctx context.Context, node clusters.Node, content io.Reader) error {
+	return node.Exec(ctx, clusters.Command{Args: []string{"ctr", "--namespace=k8s.io", "images", "import", "-"}, Stdin: content})
 }

@@ -15,8 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/relapse/relapse/internal/wait"
 	"golang.org/x/sys/unix"
+
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const roleVariable = "RELAPSE_DISK_TEST_ROLE"
@@ -128,14 +129,14 @@ func (f fixture) create(name string) *os.File {
 }
 
 // change takes the rule's path as relative to the mount.
-func (f fixture) change(how func(net.Conn, Rule) error, rule Rule) error {
+func (f fixture) change(inForce bool, rule Rule) error {
 	conn, err := net.Dial("unix", f.dir+"/control")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
 	rule.Path = f.dir + "/mount/" + rule.Path
-	return how(conn, rule)
+	return Change{rule, inForce}.Send(conn)
 }
 
 // stalled starts a process that syncs name, and waits until it is in that call.

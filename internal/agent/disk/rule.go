@@ -8,7 +8,12 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
+	"net"
+	"net/rpc"
+	"net/rpc/jsonrpc"
+	"os"
 	"path"
 	"strings"
 	"time"
@@ -55,4 +60,50 @@ func combine(rules []Rule, file string) Rule {
 		}
 	}
 	return sum
+}
+
+// Change puts a rule in force, or lifts it and releases the syncs that it holds. Rules form a set, so either can be
+// done twice.
+type Change struct {
+	Rule    Rule
+	InForce bool
+}
+
+// Send takes a fresh connection to the control socket, and returns once the change is made. The caller closes conn.
+func (c Change) Send(conn net.Conn) error { return jsonrpc.NewClient(conn).Call("disk.Make", c, nil) }
+
+type control struct {
+	faults     *faults
+	mountpoint string
+}
+
+func (c control) Make(change Change, _ *struct{}) error {
+	change.Rule.Path = path.Clean(change.Rule.Path)
+	if err := change.Rule.check(c.mountpoint); err != nil && change.InForce {
+		return err
+	}
+	c.faults.set(change.Rule, change.InForce)
+	return nil
+}
+
+func listen(control string) (net.Listener, error) {
+	if err := os.Remove(control); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("removing the old control socket: %w", err)
+	}
+	return net.Listen("unix", control)
+}
+
+// accept serves changes until listener fails.
+func accept(listener net.Listener, f *faults, mountpoint string) error {
+	server := rpc.NewServer()
+	if err := server.RegisterName("disk", control{f, mountpoint}); err != nil {
+		return err
+	}
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		go server.ServeCodec(jsonrpc.NewServerCodec(conn))
+	}
 }

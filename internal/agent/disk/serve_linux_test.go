@@ -17,7 +17,7 @@ const delay = 100 * time.Millisecond
 
 func TestASlowDiskDoesWhatEtcdNeeds(t *testing.T) {
 	f := mounted(t)
-	f.must(f.change(Add, Rule{Path: "wal/", Delay: delay}))
+	f.must(f.change(true, Rule{Path: "wal/", Delay: delay}))
 	file := f.create("wal.tmp/0")
 	fd := int(file.Fd())
 	f.must(unix.Fallocate(fd, 0, 0, 4096))
@@ -50,7 +50,7 @@ func TestASlowDiskDoesWhatEtcdNeeds(t *testing.T) {
 func TestSignalsDoNotShortenADelay(t *testing.T) {
 	f := mounted(t)
 	file, dir := int(f.create("wal/0").Fd()), int(f.open("wal", os.O_RDONLY).Fd())
-	f.must(f.change(Add, Rule{Path: "wal/", Delay: delay}))
+	f.must(f.change(true, Rule{Path: "wal/", Delay: delay}))
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	thread := unix.Gettid()
@@ -74,7 +74,7 @@ func TestSignalsDoNotShortenADelay(t *testing.T) {
 func TestFailureFollowsRenamesAndSparesReads(t *testing.T) {
 	f := mounted(t)
 	rule := Rule{Path: "wal", Fail: true}
-	f.must(f.change(Add, rule))
+	f.must(f.change(true, rule))
 	file := f.create("wal.tmp/0")
 	f.must(file.Sync())
 	f.must(os.Rename(f.path("wal.tmp"), f.path("wal")))
@@ -90,16 +90,16 @@ func TestFailureFollowsRenamesAndSparesReads(t *testing.T) {
 	}
 	f.open("wal/1", os.O_CREATE)
 	f.must(os.Remove(f.path("wal/1")))
-	f.must(f.change(Remove, rule))
-	f.must(f.change(Remove, rule))
+	f.must(f.change(false, rule))
+	f.must(f.change(false, rule))
 	f.must(file.Sync())
 }
 
 func TestAStallHoldsOnlyItsSyncsUntilItIsRemoved(t *testing.T) {
 	f := mounted(t)
 	rule := Rule{Path: "wal", Stall: true}
-	f.must(f.change(Add, rule))
-	f.must(f.change(Add, Rule{Path: "db", Delay: delay}))
+	f.must(f.change(true, rule))
+	f.must(f.change(true, Rule{Path: "db", Delay: delay}))
 	// More than the library has readers or the kernel background requests.
 	done := make(chan error, 20)
 	for i := range cap(done) {
@@ -114,7 +114,7 @@ func TestAStallHoldsOnlyItsSyncsUntilItIsRemoved(t *testing.T) {
 	if len(done) > 0 {
 		t.Error("a stalled sync returned")
 	}
-	f.must(f.change(Remove, rule))
+	f.must(f.change(false, rule))
 	for range cap(done) {
 		f.must(<-done)
 	}
@@ -123,8 +123,8 @@ func TestAStallHoldsOnlyItsSyncsUntilItIsRemoved(t *testing.T) {
 func TestAStalledProcessCanBeKilled(t *testing.T) {
 	f := mounted(t)
 	f.create("wal")
-	f.must(f.change(Add, Rule{Path: "wal", Stall: true}))
-	f.must(f.change(Add, Rule{Path: "db", Delay: delay}))
+	f.must(f.change(true, Rule{Path: "wal", Stall: true}))
+	f.must(f.change(true, Rule{Path: "db", Delay: delay}))
 	cmd, thread := f.stalled("wal")
 	// This uses up the request's one interrupt before the kill.
 	f.must(unix.Tgkill(cmd.Process.Pid, thread, unix.SIGURG))
@@ -138,7 +138,7 @@ func TestAStalledProcessCanBeKilled(t *testing.T) {
 func TestStoppingReleasesSyncsAndUnmounts(t *testing.T) {
 	f := mounted(t)
 	f.create("wal")
-	f.must(f.change(Add, Rule{Stall: true}))
+	f.must(f.change(true, Rule{Stall: true}))
 	cmd, _ := f.stalled("wal")
 	f.must(f.server.Process.Signal(syscall.SIGTERM))
 	f.must(cmd.Wait())
@@ -147,7 +147,7 @@ func TestStoppingReleasesSyncsAndUnmounts(t *testing.T) {
 
 func TestARefusalReachesTheClient(t *testing.T) {
 	f := mounted(t)
-	if err := f.change(Add, Rule{Path: "../backing", Fail: true}); err == nil || !strings.Contains(err.Error(), "is not on the disk") {
+	if err := f.change(true, Rule{Path: "../backing", Fail: true}); err == nil || !strings.Contains(err.Error(), "is not on the disk") {
 		t.Errorf("got %v", err)
 	}
 }

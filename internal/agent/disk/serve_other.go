@@ -8,7 +8,7 @@ import (
 	"fmt"
 )
 
-// Serve works only on Linux. Add and Remove work anywhere.
+// Serve works only on Linux. A Change can be sent from anywhere.
 func Serve(ctx context.Context, backing, mountpoint, control string, ready func()) error {
 	return fmt.Errorf("a faulty disk needs Linux: %w", errors.ErrUnsupported)
 }

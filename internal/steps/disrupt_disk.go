@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"syscall"
 	"time"
@@ -16,16 +15,49 @@ import (
 	"github.com/relapse/relapse/internal/scenario"
 )
 
+func init() {
+	registerFault(kind{Name: "slowDisk", Fields: "node path delay", Deadline: 3 * time.Minute,
+		Doc: "Makes each sync take `delay`, at most 1m. `path` is at or under one of the node's `cluster.disks`.",
+	}, func(a fields) DisruptDisk {
+		return onDisk(a, disk.Rule{Delay: a.Required("delay").DurationAtMost(time.Minute)})
+	})
+	registerFault(kind{Name: "stallDisk", Fields: "node path", Deadline: 3 * time.Minute,
+		Doc: "Blocks each sync until it is healed. `path` is at or under one of the node's disks.",
+	}, func(a fields) DisruptDisk { return onDisk(a, disk.Rule{Stall: true}) })
+	registerFault(kind{Name: "failDisk", Fields: "node path", Deadline: 3 * time.Minute,
+		Doc: "Fails each write and sync with EIO. `path` is at or under one of the node's disks.",
+	}, func(a fields) DisruptDisk { return onDisk(a, disk.Rule{Fail: true}) })
+}
+
+// DisruptDisk is a rule for the FUSE server of one of a node's disks.
+type DisruptDisk struct {
+	Node string
+	disk.Rule
+}
+
+func (a DisruptDisk) String() string {
+	switch {
+	case a.Fail:
+		return fmt.Sprintf("fail each write and sync under %s on %s", a.Path, a.Node)
+	case a.Stall:
+		return fmt.Sprintf("block each sync under %s on %s", a.Path, a.Node)
+	}
+	return fmt.Sprintf("make each sync under %s on %s take %s", a.Path, a.Node, scenario.Short(a.Delay))
+}
+
+func (a DisruptDisk) fault(e env) Fault { return diskRule{e.disk(a.Node, a.Path), a.Rule} }
+
 // onDisk reads a path that has to be on one of the node's disks.
-func onDisk(a scenario.Args) (node, path string) {
-	node, path = a.Node(), a.Required("path").Path()
+func onDisk(a fields, rule disk.Rule) DisruptDisk {
+	node, path := a.Node(), a.Required("path").Path()
 	a.Demand(a.Optional("path"), func(s scenario.Scope) error {
 		if _, ok := s.Cluster.DiskOf(node, path); !ok && !s.ClusterFlawed("disks") {
 			return fmt.Errorf("%s is on no disk of %s; declare one, as in cluster.disks: [{node: %[2]s, path: %s}]", scenario.Quote(path), scenario.Either(scenario.IsRole(node), "cp-0", node), scenario.ExampleDisk(path))
 		}
 		return nil
 	}, a.Optional("node"))
-	return node, path
+	rule.Path = path
+	return DisruptDisk{node, rule}
 }
 
 // stallProof is how long a sync must hang to count as stalled.
@@ -66,7 +98,7 @@ type diskRule struct {
 	rule disk.Rule
 }
 
-func (d diskRule) send(ctx context.Context, change func(net.Conn, disk.Rule) error) error {
+func (d diskRule) send(ctx context.Context, inForce bool) error {
 	// A role may have picked a node that the scenario gave no disk.
 	if d.mountpoint == "" {
 		return fmt.Errorf("%s is on no disk of %s: declare one in cluster.disks", d.path, d.node.Name())
@@ -77,12 +109,12 @@ func (d diskRule) send(ctx context.Context, change func(net.Conn, disk.Rule) err
 	}
 	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	return change(conn, d.rule)
+	return disk.Change{Rule: d.rule, InForce: inForce}.Send(conn)
 }
 
-func (d diskRule) Inject(ctx context.Context, _ io.Writer) error { return d.send(ctx, disk.Add) }
+func (d diskRule) Inject(ctx context.Context, _ io.Writer) error { return d.send(ctx, true) }
 
-func (d diskRule) Heal(ctx context.Context, _ io.Writer) error { return d.send(ctx, disk.Remove) }
+func (d diskRule) Heal(ctx context.Context, _ io.Writer) error { return d.send(ctx, false) }
 
 func (d diskRule) Confirm(ctx context.Context) (string, error) {
 	switch {

@@ -1,4 +1,4 @@
-package collect
+package runner
 
 import (
 	"archive/tar"
@@ -80,7 +80,7 @@ func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, missed := range Cluster(t.Context(), (artifacts.Evidence{Dir: artifacts.Dir(dir)}), apiDown{power: power}, nil) {
+		for _, missed := range CollectCluster(t.Context(), (artifacts.Evidence{Dir: artifacts.Dir(dir)}), apiDown{power: power}, nil) {
 			got = append(got, missed[:strings.Index(missed, ": ")])
 		}
 		want = append(want, "resources/configmaps.yaml", "resources/events.yaml", "resources/nodes.yaml", "resources/others.yaml", "resources/pods.yaml")

@@ -1,4 +1,4 @@
-package collect
+package runner
 
 import (
 	"archive/tar"

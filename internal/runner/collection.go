@@ -1,8 +1,9 @@
-// Package collect copies logs, manifests and objects from a cluster into a run directory.
-package collect
+package runner
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/release"
 )
 
 const (
@@ -42,11 +42,13 @@ func (c collection) save(name string, write func(context.Context, io.Writer) err
 }
 
 // ask is save for a server that may hang.
-func (c collection) ask(name string, write func(context.Context, io.Writer) error) {
+func (c collection) ask(name string, get func(context.Context) ([]byte, error)) {
 	c.save(name, func(ctx context.Context, out io.Writer) error {
 		ctx, cancel := context.WithTimeout(ctx, apiLimit)
 		defer cancel()
-		return write(ctx, out)
+		answer, err := get(ctx)
+		_, unwritten := out.Write(answer)
+		return errors.Join(err, unwritten)
 	})
 }
 
@@ -79,9 +81,9 @@ func (c collection) run(ctx context.Context) (missed []string) {
 	return missed
 }
 
-// Cluster saves a cluster's logs and objects, and lists what it could not get.
+// CollectCluster saves a cluster's logs and objects, and lists what it could not get.
 // Only the files under resources need the API. clients is nil for a cluster that did not come up.
-func Cluster(ctx context.Context, d artifacts.Evidence, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
+func CollectCluster(ctx context.Context, d artifacts.Evidence, cluster clusters.Cluster, clients *access.Cluster) (missed []string) {
 	c := newCollection(d)
 	if balancer := cluster.Balancer(); balancer != nil {
 		c.save("nodes/"+balancer.Name()+"/serial.log", balancer.Console)
@@ -106,30 +108,12 @@ func Cluster(ctx context.Context, d artifacts.Evidence, cluster clusters.Cluster
 	return c.run(ctx)
 }
 
-// Node does the same for one node that is about to go.
-func Node(ctx context.Context, d artifacts.Evidence, node clusters.Node) (missed []string) {
-	c := newCollection(d)
-	c.addNode(ctx, node)
-	return c.run(ctx)
-}
-
-// Manifests does the same for each running control plane's manifests, as they are before the fault.
-func Manifests(ctx context.Context, d artifacts.Evidence, cluster clusters.Cluster) (missed []string) {
-	c := newCollection(d)
-	for _, node := range clusters.With(cluster, clusters.ControlPlane) {
-		if node.Power() == clusters.Running {
-			c.tree("nodes/"+node.Name()+"/manifests-before", func(ctx context.Context, out io.Writer) error { return pack(ctx, node, clusters.Manifests, out) })
-		}
-	}
-	return c.run(ctx)
-}
-
 // maxFile bounds a file that a signature asks about.
 const maxFile = 16 << 20
 
-// File says whether a node has a path. With content it also saves a file there, unless that is no text, which
+// collectFile says whether a node has a path. With content it also saves a file there, unless that is no text, which
 // redaction could not read.
-func File(ctx context.Context, d artifacts.Evidence, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
+func collectFile(ctx context.Context, d artifacts.Evidence, node clusters.Node, path string, content bool) (exists evidence.Probe[bool], missed []string) {
 	found, err := clusters.Output(ctx, node, "sh", "-c", `[ ! -e "$1" ] || echo yes`, "sh", path)
 	c := newCollection(d)
 	if content && len(found) > 0 {
@@ -142,30 +126,17 @@ head --bytes="$2" -- "$1"`
 	return evidence.Saw(len(found) > 0, err), c.run(ctx)
 }
 
-// Goroutines saves a dump of each of Cluster API's managers, and lists what it could not get.
-func Goroutines(ctx context.Context, d artifacts.Evidence, cluster clusters.Managed) (missed []string) {
-	c := newCollection(d)
-	for _, manager := range release.Managers() {
-		c.ask(evidence.GoroutinesFile(manager), func(ctx context.Context, out io.Writer) error { return cluster.Goroutines(ctx, manager, out) })
-	}
-	return c.run(ctx)
-}
-
 // addEtcd saves what a member says of itself. The listing of its files needs no member.
 func (c collection) addEtcd(clients *access.Cluster, node clusters.Node) {
 	name := "etcd/" + node.Name()
-	c.ask(name+".metrics", func(ctx context.Context, out io.Writer) error {
-		return clients.Metrics(ctx, node, func(metrics io.Reader) error {
-			_, err := io.Copy(out, metrics)
-			return err
-		})
-	})
-	c.ask(name+".json", func(ctx context.Context, out io.Writer) error {
+	c.ask(name+".metrics", func(ctx context.Context) ([]byte, error) { return access.Metrics(ctx, node) })
+	c.ask(name+".json", func(ctx context.Context) ([]byte, error) {
+		var text bytes.Buffer
 		view, err := clients.View(ctx, node)
-		if err != nil {
-			return err
+		if err == nil {
+			err = artifacts.EncodeJSON(&text, view)
 		}
-		return artifacts.EncodeJSON(out, view)
+		return text.Bytes(), err
 	})
 	c.exec(node, name+".files", clusters.Within(apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
 }
