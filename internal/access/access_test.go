@@ -1,7 +1,9 @@
 package access
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -69,5 +71,28 @@ func TestALeaderIsNamedEvenIfItIsNotListed(t *testing.T) {
 		if got := view.Leader(); got != want {
 			t.Errorf("leader %d: got %q, want %q", leader, got, want)
 		}
+	}
+}
+
+func TestAProbeGivesTheMessageOfARefusal(t *testing.T) {
+	api := API{Interface: clientOn(once{&server{status: 403, body: `{"kind": "Status", "apiVersion": "v1", "message": "not for you"}`}})}
+	if _, err := api.Probe(t.Context(), "/readyz"); fmt.Sprint(err) != "status 403: not for you" {
+		t.Errorf("got %v", err)
+	}
+}
+
+// dying is an apiserver that is killed as it answers.
+type dying struct{ asked int }
+
+func (d *dying) RoundTrip(*http.Request) (*http.Response, error) {
+	d.asked++
+	return nil, io.EOF
+}
+
+func TestTheWorkloadsReadIsSentOnce(t *testing.T) {
+	server := &dying{}
+	api := API{Interface: clientOn(once{server})}
+	if _, err := api.ConfigMaps().Get(t.Context(), "a", metav1.GetOptions{}); !errors.Is(err, io.EOF) || server.asked != 1 {
+		t.Errorf("got %v after %d requests", err, server.asked)
 	}
 }

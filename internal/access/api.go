@@ -3,6 +3,7 @@ package access
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/relapse/relapse/clusters"
@@ -50,6 +53,15 @@ func (c *Cluster) NewAPI(machine clusters.Machine, reuse bool) *API {
 
 // API is the shared client of a node's apiserver.
 func (c *Cluster) API(node clusters.Node) *API { return c.apis[node.Name()] }
+
+// ConfigMaps are those of the default namespace. Unlike client-go's own, their Get asks only once.
+func (a *API) ConfigMaps() typedv1.ConfigMapInterface {
+	return typedv1.New(noRetries{a.CoreV1().RESTClient()}).ConfigMaps(metav1.NamespaceDefault)
+}
+
+type noRetries struct{ rest.Interface }
+
+func (n noRetries) Get() *rest.Request { return n.Interface.Get().MaxRetries(0) }
 
 // Close ends the client's connection.
 func (a *API) Close() { a.transport.CloseIdleConnections() }
@@ -97,7 +109,10 @@ func (a *API) Probe(ctx context.Context, path string) ([]byte, error) {
 	if unanswered, ok := errors.AsType[*url.Error](err); ok {
 		return nil, unanswered.Err
 	} else if err != nil && status != 0 {
-		failed := slices.DeleteFunc(strings.Split(strings.TrimSpace(string(body)), "\n"), func(line string) bool { return strings.HasPrefix(line, "[+]") })
+		// A refusal comes as a Status, and failed checks as text.
+		answer := metav1.Status{Message: string(body)}
+		_ = json.Unmarshal(body, &answer)
+		failed := slices.DeleteFunc(strings.Split(strings.TrimSpace(answer.Message), "\n"), func(line string) bool { return strings.HasPrefix(line, "[+]") })
 		return nil, fmt.Errorf("status %d: %.200s", status, strings.Join(failed, "; "))
 	}
 	return body, err

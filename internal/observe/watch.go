@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
@@ -41,7 +39,7 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, checks []s
 	for i, node := range cluster.Nodes() {
 		controlPlane := func() bool { return node.Role() == clusters.ControlPlane }
 		up := func() bool { return node.Power() == clusters.Running }
-		w.every(ctx, operationInterval, controlPlane, load.client(i, node, cluster.NewAPI(node, true).CoreV1().ConfigMaps(metav1.NamespaceDefault), sink))
+		w.every(ctx, operationInterval, controlPlane, load.client(i, node, cluster.NewAPI(node, true).ConfigMaps(), sink))
 		// This also learns the values of a Secret that is soon deleted.
 		w.every(ctx, sampleInterval, controlPlane, func(ctx context.Context) { follow(ctx, cluster.API(node).CoreV1().Secrets("").Watch, learn) })
 		// The nodes take turns. Probed all at once, they would queue for the host's CPUs, and that would read as starvation.

@@ -38,7 +38,7 @@ func configMap(key string, data map[string]string) *corev1.ConfigMap {
 func Write(ctx context.Context, cluster *access.Cluster, batch string, values *rand.Rand) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	api, acknowledged := cluster.API(clusters.Admin(cluster)).CoreV1().ConfigMaps(metav1.NamespaceDefault), map[string]string{}
+	api, acknowledged := cluster.API(clusters.Admin(cluster)).ConfigMaps(), map[string]string{}
 	for i := range 5 {
 		key, value := fmt.Sprintf("%s-%d", batch, i), fmt.Sprintf("%016x", values.Uint64())
 		if _, err := api.Create(ctx, configMap(key, map[string]string{key: value}), metav1.CreateOptions{}); err != nil {
@@ -75,7 +75,9 @@ func (w workload) client(number int, node clusters.Machine, api typedv1.ConfigMa
 		}
 		count++
 		op.Return, op.Outcome, event.Time = int64(time.Since(w.start)), outcome(err), time.Now().UTC()
-		if err != nil {
+		if answer, is := errors.AsType[*apierrors.StatusError](err); is {
+			event.Error = fmt.Sprintf("status %d: %v", answer.ErrStatus.Code, err)
+		} else if err != nil {
 			event.Error = err.Error()
 		}
 		sink(event)

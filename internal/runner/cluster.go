@@ -71,8 +71,14 @@ func (a *arm) boot(ctx context.Context) (err error) {
 		Phase: func(what, logName string, work func(io.Writer) error) error {
 			return a.do(what, func() error { return a.dir.Stream("steps/00-"+logName+".log", work) })
 		},
-		Tell:    a.tell,
-		Settle:  func(ctx context.Context) error { return AwaitReady(ctx, live.cluster) },
+		Tell: a.tell,
+		Settle: func(ctx context.Context) error {
+			// With no snapshot to take, Accept does the waiting, and then has clients to collect a failure's evidence with.
+			if a.Fresh || a.plan.PatchesHoldSecrets() {
+				return nil
+			}
+			return AwaitReady(ctx, live.cluster)
+		},
 		Accept:  a.connect,
 		Leaving: func(ctx context.Context, node clusters.Node) { live.arm.Load().collectNode(ctx, node) },
 	})

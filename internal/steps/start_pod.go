@@ -1,7 +1,9 @@
 package steps
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -47,9 +49,17 @@ func startAgent(ctx context.Context, e env, name string, spec corev1.PodSpec, ar
 		VolumeMounts: []corev1.VolumeMount{{Name: "agent", MountPath: agent.Path, ReadOnly: true}},
 	}}
 	spec.Volumes = []corev1.Volume{{Name: "agent", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: agent.Path}}}}
-	admin, pod := clusters.Admin(e), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{clusters.PodLabel: name}}, Spec: spec}
-	if _, err := e.API(admin).CoreV1().Pods(metav1.NamespaceSystem).Create(ctx, pod, metav1.CreateOptions{}); err != nil {
-		return logged(e.log, err)
+	pod, err := json.Marshal(corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name, Labels: map[string]string{clusters.PodLabel: name}}, Spec: spec,
+	})
+	if err != nil {
+		return err
+	}
+	// kubectl goes through the balancer, so the node's own apiserver may be down.
+	admin := clusters.Admin(e)
+	if err := admin.Exec(ctx, clusters.Command{Args: clusters.Kubectl("create", "--filename=-"), Stdin: bytes.NewReader(pod), Stdout: e.log, Stderr: e.log}); err != nil {
+		return err
 	}
 	return clusters.Run(ctx, admin, e.log, clusters.Kubectl("--namespace=kube-system", "wait", "pod/"+name, "--for=condition=Ready", "--timeout=-1s"))
 }
