@@ -36,12 +36,12 @@ nightly: build ## Run SCENARIO (all) over MATRIX, or its shard SHARD=I/N; see do
 nightly-report: build ## Merge the shards of NIGHT, or the current ones, below $ARTIFACTS into one page, JUnit file and summary there
 	@exec bin/relapse report --night="$$NIGHT" --output="$${ARTIFACTS:-_artifacts}" -- "$${ARTIFACTS:-_artifacts}"
 
-dist: ## Build dist/: archives for Linux on amd64 and arm64, and their checksums
+dist: ## Build dist/: archives for Linux and macOS on amd64 and arm64, and their checksums
 	rm -rf dist
-	for arch in amd64 arm64; do \
-		mkdir -p dist/$$arch && cp LICENSE README.md dist/$$arch && \
-		GOOS=linux GOARCH=$$arch go build -buildvcs=auto -trimpath -gcflags=all=-dwarf=false -ldflags='-s -w' -o dist/$$arch/relapse ./cmd/relapse && \
-		tar -C dist/$$arch --owner=0 --group=0 -czf dist/relapse-linux-$$arch.tar.gz relapse LICENSE README.md && rm -r dist/$$arch || exit; \
+	for target in linux-amd64 linux-arm64 darwin-amd64 darwin-arm64; do \
+		mkdir -p dist/$$target && cp LICENSE README.md dist/$$target && \
+		GOOS=$${target%-*} GOARCH=$${target#*-} go build -buildvcs=auto -trimpath -gcflags=all=-dwarf=false -ldflags='-s -w' -o dist/$$target/relapse ./cmd/relapse && \
+		tar -C dist/$$target --owner=0 --group=0 -czf dist/relapse-$$target.tar.gz relapse LICENSE README.md && rm -r dist/$$target || exit; \
 	done
 	cd dist && sha256sum *.tar.gz >SHA256SUMS
 

@@ -12,10 +12,21 @@ periodics:
       containers:
         # It runs as root and has apt, so relapse starts an engine of its own.
         - image: golang:1.26-bookworm
-          # Prow's own signal would stop at make. After this one, relapse collects the evidence and deletes its clusters.
-          command: [sh, -c, 'export NIGHT=build-$BUILD_ID; timeout 220m make nightly; ran=$?; make nightly-report && exit $ran']
+          command:
+            - sh
+            - -c
+            - |
+              # On cgroup v2, a cgroup that has processes can hand no controller down to the nodes.
+              if [ -e /sys/fs/cgroup/cgroup.type ]; then
+                mkdir -p /sys/fs/cgroup/init && xargs -n1 </sys/fs/cgroup/cgroup.procs >/sys/fs/cgroup/init/cgroup.procs
+              fi
+              export NIGHT=build-$BUILD_ID
+              # Prow's own signal would stop at make. After this one, relapse collects the evidence and deletes its clusters.
+              timeout 220m make nightly
+              ran=$?
+              make nightly-report && exit $ran
           env:
-            - {name: MATRIX, value: own}
+            - {name: MATRIX, value: 'own,v1.36.3:v1.37.2'}
             - {name: RELAPSE_CACHE, value: /cache}
           securityContext: {privileged: true}
           resources:

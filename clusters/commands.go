@@ -13,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Output runs a program on a node and returns its standard output.
@@ -71,8 +72,8 @@ func Kubectl(args ...string) []string {
 }
 
 // Within bounds a whole command. kubectl's own timeout will not do, since it retries a request that times out.
-func Within(limit time.Duration, args []string) []string {
-	return append([]string{"timeout", "--verbose", fmt.Sprintf("%.0fs", limit.Seconds())}, args...)
+func Within(ctx context.Context, limit time.Duration, args []string) []string {
+	return append([]string{"timeout", "--verbose", fmt.Sprintf("%.0fs", wait.Stretch(ctx, limit).Seconds())}, args...)
 }
 
 // Staged is where a node has a file of a release that it does not run yet.
@@ -87,4 +88,13 @@ func Install(version release.Version, programs ...string) []string {
 		args = append(args, Staged(version, program))
 	}
 	return args
+}
+
+// UseContainerd is the commands that make a node run a staged containerd. Its containers run on meanwhile.
+func UseContainerd(version release.Version) [][]string {
+	install := []string{"install", "--target-directory=/usr/local/bin"}
+	for _, program := range release.ContainerdPrograms() {
+		install = append(install, Staged(version, program))
+	}
+	return [][]string{install, {"systemctl", "restart", "containerd"}}
 }

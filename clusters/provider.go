@@ -13,6 +13,8 @@ import (
 type Provider interface {
 	// Prepare gets an engine and every image, so that no cluster waits for a build. Calls must not overlap.
 	Prepare(ctx context.Context, spec Spec) (Prepared, error)
+	// Predict says what Prepare would have to build, or why it would fail. It starts nothing and changes nothing.
+	Predict(ctx context.Context, spec Spec) (builds []string, err error)
 }
 
 // Shape is what a cluster is like once it has started.
@@ -48,6 +50,8 @@ type Spec struct {
 	Targets []release.Version
 	// Versions maps a component to the version that it starts at, where that is not the release's own.
 	Versions map[string]string
+	// Containerds are the releases of containerd that steps upgrade to.
+	Containerds []release.Version
 	// Binaries are the user's builds.
 	Binaries []release.Binary
 	// Later counts the control planes that Cluster API will be asked to add.

@@ -6,11 +6,7 @@ package framework
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/steps"
@@ -25,6 +21,14 @@ type Plan struct{ plan scenario.Plan }
 // would take outside its needs.releaseLines is left out, with a line on standard error. If that leaves none of
 // those that they are meant for, it is an error.
 func Select(selectors ...string) ([]Plan, error) {
+	selected, err := read(selectors)
+	if err != nil {
+		return nil, err
+	}
+	return withVersions(selected, fromVariables, os.Stderr)
+}
+
+func read(selectors []string) ([]scenario.Plan, error) {
 	catalogue, err := scenario.Catalogue(scenarios.Files)
 	if err != nil {
 		return nil, err
@@ -42,48 +46,7 @@ func Select(selectors ...string) ([]Plan, error) {
 			return nil, err
 		}
 	}
-	// A release of Cluster API supports few of Kubernetes, so versions that may be meant for kind are kept from it.
-	if slices.ContainsFunc(selected, onKind) {
-		return withVersions(selected, onKind, os.Stderr)
-	}
-	return withVersions(selected, onCAPD, os.Stderr)
-}
-
-func onKind(plan scenario.Plan) bool { return !plan.Cluster.Managed() }
-func onCAPD(plan scenario.Plan) bool { return plan.Cluster.Managed() }
-
-// withVersions applies the environment's versions to the plans that they are meant for.
-func withVersions(selected []scenario.Plan, meant func(scenario.Plan) bool, notes io.Writer) (plans []Plan, err error) {
-	const variables = "KUBERNETES_VERSION_UPGRADE_FROM and _TO"
-	upgrades := func(plan scenario.Plan) bool { return meant(plan) && len(plan.Targets()) > 0 }
-	var leftOut []string
-	applied := false
-	for _, plan := range selected {
-		if !meant(plan) {
-			plans = append(plans, Plan{plan})
-			continue
-		}
-		from, to := os.Getenv("KUBERNETES_VERSION_UPGRADE_FROM"), os.Getenv("KUBERNETES_VERSION_UPGRADE_TO")
-		// A target is a mistake only if nothing in the selection could use it.
-		if !upgrades(plan) && slices.ContainsFunc(selected, upgrades) {
-			to = ""
-		}
-		if why := plan.OutsideLines(from, to); why != "" {
-			leftOut = append(leftOut, fmt.Sprintf("%s is not run, as %s", plan.ID(), why))
-			continue
-		}
-		if plan, err = plan.WithVersions(from, to); err != nil {
-			return nil, fmt.Errorf("%s: %w", variables, err)
-		}
-		plans, applied = append(plans, Plan{plan}), true
-	}
-	if !applied {
-		return nil, fmt.Errorf("%s apply to none of the selected scenarios: %s", variables, strings.Join(leftOut, "; "))
-	}
-	for _, line := range leftOut {
-		_, _ = fmt.Fprintf(notes, "%s: %s\n", variables, line) // There is nowhere else to say it.
-	}
-	return plans, nil
+	return selected, nil
 }
 
 // With returns the plan with each NAME=VERSION or NAME=PATH applied, as relapse compare takes them.

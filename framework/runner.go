@@ -17,6 +17,7 @@ import (
 	"github.com/relapse/relapse/artifacts/report"
 	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/scenario"
@@ -39,12 +40,13 @@ func NewRunner(options Options) *Runner {
 		options.Progress = io.Discard
 	}
 	limit, _ := cache.DefaultLimit() // OptionsFromEnv reports one that is wrong, and the cache is then left whole.
+	slowdown, _ := host.Slowdown()   // The same goes for this.
 	root := artifacts.Dir(options.Artifacts)
 	// Runners in one process share a pid, and so do containers, whose artifacts may be put together only afterwards.
 	run := fmt.Sprintf("%s-%d-%.10s", time.Now().UTC().Format("20060102-150405"), os.Getpid(), strings.ToLower(rand.Text()))
 	return &Runner{runner: runner.Runner{
 		Artifacts: root, Dir: root.Sub(run), CacheDir: options.Cache, Keep: options.KeepClusters, Progress: progress.New(options.Progress),
-		CacheLimit: limit,
+		CacheLimit: limit, Slowdown: slowdown,
 	}}
 }
 
@@ -176,13 +178,16 @@ type Options struct {
 	Progress io.Writer
 }
 
-// OptionsFromEnv reads ARTIFACTS, RELAPSE_CACHE and SKIP_RESOURCE_CLEANUP, and checks RELAPSE_CACHE_LIMIT.
+// OptionsFromEnv reads ARTIFACTS, RELAPSE_CACHE and SKIP_RESOURCE_CLEANUP, and checks RELAPSE_CACHE_LIMIT and RELAPSE_SLOWDOWN.
 func OptionsFromEnv() (Options, error) {
 	keep, err := strconv.ParseBool(cmp.Or(os.Getenv("SKIP_RESOURCE_CLEANUP"), "false"))
 	if err != nil {
 		return Options{}, fmt.Errorf("SKIP_RESOURCE_CLEANUP is %q: want true or false", os.Getenv("SKIP_RESOURCE_CLEANUP"))
 	}
 	if _, err := cache.DefaultLimit(); err != nil {
+		return Options{}, err
+	}
+	if _, err := host.Slowdown(); err != nil {
 		return Options{}, err
 	}
 	dir, err := cache.DefaultDir()

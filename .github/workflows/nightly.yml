@@ -11,7 +11,7 @@ permissions:
 env:
   # The merge takes this night and no other, so it fails if every shard has died.
   NIGHT: run-${{ github.run_id }}
-  MATRIX: own
+  MATRIX: own,v1.36.3:v1.37.2
 
 jobs:
   shard:
@@ -26,8 +26,8 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      # For the releases of which no node image is published.
-      - uses: mamba-org/setup-micromamba@v2
+      # The default is too few for four nodes.
+      - run: sudo sysctl fs.inotify.max_user_instances=512
       # Its own limit leaves time to upload the evidence.
       - run: make nightly
         timeout-minutes: 180

@@ -105,9 +105,11 @@ func (c *Cluster) Start(ctx context.Context, hooks clusters.Hooks) (time.Time, e
 	if err != nil {
 		return taken, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, setup.BootLimit)
+	ctx, cancel := wait.Within(ctx, setup.BootLimit)
 	defer cancel()
-	if err := hooks.Phase("create a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) error { return c.apply(ctx, log) }); err != nil {
+	if err := hooks.Phase("create a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) error {
+		return nodes.UnlessKubeletFails(ctx, c.Nodes(), func(ctx context.Context) error { return c.apply(ctx, log) })
+	}); err != nil {
 		return taken, err
 	}
 	return taken, hooks.Accept(ctx)

@@ -188,7 +188,7 @@ func (g *gate) create(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// A create that was cut short could leave a container behind.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(g.open), time.Minute)
+	ctx, cancel := wait.Within(context.WithoutCancel(g.open), time.Minute)
 	defer cancel()
 	id, err := g.cluster.create(ctx, r.URL.Query().Get("name"), asked)
 	if err == nil {

@@ -98,7 +98,7 @@ func (c *Cluster) ControlPlane(ctx context.Context) (evidence.ControlPlane, erro
 }
 
 func (c *Cluster) Rollout(ctx context.Context, to release.Version) error {
-	template := fmt.Sprintf(`{"infrastructureRef": {"name": %q}}`, to)
+	template := fmt.Sprintf(`{"infrastructureRef": {"name": %q}}`, to.Name())
 	if c.dialect().Dev {
 		template = `{"spec": ` + template + `}`
 	}

@@ -38,10 +38,18 @@ type prepared struct {
 	balancerImage string
 }
 
+func needs(spec clusters.Spec) setup.Needs {
+	versions := append([]release.Version{spec.Kubernetes}, spec.Targets...)
+	return setup.Needs{Nodes: versions, Releases: versions, Managers: true}
+}
+
+func (pr provider) Predict(ctx context.Context, spec clusters.Spec) ([]string, error) {
+	return pr.host.Predict(ctx, spec, needs(spec))
+}
+
 func (pr provider) Prepare(ctx context.Context, spec clusters.Spec) (none clusters.Prepared, err error) {
 	p := &prepared{Spec: spec, host: pr.host, Images: map[release.Version]string{}, volumes: map[release.Version]nodes.Volumes{}}
-	versions := append([]release.Version{spec.Kubernetes}, spec.Targets...)
-	if p.software, err = p.host.Gather(ctx, spec, setup.Needs{Nodes: versions, Releases: versions, Managers: true}); err != nil {
+	if p.software, err = p.host.Gather(ctx, spec, needs(spec)); err != nil {
 		return none, err
 	}
 	p.balancerImage = p.software.BalancerImage()

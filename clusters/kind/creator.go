@@ -95,7 +95,7 @@ func (c *Cluster) provision(ctx context.Context, log io.Writer, whole bool) (err
 	cmd := c.child(ctx, creatorName)
 	cmd.Env = append(cmd.Env, "PATH="+dir, "KIND_EXPERIMENTAL_DOCKER_NETWORK="+c.Name)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), log, log
-	return c.runChild(cmd)
+	return c.runChild(ctx, cmd)
 }
 
 // child prepares to run this executable as the creator or, under any other name, as the shim.
@@ -107,8 +107,8 @@ func (c *Cluster) child(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // runChild gives it the role, which each docker that the creator runs inherits.
-func (c *Cluster) runChild(cmd *exec.Cmd) error {
-	settings, err := json.Marshal(c.shim())
+func (c *Cluster) runChild(ctx context.Context, cmd *exec.Cmd) error {
+	settings, err := json.Marshal(c.shim(ctx))
 	if err != nil {
 		return err
 	}

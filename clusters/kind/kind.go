@@ -108,6 +108,17 @@ func (c *Cluster) create(ctx context.Context, hooks clusters.Hooks, log io.Write
 	if err := each(ctx, c.nodes, c.prepare); err != nil {
 		return err
 	}
+	return c.withKubelets(func(ctx context.Context) error { return c.runKubeadm(ctx, hooks, log) })(ctx)
+}
+
+// withKubelets is for work on nodes that have booted.
+func (c *Cluster) withKubelets(work func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return nodes.UnlessKubeletFails(ctx, clusters.AsNodes(c.joining()), work)
+	}
+}
+
+func (c *Cluster) runKubeadm(ctx context.Context, hooks clusters.Hooks, log io.Writer) error {
 	if err := c.init(ctx, log); err != nil {
 		return err
 	}

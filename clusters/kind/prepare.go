@@ -50,7 +50,7 @@ func (c *Cluster) checkIPv6(ctx context.Context) error {
 	if !c.DualStack || len(c.nodes) < 2 {
 		return nil
 	}
-	attempt, cancel := context.WithTimeout(ctx, 20*time.Second)
+	attempt, cancel := wait.Within(ctx, 20*time.Second)
 	defer cancel()
 	// A refusal is as good as an answer.
 	conn, err := c.nodes[1].Agent().Dial(attempt, "tcp", netip.AddrPortFrom(c.nodes[0].Addresses()[1], 6443).String())
@@ -67,7 +67,7 @@ const apiService = "10.96.0.1"
 
 func awaitServices(ctx context.Context, node *node) error {
 	return wait.For(ctx, "kube-proxy on "+node.Name(), 100*time.Millisecond, 3*time.Minute, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+		ctx, cancel := wait.Within(ctx, 300*time.Millisecond)
 		defer cancel()
 		conn, err := node.Agent().Dial(ctx, "tcp", apiService+":443")
 		if err != nil {

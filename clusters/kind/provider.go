@@ -9,13 +9,22 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Provider makes clusters that are upgraded in place. Each is a *Cluster.
 type Provider struct{ Host *setup.Host }
 
+func needs(spec clusters.Spec) setup.Needs {
+	return setup.Needs{Nodes: []release.Version{spec.Kubernetes}, Releases: spec.Targets}
+}
+
+func (p Provider) Predict(ctx context.Context, spec clusters.Spec) ([]string, error) {
+	return p.Host.Predict(ctx, spec, needs(spec))
+}
+
 func (p Provider) Prepare(ctx context.Context, spec clusters.Spec) (clusters.Prepared, error) {
-	software, err := p.Host.Gather(ctx, spec, setup.Needs{Nodes: []release.Version{spec.Kubernetes}, Releases: spec.Targets})
+	software, err := p.Host.Gather(ctx, spec, needs(spec))
 	if err != nil {
 		return clusters.Prepared{}, err
 	}
@@ -36,7 +45,7 @@ func (p Provider) Prepare(ctx context.Context, spec clusters.Spec) (clusters.Pre
 }
 
 func (c *Cluster) Start(ctx context.Context, hooks clusters.Hooks) (taken time.Time, err error) {
-	bounded, cancel := context.WithTimeout(ctx, setup.BootLimit)
+	bounded, cancel := wait.Within(ctx, setup.BootLimit)
 	defer cancel()
 	if c.NoSnapshot {
 		err = hooks.Phase("create a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) error { return c.create(bounded, hooks, log) })
@@ -44,7 +53,7 @@ func (c *Cluster) Start(ctx context.Context, hooks clusters.Hooks) (taken time.T
 		err = hooks.Phase("restore a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) error { return c.restore(bounded, hooks, log) })
 	}
 	if err == nil {
-		err = hooks.Accept(bounded)
+		err = c.withKubelets(hooks.Accept)(bounded)
 	}
 	if c.origin != nil {
 		taken = c.origin.Taken

@@ -41,7 +41,7 @@ systemctl start kubelet`
 
 // restoreFrom starts a snapshot's cluster on its network, which has to be there.
 func (c *Cluster) restoreFrom(ctx context.Context, from snapshot.Snapshot, tell func(string)) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, restoreLimit)
+	ctx, cancel := wait.Within(ctx, restoreLimit)
 	defer cancel()
 	c.call(from.Cluster)
 	c.origin = &from
@@ -54,8 +54,8 @@ func (c *Cluster) restoreFrom(ctx context.Context, from snapshot.Snapshot, tell 
 	}{
 		{"the machines have booted", c.boot},
 		{"their state is unpacked", func(ctx context.Context) error { return c.unpack(ctx, from) }},
-		{"the apiservers answer", c.startControlPlanes},
-		{"kubelets and Services work", c.startRest},
+		{"the apiservers answer", c.withKubelets(c.startControlPlanes)},
+		{"kubelets and Services work", c.withKubelets(c.startRest)},
 	} {
 		if err := phase.work(ctx); err != nil {
 			return err
@@ -68,7 +68,7 @@ func (c *Cluster) restoreFrom(ctx context.Context, from snapshot.Snapshot, tell 
 func (c *Cluster) boot(ctx context.Context) error {
 	var machines errgroup.Group
 	if c.balancer != nil {
-		machines.Go(func() error { return c.runChild(c.child(ctx, "docker", "run", c.balancer.Hostname())) })
+		machines.Go(func() error { return c.runChild(ctx, c.child(ctx, "docker", "run", c.balancer.Hostname())) })
 	}
 	for _, node := range c.nodes {
 		// None is cut short for another's sake, as the engine would go on to make a container that nobody removes.

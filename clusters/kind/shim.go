@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // shim stands between kind and docker, since kind has no option for how its nodes and its balancer are run.
@@ -24,15 +26,21 @@ type shim struct {
 	// Flags maps each node's hostname to its own flags for docker run.
 	Flags    map[string][]string
 	Balancer balancer.Spec
+	Slowdown int
 }
 
 // flags are those of docker run that are a node's own.
 func (c *Cluster) flags(node *node) []string {
-	return slices.Concat(c.host.Engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Volumes.Flags())
+	flags := slices.Concat(c.host.Engine.LabelFlags(c.Name), c.Network.Flags(node.Slot, len(c.nodes)), c.Volumes.Flags())
+	// Nodes know the API by name. kind's entrypoint breaks Docker's DNS if that is made with nftables.
+	if endpoint := cmp.Or(c.balancer, c.nodes[0].Machine); endpoint != node.Machine {
+		flags = append(flags, fmt.Sprintf("--add-host=%s:%s", endpoint.Hostname(), endpoint.Addresses()[0]))
+	}
+	return flags
 }
 
-func (c *Cluster) shim() shim {
-	s := shim{Docker: c.host.Engine.Client, Path: os.Getenv("PATH"), Flags: map[string][]string{}}
+func (c *Cluster) shim(ctx context.Context) shim {
+	s := shim{Docker: c.host.Engine.Client, Path: os.Getenv("PATH"), Flags: map[string][]string{}, Slowdown: wait.Slowdown(ctx)}
 	for _, node := range c.nodes {
 		s.Flags[node.Hostname()] = c.flags(node)
 		s.Balancer.Backends = append(s.Balancer.Backends, balancer.Backend{Name: node.Name(), Address: node.Addresses()[0]})
@@ -56,7 +64,7 @@ func runShim(settings []byte, args []string) error {
 	if err := os.Setenv("PATH", s.Path); err != nil {
 		return err
 	}
-	ctx := context.Background()
+	ctx := wait.WithSlowdown(context.Background(), s.Slowdown)
 	switch forBalancer := s.Balancer.Name != "" && slices.Contains(args, s.Balancer.Name); {
 	case len(args) < 2:
 	case args[0] == "run" && forBalancer:

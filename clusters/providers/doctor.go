@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/clusters/internal/engine"
-	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/host"
-	"github.com/relapse/relapse/internal/release"
 )
 
 // Finding is one thing that a run needs of the host. Err says what to do if it is lacking.
@@ -20,15 +18,24 @@ type Finding struct {
 	Err          error
 }
 
-// Doctor says whether this host can run clusters of a version. It starts nothing and changes nothing.
-func Doctor(ctx context.Context, cacheDir, artifactsDir string, version release.Version) []Finding {
-	store := &cache.Cache{Dir: cacheDir}
+// Doctor says whether this host can run so many nodes at once. It starts nothing and changes nothing.
+func Doctor(ctx context.Context, cacheDir, artifactsDir string, nodes int) []Finding {
+	if err := host.RunsClusters(); err != nil {
+		return []Finding{{Name: "machine", Err: err}}
+	}
 	facts := host.Describe()
 	machine := Finding{Name: "machine", Detail: fmt.Sprintf("%d CPUs, %d MiB, Linux %s, cgroup %s", facts.CPUs, facts.MemoryMiB, facts.Kernel, facts.Cgroups)}
 	if facts.CPUs < 2 || facts.MemoryMiB < 3500 {
 		machine.Err = fmt.Errorf("%s: use a machine with at least 2 CPUs and 4 GB", machine.Detail)
 	}
-	findings := []Finding{machine, engineFinding(ctx, store), imagesFinding(ctx, store, version)}
+	if slowdown, _ := host.Slowdown(); slowdown > 1 {
+		machine.Detail += fmt.Sprintf(", slow enough for deadlines %d times as long", slowdown)
+	}
+	findings := []Finding{machine, engineFinding(ctx, &cache.Cache{Dir: cacheDir})}
+	if !host.EngineIsElsewhere() {
+		detail, err := host.CheckInotify(nodes)
+		findings = append(findings, Finding{"inotify", detail, err})
+	}
 	for _, room := range Rooms(cacheDir, artifactsDir) {
 		free, err := room.Check()
 		findings = append(findings, Finding{"disk", fmt.Sprintf("%d MiB free for %s", free, room.Dir), err})
@@ -52,7 +59,8 @@ func engineFinding(ctx context.Context, store *cache.Cache) Finding {
 		return Finding{Name: "engine", Err: err}
 	}
 	if users != nil {
-		return Finding{Name: "engine", Detail: "your Docker " + users.Version}
+		setup, err := users.Describe(ctx)
+		return Finding{"engine", "your Docker " + users.Version + ", with " + setup, err}
 	}
 	missing, err := engine.CheckPrivate()
 	finding := Finding{"engine", "no Docker answers, so a run starts a private dockerd", err}
@@ -60,12 +68,4 @@ func engineFinding(ctx context.Context, store *cache.Cache) Finding {
 		finding.Detail += ", with " + strings.Join(missing, ", ") + " unpacked into the cache"
 	}
 	return finding
-}
-
-func imagesFinding(ctx context.Context, store *cache.Cache, version release.Version) Finding {
-	source := images.Source{Cache: store, Repository: images.DefaultRepository()}
-	if _, err := source.Published(ctx, version); err == nil {
-		return Finding{Name: "images", Detail: "pulled from " + source.Repository}
-	}
-	return Finding{"images", fmt.Sprintf("%s:%s cannot be pulled, so a run builds its images", source.Repository, version), images.CheckBuildTools()}
 }

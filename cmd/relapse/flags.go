@@ -17,6 +17,8 @@ type runnerFlags struct {
 	seed      uint64
 	binaries  []string
 	fresh     bool
+	// kubernetes is a flag only where nothing else chooses the releases.
+	kubernetes string
 	// parallel is a flag only where arms can run side by side.
 	parallel int
 }
@@ -30,6 +32,10 @@ func (f *runnerFlags) addTo(cmd *cobra.Command) {
 
 func (f *runnerFlags) addParallelTo(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "run `N` arms side by side (default as many nodes as the host has cores for)")
+}
+
+func (f *runnerFlags) addKubernetesTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.kubernetes, "kubernetes-dir", "", "upgrade to, or else start with, the Kubernetes in `DIR`: a checkout or its build's output")
 }
 
 func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
@@ -53,8 +59,15 @@ func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	return runner, nil
 }
 
-func (f *runnerFlags) selectWithBinaries(selectors []string) ([]framework.Plan, error) {
-	plans, err := framework.Select(selectors...)
+func (f *runnerFlags) selectPlans(cmd *cobra.Command, selectors []string) ([]framework.Plan, error) {
+	if f.kubernetes == "" {
+		return framework.Select(selectors...)
+	}
+	return framework.SelectWithKubernetes(cmd.Context(), f.kubernetes, cmd.ErrOrStderr(), selectors...)
+}
+
+func (f *runnerFlags) selectWithBinaries(cmd *cobra.Command, selectors []string) ([]framework.Plan, error) {
+	plans, err := f.selectPlans(cmd, selectors)
 	for i := 0; i < len(plans) && err == nil; i++ {
 		plans[i], err = plans[i].WithBinaries(f.binaries...)
 	}
@@ -62,8 +75,8 @@ func (f *runnerFlags) selectWithBinaries(selectors []string) ([]framework.Plan, 
 }
 
 // selectOne is for what takes one case of one scenario.
-func selectOne(what string, selectors ...string) (framework.Plan, error) {
-	plans, err := framework.Select(selectors...)
+func (f *runnerFlags) selectOne(cmd *cobra.Command, what string, selectors ...string) (framework.Plan, error) {
+	plans, err := f.selectPlans(cmd, selectors)
 	if err != nil {
 		return framework.Plan{}, err
 	}

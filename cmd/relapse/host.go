@@ -1,29 +1,42 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/relapse/relapse/clusters/providers"
 	"github.com/relapse/relapse/framework"
-	"github.com/relapse/relapse/internal/host"
-	"github.com/relapse/relapse/internal/scenario"
-	"github.com/relapse/relapse/scenarios"
 )
+
+// firstRun is what the README has a newcomer run.
+const firstRun = "manifest-backup"
 
 func doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Say whether this host can run clusters, and which scenarios", Args: cobra.NoArgs,
-		Example: "  relapse doctor",
-		RunE: func(cmd *cobra.Command, _ []string) (failed error) {
+		Use: "doctor [NAME[@CASE]|FILE...]", Short: "Say whether this host can run clusters, and which scenarios",
+		Long: `Check all that a run of the selection needs, and say how to mend what is lacking.
+Without a selection, check for ` + firstRun + `, and list which of the other built-in scenarios can run.`,
+		Example:           "  relapse doctor\n  relapse doctor all my-incident.yaml",
+		ValidArgsFunction: completeScenarios,
+		RunE: func(cmd *cobra.Command, args []string) (failed error) {
 			options, err := framework.OptionsFromEnv()
 			if err != nil {
 				return err
 			}
-			catalogue, err := scenario.Catalogue(scenarios.Files)
-			if err != nil {
+			listed := args
+			if len(args) == 0 {
+				args, listed = []string{firstRun}, []string{"all@all"}
+			}
+			checked, checkedErr := framework.Select(args...)
+			plans, err := framework.Select(listed...)
+			if err := cmp.Or(checkedErr, err); err != nil {
 				return err
 			}
-			for _, finding := range providers.Doctor(cmd.Context(), options.Cache, options.Artifacts, catalogue[0].Plans[0].Cluster.Kubernetes) {
+			runner := framework.NewRunner(options)
+			for _, finding := range runner.Doctor(cmd.Context(), checked) {
 				if finding.Err != nil {
 					cmd.Printf("FAIL  %-8s %v\n", finding.Name, finding.Err)
 					failed = exitEnvironment
@@ -32,18 +45,25 @@ func doctorCommand() *cobra.Command {
 				cmd.Printf("ok    %-8s %s\n", finding.Name, finding.Detail)
 			}
 			cmd.Println()
-			for _, s := range catalogue {
-				for _, plan := range s.Plans {
-					if err := host.Lacks(plan.Needs.Needs); err != nil {
-						cmd.Printf("skip  %s: %v\n", plan.ID(), err)
-					} else if failed == nil {
-						cmd.Printf("can   %s\n", plan.ID())
-					}
+			for _, plan := range plans {
+				if err := plan.Lacks(); err != nil {
+					cmd.Printf("skip  %s: %v\n", plan.ID(), err)
+				} else if failed == nil {
+					cmd.Println(outlook(cmd.Context(), runner, plan))
 				}
 			}
 			return failed
 		},
 	}
+}
+
+func outlook(ctx context.Context, runner *framework.Runner, plan framework.Plan) string {
+	for _, finding := range runner.Doctor(ctx, []framework.Plan{plan}) {
+		if finding.Err != nil {
+			return fmt.Sprintf("needs %s: %v", plan.ID(), finding.Err)
+		}
+	}
+	return "can   " + plan.ID()
 }
 
 func cleanCommand() *cobra.Command {

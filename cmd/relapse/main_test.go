@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,9 +15,11 @@ import (
 
 // bareHost leaves relapse no program to run, and returns the directory for artifacts.
 func bareHost(t *testing.T) string {
-	artifacts := t.TempDir()
+	artifacts, mirror := t.TempDir(), httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(mirror.Close)
 	for name, value := range map[string]string{
-		"PATH": t.TempDir(), "RELAPSE_CACHE": t.TempDir(), "ARTIFACTS": artifacts, "RELAPSE_NODE_REPOSITORY": "not a repository",
+		"PATH": t.TempDir(), "RELAPSE_CACHE": t.TempDir(), "ARTIFACTS": artifacts, "RELAPSE_NODE_REPOSITORY": "",
+		"RELAPSE_REGISTRY_MIRROR": mirror.Listener.Addr().String(), "RELAPSE_DOWNLOAD_MIRROR": mirror.URL,
 		"DOCKER_HOST": "", "SKIP_RESOURCE_CLEANUP": "", "KUBERNETES_VERSION_UPGRADE_FROM": "", "KUBERNETES_VERSION_UPGRADE_TO": "",
 	} {
 		t.Setenv(name, value)
@@ -80,7 +84,10 @@ func TestExitCodes(t *testing.T) {
 		{"__complete run manifest-backup@s", 0, "manifest-backup@silent-rollback"},
 		{"completion bash", 0, "complete -o default"},
 		{"nope", 2, "unknown command"},
-		{"doctor", 3, "micromamba is not on PATH"},
+		{"doctor", 3, "go is not on PATH: install it"},
+		{"doctor nope", 2, "nope"},
+		{"run manifest-backup --kubernetes-dir nowhere", 2, "the Kubernetes in nowhere"},
+		{"run manifest-backup --kubernetes-dir .", 2, "no checkout, and has no kubeadm"},
 	} {
 		if code, out := relapse(t.Context(), strings.Fields(test.args)...); code != test.code || !strings.Contains(out, test.want) {
 			t.Errorf("relapse %s: got %d, want %d and %q in:\n%s", test.args, code, test.code, test.want, out)
@@ -89,12 +96,14 @@ func TestExitCodes(t *testing.T) {
 }
 
 func TestBadVariablesAreNamed(t *testing.T) {
-	for _, name := range []string{"SKIP_RESOURCE_CLEANUP", "KUBERNETES_VERSION_UPGRADE_FROM", "RELAPSE_CACHE_LIMIT"} {
-		bareHost(t)
-		t.Setenv(name, "maybe")
-		if code, out := relapse(t.Context(), "run", "manifest-backup"); code != 2 || !strings.Contains(out, name) {
-			t.Errorf("%s: got %d:\n%s", name, code, out)
-		}
+	for _, name := range []string{"SKIP_RESOURCE_CLEANUP", "KUBERNETES_VERSION_UPGRADE_FROM", "RELAPSE_CACHE_LIMIT", "RELAPSE_SLOWDOWN"} {
+		t.Run(name, func(t *testing.T) {
+			bareHost(t)
+			t.Setenv(name, "maybe")
+			if code, out := relapse(t.Context(), "run", "manifest-backup"); code != 2 || !strings.Contains(out, name) {
+				t.Errorf("got %d:\n%s", code, out)
+			}
+		})
 	}
 }
 

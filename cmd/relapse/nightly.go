@@ -27,7 +27,7 @@ but for --shard, and merge their artifacts with relapse report.`,
 			if len(args) == 0 {
 				args = []string{"all"}
 			}
-			plans, err := flags.selectWithBinaries(args)
+			plans, err := flags.selectWithBinaries(cmd, args)
 			if err != nil {
 				return err
 			}

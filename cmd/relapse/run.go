@@ -23,7 +23,8 @@ func runCommand() *cobra.Command {
 		Use: "run NAME[@CASE]|FILE...", Short: "Run scenarios on real clusters",
 		Example: `  relapse run manifest-backup
   relapse run manifest-backup@all my-incident.yaml --artifacts /tmp/evidence
-  relapse run manifest-backup --binary kubeadm=_output/bin/kubeadm --hold`,
+  relapse run manifest-backup --binary kubeadm=_output/bin/kubeadm --hold
+  relapse run manifest-backup --kubernetes-dir ~/src/kubernetes`,
 		ValidArgsFunction: completeScenarios,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if repeat < 1 || repeat > maxRepeat {
@@ -35,7 +36,7 @@ func runCommand() *cobra.Command {
 			if bisect {
 				return probe(cmd, &flags, args, repeat)
 			}
-			plans, err := flags.selectWithBinaries(args)
+			plans, err := flags.selectWithBinaries(cmd, args)
 			if err != nil {
 				return err
 			}
@@ -64,6 +65,7 @@ func runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	flags.addParallelTo(cmd)
+	flags.addKubernetesTo(cmd)
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run each plan this often, and give the rate at which it reproduces")
 	cmd.Flags().BoolVar(&hold, "hold", false, "keep the cluster at the failure, for relapse shell, kubectl, etcdctl and logs")
 	cmd.Flags().BoolVar(&bisect, "bisect", false, fmt.Sprintf("exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (%d unless given), 125 cannot tell", search.ProbeTries))

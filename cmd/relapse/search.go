@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/checkout"
 	"github.com/relapse/relapse/internal/search"
 )
 
@@ -45,8 +46,8 @@ func exitFor(conclusion framework.Conclusion, err error) error {
 	return exitUnexpected
 }
 
-func (f *runnerFlags) onePlan(what string, selectors ...string) (framework.Plan, error) {
-	plan, err := selectOne(what, selectors...)
+func (f *runnerFlags) onePlan(cmd *cobra.Command, what string, selectors ...string) (framework.Plan, error) {
+	plan, err := f.selectOne(cmd, what, selectors...)
 	if err != nil {
 		return plan, err
 	}
@@ -55,7 +56,12 @@ func (f *runnerFlags) onePlan(what string, selectors ...string) (framework.Plan,
 
 // probe is run --bisect.
 func probe(cmd *cobra.Command, flags *runnerFlags, args []string, tries int) error {
-	plan, err := flags.onePlan("--bisect", args...)
+	plan, err := flags.onePlan(cmd, "--bisect", args...)
+	// git bisect can do without a commit that does not compile.
+	if errors.Is(err, checkout.ErrBuild) && cmd.Context().Err() == nil {
+		cmd.PrintErrln("relapse:", err)
+		return exitGitSkip
+	}
 	if err != nil {
 		return err
 	}
@@ -90,7 +96,7 @@ Exit codes: 0 fixed, 1 not fixed, 3 cannot tell.`,
 			if len(after)+len(flags.binaries) == 0 {
 				return errors.New("there is no candidate: give --candidate NAME=PATH or NAME=VERSION")
 			}
-			plan, err := selectOne("compare", args...)
+			plan, err := flags.selectOne(cmd, "compare", args...)
 			if err != nil {
 				return err
 			}
@@ -133,7 +139,7 @@ Exit codes: 0 found, 1 no boundary, 3 cannot tell.`,
   relapse bisect my-upgrade.yaml v1.31.4:v1.32.3 v1.32.3:v1.33.4 v1.33.4:v1.34.3
   relapse bisect machine-stuck-deleting --vary clusterAPI v1.7.4 v1.8.1 v1.8.2 v1.8.4`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			plan, err := flags.onePlan("bisect", args[0])
+			plan, err := flags.onePlan(cmd, "bisect", args[0])
 			if err != nil {
 				return err
 			}
@@ -161,7 +167,7 @@ Exit codes: 0 minimal, 1 the scenario does not reproduce, 3 cannot tell.`,
 		ValidArgsFunction: completeScenarios,
 		Example:           "  relapse minimize my-incident.yaml --output small.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			plan, err := flags.onePlan("minimize", args...)
+			plan, err := flags.onePlan(cmd, "minimize", args...)
 			if err != nil {
 				return err
 			}
@@ -186,6 +192,7 @@ Exit codes: 0 minimal, 1 the scenario does not reproduce, 3 cannot tell.`,
 		},
 	}
 	flags.addTo(cmd)
+	flags.addKubernetesTo(cmd)
 	cmd.Flags().StringVar(&output, "output", "", "the file to write (default NAME.min.yaml)")
 	cmd.Flags().IntVar(&tries, "repeat", 1, "give each smaller scenario this many tries to reproduce it")
 	return cmd

@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // API is a client of one apiserver, or of the balancer.
@@ -38,7 +39,7 @@ func (c *Cluster) NewAPI(machine clusters.Machine, reuse bool) *API {
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			// The transport lets a dial outlive its request.
-			ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+			ctx, cancel := wait.Within(ctx, 5*time.Second)
 			defer cancel()
 			conn, err := machine.Agent().Dial(ctx, network, address)
 			if err != nil {
@@ -131,7 +132,7 @@ func (f *failover) RoundTrip(request *http.Request) (response *http.Response, er
 	nodes, first := clusters.With(f, clusters.ControlPlane), f.favourite.Load()
 	err = errors.New("there is no control plane")
 	for turn := first; turn < first+int64(len(nodes)) && request.Context().Err() == nil; turn++ {
-		ctx, cancel := context.WithTimeout(request.Context(), attemptLimit)
+		ctx, cancel := wait.Within(request.Context(), attemptLimit)
 		attempt := request.Clone(ctx)
 		if request.GetBody != nil {
 			attempt.Body, _ = request.GetBody() // client-go's bodies are in memory.

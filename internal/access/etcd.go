@@ -14,6 +14,7 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Etcd is one member's gRPC services. Unlike etcd's own client they fail at once, with the cause, and never retry.
@@ -104,7 +105,7 @@ func (c *Cluster) Leader(ctx context.Context) (leader clusters.Node, view View, 
 		if node.Power() != clusters.Running {
 			continue
 		}
-		attempt, cancel := context.WithTimeout(ctx, attemptLimit)
+		attempt, cancel := wait.Within(ctx, attemptLimit)
 		seen, err := c.View(attempt, node)
 		cancel()
 		if err == nil && seen.Leader() == node.Name() && (leader == nil || seen.Status.RaftTerm > view.Status.RaftTerm) {

@@ -54,11 +54,21 @@ func (c *Cache) Get(ctx context.Context, name string, inputs []string, build fun
 	return c.get(ctx, name, inputs, func() bool { return true }, build)
 }
 
+// Has reports whether Get would find an entry.
+func (c *Cache) Has(name string, inputs []string) bool {
+	_, err := os.Stat(c.Path(name, inputs))
+	return err == nil
+}
+
+// Path is the directory that Get would return.
+func (c *Cache) Path(name string, inputs []string) string {
+	return filepath.Join(c.entries(), name+"-"+Key(inputs...))
+}
+
 // get also builds an entry that is there and no longer sound.
 func (c *Cache) get(ctx context.Context, name string, inputs []string, sound func() bool, build func(dir string) error) (string, error) {
-	entry := name + "-" + Key(inputs...)
-	dir := filepath.Join(c.entries(), entry)
-	unlock, err := c.Lock(ctx, entry)
+	dir := c.Path(name, inputs)
+	unlock, err := c.Lock(ctx, filepath.Base(dir))
 	if err != nil {
 		return "", err
 	}

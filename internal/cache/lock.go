@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -56,7 +55,7 @@ func (c *Cache) await(ctx context.Context, name string, mode int) (unlock func()
 		return unlock, err
 	}
 	err = c.Progress.Do("set-up: wait for "+name+", which is in use", func() error {
-		return wait.For(ctx, name, 200*time.Millisecond, math.MaxInt64, func(context.Context) error {
+		return wait.Until(ctx, name, 200*time.Millisecond, func(context.Context) error {
 			unlock, err = c.try(name, mode)
 			return err
 		})

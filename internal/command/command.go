@@ -23,7 +23,8 @@ const tailSize = 2000
 func New(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = os.Environ()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	signalOnOurDeath(cmd, syscall.SIGKILL)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
@@ -120,7 +121,8 @@ func RunGroup(cmd *exec.Cmd, signal syscall.Signal) error {
 		_ = watcher.Wait() // It may die of its own signal.
 	}()
 	group := watcher.Process.Pid
-	cmd.SysProcAttr.Pgid, cmd.SysProcAttr.Pdeathsig = group, 0
+	cmd.SysProcAttr.Pgid = group
+	signalOnOurDeath(cmd, 0)
 	cmd.Cancel = func() error { return syscall.Kill(-group, signal) }
 	return Run(cmd)
 }

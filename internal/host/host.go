@@ -2,6 +2,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,6 +25,8 @@ type Facts struct {
 	Cgroups      string `json:"cgroups"`
 	// Engine is Docker's version and whose it is. It is empty if none was reached.
 	Engine string `json:"engine"`
+	// Slowdown is the factor by which relapse's own deadlines were stretched. Zero stands for 1.
+	Slowdown int `json:"slowdown,omitempty"`
 }
 
 // Describe leaves empty what the kernel will not tell.
@@ -40,14 +43,46 @@ func Describe() Facts {
 			facts.MemoryMiB = min(facts.MemoryMiB, limit>>20)
 		}
 	}
-	var cgroups unix.Statfs_t
-	if unix.Statfs("/sys/fs/cgroup", &cgroups) == nil {
+	if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err == nil {
+		facts.Cgroups = "v2"
+	} else if _, err := os.Stat("/sys/fs/cgroup"); err == nil {
 		facts.Cgroups = "v1"
-		if cgroups.Type == unix.CGROUP2_SUPER_MAGIC {
-			facts.Cgroups = "v2"
-		}
 	}
 	return facts
+}
+
+// RunsClusters says what to do on a system that does not.
+func RunsClusters() error {
+	if runtime.GOOS == "linux" {
+		return nil
+	}
+	return errors.New("clusters need a Linux host, as relapse copies itself into each node: run it in a Linux VM that has Docker, " +
+		"such as limactl start template:docker-rootful")
+}
+
+const (
+	// nodeInotify leaves a margin over what a control plane takes, and the host is allowed as much again.
+	nodeInotify = 32
+	// inotifyLimit is for each user, and all nodes are root's.
+	inotifyLimit = "/proc/sys/fs/inotify/max_user_instances"
+)
+
+// CheckInotify says what to do if the host has too few inotify instances for this many nodes at once.
+func CheckInotify(nodes int) (string, error) {
+	text, err := os.ReadFile(inotifyLimit)
+	if err != nil {
+		return "", err
+	}
+	limit, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	return fmt.Sprintf("%d instances, for %d nodes at once", limit, nodes), cmp.Or(err, enoughInotify(limit, nodes))
+}
+
+func enoughInotify(limit, nodes int) error {
+	if need := nodeInotify * (nodes + 1); limit < need {
+		return fmt.Errorf("%d nodes at once need about %d inotify instances, and the host allows %d: run sudo sysctl fs.inotify.max_user_instances=%d",
+			nodes, need, limit, max(need, 512))
+	}
+	return nil
 }
 
 // Room is a directory and the free space that it needs.
@@ -95,8 +130,9 @@ func EngineIsElsewhere() bool {
 }
 
 // Lacks says which of some needs this machine does not meet. It cannot tell for an engine that is on another.
+// A system that runs no cluster at all is no reason to skip one scenario.
 func Lacks(needs Needs) error {
-	if EngineIsElsewhere() {
+	if EngineIsElsewhere() || RunsClusters() != nil {
 		return nil
 	}
 	facts := Describe()

@@ -17,6 +17,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // pods has none if it fails.
@@ -104,7 +105,7 @@ func leases(ctx context.Context, cluster *access.Cluster) (found []evidence.Leas
 // LearnSecrets has redaction catch up with the cluster's Secrets, if the API answers. The watch may be a moment behind
 // the step that made one.
 func LearnSecrets(ctx context.Context, cluster *access.Cluster) {
-	ctx, cancel := context.WithTimeout(ctx, apiLimit)
+	ctx, cancel := wait.Within(ctx, apiLimit)
 	defer cancel()
 	all, _ := cluster.Kube.CoreV1().Secrets("").List(ctx, metav1.ListOptions{})
 	for _, secret := range all.Items {

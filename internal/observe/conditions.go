@@ -78,7 +78,7 @@ func objectOf(cluster *access.Cluster, c scenario.FieldCondition) []string {
 func sampleField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCondition, check int) evidence.Event {
 	event := evidence.Event{Source: evidence.FromFields, Node: c.Node}
 	args := clusters.Kubectl(append([]string{"get", "--ignore-not-found", "--output=jsonpath={" + c.Path + "}"}, objectOf(cluster, c)...)...)
-	value, err := clusters.Output(ctx, clusters.Admin(cluster), clusters.Within(probeLimit, args)...)
+	value, err := clusters.Output(ctx, clusters.Admin(cluster), clusters.Within(ctx, probeLimit, args)...)
 	if err != nil {
 		return failed(event, err)
 	}
@@ -95,7 +95,7 @@ func awaitField(ctx context.Context, cluster *access.Cluster, c scenario.FieldCo
 	var last string
 	args := clusters.Kubectl(append([]string{"get", "--watch", "--output=jsonpath=" + mark + "{" + c.Path + `}{"\n"}`}, objectOf(cluster, c)...)...)
 	// A watch on an apiserver that has lost its etcd stays open and silent, so it is begun again now and then.
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := wait.Within(ctx, 30*time.Second)
 	defer cancel()
 	err := clusters.Admin(cluster).Agent().Run(ctx, args, func(line string) bool {
 		last = line

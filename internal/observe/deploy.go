@@ -12,6 +12,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // deployment meets the restricted Pod Security Standard and names its resources, so that policies and quotas admit it.
@@ -39,10 +40,10 @@ func Deploy(ctx context.Context, cluster *access.Cluster, name string, limit tim
 		return "", err
 	}
 	manifest := fmt.Sprintf(deployment, name, image)
-	if err := node.Exec(ctx, clusters.Command{Args: clusters.Within(20*time.Second, clusters.Kubectl("create", "--filename=-")), Stdin: strings.NewReader(manifest)}); err != nil {
+	if err := node.Exec(ctx, clusters.Command{Args: clusters.Within(ctx, 20*time.Second, clusters.Kubectl("create", "--filename=-")), Stdin: strings.NewReader(manifest)}); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := wait.Within(ctx, limit)
 	defer cancel()
 	err = AwaitWorkloads(ctx, cluster, []scenario.Object{{Name: "Deployment/" + name, Namespace: "default", JSON: manifest}})
 	return fmt.Sprintf("the new Deployment %s is ready", name), err
@@ -51,11 +52,11 @@ func Deploy(ctx context.Context, cluster *access.Cluster, name string, limit tim
 // Undeploy removes such a Deployment, and waits until its pod is gone.
 func Undeploy(ctx context.Context, cluster *access.Cluster, name string) error {
 	remove := clusters.Kubectl("delete", "deployment", name, "--cascade=foreground")
-	return clusters.Run(ctx, clusters.Admin(cluster), nil, clusters.Within(time.Minute, remove))
+	return clusters.Run(ctx, clusters.Admin(cluster), nil, clusters.Within(ctx, time.Minute, remove))
 }
 
 func pauseImage(ctx context.Context, cluster *access.Cluster, node clusters.Node) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	ctx, cancel := wait.Within(ctx, lookLimit)
 	defer cancel()
 	ready := &cri.PodSandboxFilter{State: &cri.PodSandboxStateValue{State: cri.PodSandboxState_SANDBOX_READY}}
 	pods, err := cluster.Runtime(node).ListPodSandbox(ctx, &cri.ListPodSandboxRequest{Filter: ready})

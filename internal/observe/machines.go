@@ -12,6 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // machineWatch samples the KubeadmControlPlane and its Machines, and reports each change of a condition.
@@ -25,7 +26,7 @@ type machineWatch struct {
 type conditionOf struct{ node, kind string }
 
 func (w *machineWatch) sample(ctx context.Context) evidence.Event {
-	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	ctx, cancel := wait.Within(ctx, probeLimit)
 	defer cancel()
 	event := evidence.Event{Source: evidence.FromMachines}
 	plane, err := w.cluster.ControlPlane(ctx)

@@ -18,6 +18,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
@@ -37,9 +38,9 @@ func State(ctx context.Context, cluster *access.Cluster) evidence.State {
 }
 
 func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.State {
-	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	ctx, cancel := wait.Within(ctx, lookLimit)
 	defer cancel()
-	short, cancel := context.WithTimeout(ctx, probeLimit)
+	short, cancel := wait.Within(ctx, probeLimit)
 	defer cancel()
 	nodes := clusters.With(cluster, clusters.ControlPlane, clusters.Worker)
 	state := evidence.State{Time: time.Now().UTC(), Nodes: make([]evidence.Node, len(nodes)), OwnKubelet: cluster.OwnKubelet}

@@ -16,6 +16,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
@@ -36,7 +37,7 @@ func configMap(key string, data map[string]string) *corev1.ConfigMap {
 // Write stores a few ConfigMaps through the API, and returns the keys and values that it acknowledged.
 // They give no-lost-writes something to check however short an arm is.
 func Write(ctx context.Context, cluster *access.Cluster, batch string, values *rand.Rand) (map[string]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := wait.Within(ctx, 10*time.Second)
 	defer cancel()
 	api, acknowledged := cluster.API(clusters.Admin(cluster)).ConfigMaps(), map[string]string{}
 	for i := range 5 {

@@ -58,7 +58,7 @@ func get(ctx context.Context, cluster *access.Cluster, objects []scenario.Object
 	for _, object := range objects {
 		fmt.Fprintf(&manifests, "---\n%s\n", object.JSON)
 	}
-	args := clusters.Within(lookLimit, clusters.Kubectl("get", "--ignore-not-found", "--output=json", "--filename=-"))
+	args := clusters.Within(ctx, lookLimit, clusters.Kubectl("get", "--ignore-not-found", "--output=json", "--filename=-"))
 	if err := clusters.Admin(cluster).Exec(ctx, clusters.Command{Args: args, Stdin: &manifests, Stdout: &out}); err != nil || out.Len() == 0 {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ var ErrSealed = errors.New("the cluster's network is sealed, so no pull can work
 
 // Unpullable names a pod that fails only because it has to pull an image which its node already has.
 func Unpullable(ctx context.Context, cluster *access.Cluster) error {
-	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	ctx, cancel := wait.Within(ctx, probeLimit)
 	defer cancel()
 	listed, _ := pods(ctx, cluster) // What cannot be seen excuses nothing.
 	for _, pod := range listed {

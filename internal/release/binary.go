@@ -27,9 +27,26 @@ const ManagerSuffix = "-manager"
 // NodePrograms are the binaries of a release that run on the node itself.
 func NodePrograms() []string { return []string{"kubeadm", "kubelet", "kubectl"} }
 
+// Programs are all the binaries of a release that a cluster runs.
+func Programs() []string {
+	return append(NodePrograms(), "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
+}
+
+// ContainerdPrograms are those of a release of containerd.
+func ContainerdPrograms() []string { return []string{"containerd", "containerd-shim-runc-v2", "ctr"} }
+
+// Whole returns the user's builds of all a release's Programs, or nil if some are upstream's.
+func Whole(binaries []Binary, version Version) []Binary {
+	whole := slices.DeleteFunc(slices.Clone(binaries), func(b Binary) bool { return b.Release != version || !slices.Contains(Programs(), b.Name) })
+	if len(whole) < len(Programs()) {
+		return nil
+	}
+	return whole
+}
+
 // Replaceable lists the components that a Binary can stand for.
 func Replaceable() []string {
-	names := append(NodePrograms(), "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "etcd")
+	names := append(Programs(), "etcd")
 	for _, manager := range Managers() {
 		names = append(names, manager+ManagerSuffix)
 	}

@@ -162,7 +162,7 @@ func (a *arm) conclude(ctx context.Context, stepsSucceeded bool) {
 		return
 	}
 	_ = a.do("wait for the cluster to come to rest", func() error {
-		ctx, cancel := context.WithTimeout(ctx, observe.RestLimit)
+		ctx, cancel := wait.Within(ctx, observe.RestLimit)
 		defer cancel()
 		fingerprint, err := observe.AwaitSettled(ctx, a.live.clients, evidence.Quiet)
 		if a.record.Rest = new(evidence.Saw(fingerprint, err)); err == nil {

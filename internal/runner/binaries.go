@@ -66,7 +66,7 @@ func (a *arm) findOwn(ctx context.Context, binary release.Binary) string {
 		if node.Power() != clusters.Running {
 			continue
 		}
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		ctx, cancel := wait.Within(ctx, 10*time.Second)
 		found, _ := node.Agent().Find(ctx, files, binary.Bytes, binary.Digest) // What is not found counts as not run.
 		cancel()
 		if found != "" {

@@ -30,7 +30,7 @@ func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
 			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
 		},
 		ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries, Later: layout.Later,
-		Balancer: layout.CanGrow(), SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
+		Containerds: plan.Containerds(), Balancer: layout.CanGrow(), SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
 	}
 	for i, patch := range layout.Patches {
 		// kubeadm applies them in the order of their names.

@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // collect also runs after an interrupt.
@@ -34,7 +35,7 @@ func (a *arm) collect(ctx context.Context) {
 // saveBefore saves what the arm's end is compared with.
 func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
 	a.keep(a.dir.WriteJSON(evidence.BeforeFile, state))
-	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
+	ctx, cancel := wait.Within(ctx, windUpLimit)
 	defer cancel()
 	c := newCollection(a.dir)
 	for _, node := range clusters.With(a.live.cluster, clusters.ControlPlane) {
@@ -52,7 +53,7 @@ func (a *arm) collectNode(ctx context.Context, node clusters.Node) {
 	if a.sealed.Load() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, windUpLimit)
+	ctx, cancel := wait.Within(ctx, windUpLimit)
 	defer cancel()
 	c := newCollection(a.dir)
 	c.addNode(ctx, node)

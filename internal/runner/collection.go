@@ -14,6 +14,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
@@ -44,7 +45,7 @@ func (c collection) save(name string, write func(context.Context, io.Writer) err
 // ask is save for a server that may hang.
 func (c collection) ask(name string, get func(context.Context) ([]byte, error)) {
 	c.save(name, func(ctx context.Context, out io.Writer) error {
-		ctx, cancel := context.WithTimeout(ctx, apiLimit)
+		ctx, cancel := wait.Within(ctx, apiLimit)
 		defer cancel()
 		answer, err := get(ctx)
 		_, unwritten := out.Write(answer)
@@ -94,12 +95,12 @@ func CollectCluster(ctx context.Context, d artifacts.Evidence, cluster clusters.
 		}
 		c.addNode(ctx, node)
 		if clients != nil && node.Role() == clusters.ControlPlane {
-			c.addEtcd(clients, node)
+			c.addEtcd(ctx, clients, node)
 		}
 	}
 	for name, what := range objectFiles {
 		get := clusters.Kubectl(slices.Concat([]string{"get", "--output=yaml"}, what)...)
-		c.exec(clusters.Admin(cluster), "resources/"+name+".yaml", clusters.Within(apiLimit, get)...)
+		c.exec(clusters.Admin(cluster), "resources/"+name+".yaml", clusters.Within(ctx, apiLimit, get)...)
 	}
 	if managed, ok := cluster.(clusters.Managed); ok {
 		c.addNode(ctx, managed.Management())
@@ -127,7 +128,7 @@ head --bytes="$2" -- "$1"`
 }
 
 // addEtcd saves what a member says of itself. The listing of its files needs no member.
-func (c collection) addEtcd(clients *access.Cluster, node clusters.Node) {
+func (c collection) addEtcd(ctx context.Context, clients *access.Cluster, node clusters.Node) {
 	name := "etcd/" + node.Name()
 	c.ask(name+".metrics", func(ctx context.Context) ([]byte, error) { return access.Metrics(ctx, node) })
 	c.ask(name+".json", func(ctx context.Context) ([]byte, error) {
@@ -138,7 +139,7 @@ func (c collection) addEtcd(clients *access.Cluster, node clusters.Node) {
 		}
 		return text.Bytes(), err
 	})
-	c.exec(node, name+".files", clusters.Within(apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
+	c.exec(node, name+".files", clusters.Within(ctx, apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
 }
 
 // objectFiles maps a file under resources to what kubectl gets for it. No Secret is among them.

@@ -14,6 +14,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/archive"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // addNode follows the layout of kind export logs. What a node that is stopped or paused has on its disk is still had.
@@ -47,7 +48,7 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 		if dead {
 			return node.CopyOut(ctx, agent.KeptLogs, out)
 		}
-		bounded, cancel := context.WithTimeout(ctx, apiLimit)
+		bounded, cancel := wait.Within(ctx, apiLimit)
 		defer cancel()
 		if err := node.Agent().KeepLogs(bounded); err != nil {
 			return errors.Join(fmt.Errorf("only the logs that the kubelet still has are here: %w", err), pack(ctx, node, agent.PodLogs, out))

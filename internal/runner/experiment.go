@@ -20,6 +20,7 @@ import (
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // experiment is one plan being run.
@@ -43,7 +44,7 @@ type experiment struct {
 
 func (e *experiment) run(ctx context.Context) (artifacts.Result, error) {
 	known := redact.Generation()
-	err := e.arms(ctx)
+	err := e.arms(wait.WithSlowdown(ctx, e.result.Host.Slowdown))
 	if redact.Generation() != known {
 		err = errors.Join(err, e.redactAgain())
 	}
@@ -90,6 +91,9 @@ func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *expe
 		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
 		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
+	if r.Slowdown > 1 {
+		e.result.Host.Slowdown = r.Slowdown
+	}
 	if plan.Cluster.Managed() {
 		e.result.ClusterAPI = plan.Cluster.ClusterAPI.String()
 	}
@@ -112,6 +116,9 @@ func (e *experiment) arms(ctx context.Context) error {
 	}
 	for line := range strings.Lines(e.saved.Describe()) {
 		e.Progress.Printf("%s", strings.TrimRight(line, "\n"))
+	}
+	if e.Slowdown > 1 {
+		e.Progress.Printf("This host is slow, so relapse's own deadlines are %d times as long.", e.Slowdown)
 	}
 	if err := host.Lacks(e.plan.Needs.Needs); err != nil {
 		e.skipRest(err.Error())

@@ -43,6 +43,10 @@ func (p *fakeProvider) Prepare(_ context.Context, spec clusters.Spec) (clusters.
 	return clusters.Prepared{Engine: "a fake", NewCluster: func(string) clusters.Instance { return fakeInstance{provider: p} }}, p.prepareErr
 }
 
+func (p *fakeProvider) Predict(context.Context, clusters.Spec) ([]string, error) {
+	return nil, p.prepareErr
+}
+
 // fakeInstance is its own one node.
 type fakeInstance struct {
 	clusters.Node

@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // RunAll runs the arms of each plan, as many side by side as there is room for, and calls ended as each plan ends.
@@ -18,7 +19,7 @@ func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(a
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
 	for i, plan := range plans {
 		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && r.capacity().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
-			_, _ = r.setUp(ctx, plan)
+			_, _ = r.setUp(wait.WithSlowdown(ctx, r.Slowdown), plan)
 		}
 	}
 	var running sync.WaitGroup
@@ -50,7 +51,7 @@ func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(a
 // repeats tells a repeat from the same case at another entry of a matrix.
 func repeats(plan, before scenario.Plan) bool {
 	key := func(p scenario.Plan) string {
-		return fmt.Sprint(p.Cluster.Provider, p.Cluster.Kubernetes, p.Cluster.ClusterAPI, p.Cluster.Versions, p.Cluster.CanGrow(), p.Targets(), p.Binaries)
+		return fmt.Sprint(p.Cluster.Provider, p.Cluster.Kubernetes, p.Cluster.ClusterAPI, p.Cluster.Versions, p.Cluster.CanGrow(), p.Targets(), p.Containerds(), p.Binaries)
 	}
 	return plan.ID() == before.ID() && key(plan) == key(before)
 }

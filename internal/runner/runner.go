@@ -17,6 +17,7 @@ import (
 	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 const (
@@ -42,6 +43,8 @@ type Runner struct {
 	Fresh bool
 	// Parallel is how many arms run side by side, or FitHost. Zero stands for 1. It is read before the first arm.
 	Parallel int
+	// Slowdown stretches relapse's own deadlines. Zero stands for 1.
+	Slowdown int
 	// CacheLimit is the size in bytes to which Close trims the cache. Zero leaves it as it is.
 	CacheLimit int64
 
@@ -89,21 +92,37 @@ func (r *Runner) setUp(ctx context.Context, plan scenario.Plan) (none clusters.P
 	if err := r.checkRoom(); err != nil {
 		return none, err
 	}
-	if r.host == nil {
-		r.host = &providers.Host{Cache: &cache.Cache{Dir: r.CacheDir, Progress: r.Progress}}
-	}
-	provider := r.provider
-	if provider == nil {
-		if provider, err = providers.New(plan.Cluster.Provider, r.host); err != nil {
-			return none, err
-		}
+	provider, err := r.providerOf(plan)
+	if err != nil {
+		return none, err
 	}
 	return provider.Prepare(ctx, r.specOf(plan))
 }
 
+// Predict says what the set-up of a plan would build, or why it would fail.
+func (r *Runner) Predict(ctx context.Context, plan scenario.Plan) (builds []string, err error) {
+	r.settingUp.Lock()
+	defer r.settingUp.Unlock()
+	provider, err := r.providerOf(plan)
+	if err != nil {
+		return nil, err
+	}
+	return provider.Predict(ctx, r.specOf(plan))
+}
+
+func (r *Runner) providerOf(plan scenario.Plan) (clusters.Provider, error) {
+	if r.host == nil {
+		r.host = &providers.Host{Cache: &cache.Cache{Dir: r.CacheDir, Progress: r.Progress}}
+	}
+	if r.provider != nil {
+		return r.provider, nil
+	}
+	return providers.New(plan.Cluster.Provider, r.host)
+}
+
 // Close completes the JUnit file, trims the cache, and stops the engine if the run started it.
 func (r *Runner) Close(ctx context.Context) (err error) {
-	ctx, cancel := windUp(ctx)
+	ctx, cancel := windUp(wait.WithSlowdown(ctx, r.Slowdown))
 	defer cancel()
 	if r.host != nil {
 		err = r.host.Close(ctx, r.CacheLimit)
@@ -113,7 +132,7 @@ func (r *Runner) Close(ctx context.Context) (err error) {
 }
 
 func windUp(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), windUpLimit)
+	return wait.Within(context.WithoutCancel(ctx), windUpLimit)
 }
 
 // errInterrupted stands for whatever error a cancelled context caused further down.

@@ -61,3 +61,12 @@ func (s *slots) take(ctx context.Context, layout scenario.Cluster) (leave func()
 	}
 	return sync.OnceFunc(func() { s.free.Release(int64(need)) })
 }
+
+// NodesAtOnce is the most that a run of some plans has side by side, if it is left to fit the host.
+func NodesAtOnce(plans []scenario.Plan) int {
+	largest, all := 0, 0
+	for _, plan := range plans {
+		largest, all = max(largest, plan.Cluster.Size()), all+2*plan.Cluster.Size()
+	}
+	return max(largest, min(all, newSlots(FitHost, runtime.GOMAXPROCS(0), host.Describe().MemoryMiB).size))
+}

@@ -32,7 +32,7 @@ func awaitReady(ctx context.Context, clients *access.Cluster) error {
 
 // awaitContainers looks until the runtimes have listed their containers, which a signature compares against.
 func (a *arm) awaitContainers(ctx context.Context) (evidence.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := wait.Within(ctx, time.Minute)
 	defer cancel()
 	return wait.Value(ctx, "the list of containers", observe.LookInterval, func(ctx context.Context) (evidence.State, error) {
 		state := observe.Glance(ctx, a.live.clients)

@@ -116,6 +116,8 @@ type Step struct {
 	ID     string
 	// Timeout runs from the moment that When is met.
 	Timeout time.Duration
+	// OwnTimeout is true if the file gives it.
+	OwnTimeout bool
 	// When holds a fault step back until an event. From the first step that has one, the fault runs beside the trigger.
 	When Condition
 	// Kind is the action's key in a scenario file.

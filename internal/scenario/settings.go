@@ -140,3 +140,8 @@ func (p Plan) Own(version release.Version) (names []string) {
 func (p Plan) OwnKubelet() bool {
 	return slices.ContainsFunc(p.Binaries, func(binary release.Binary) bool { return binary.Name == "kubelet" })
 }
+
+// OwnRelease reports whether the user's builds are all the programs of one release, and nothing else.
+func (p Plan) OwnRelease() bool {
+	return len(p.Binaries) > 0 && len(release.Whole(p.Binaries, p.Binaries[0].Release)) == len(p.Binaries)
+}

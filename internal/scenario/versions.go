@@ -156,7 +156,7 @@ func (c Cluster) upgradeDeadline() time.Duration {
 
 var components = []string{
 	"kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
-	"etcd", "coredns",
+	"etcd", "coredns", "containerd",
 }
 
 func (v Value) componentVersions() map[string]string {
@@ -187,6 +187,8 @@ func (v Value) componentVersion() string {
 		}
 		v.Failf("etcd %s is not a full version such as 3.5.21 or 3.5.21-0", Quote(text))
 		return ""
+	case "containerd":
+		return v.Containerd().String()
 	case "coredns":
 		text := v.Scalar()
 		version, err := release.Parse(text)
@@ -201,4 +203,27 @@ func (v Value) componentVersion() string {
 		}
 		return version.String()
 	}
+}
+
+// Containerd reads a release of that. Those before 1.6 lack the CRI version that relapse and the kubelet speak.
+func (v Value) Containerd() release.Version {
+	text := v.Scalar()
+	version, err := release.Parse(text)
+	if text != "" && (err != nil || !version.AtLeast(6)) {
+		v.Failf("containerd %s is not a full version from v1.6.0 on, such as v2.3.4", Quote(text))
+	}
+	return version
+}
+
+// ContainerdUpgrade is an action that gives a node another release of containerd.
+type ContainerdUpgrade interface{ Containerd() release.Version }
+
+// Containerds returns the releases that such steps need.
+func (p Plan) Containerds() (versions []release.Version) {
+	for _, step := range p.Steps() {
+		if action, ok := step.Action.(ContainerdUpgrade); ok {
+			versions = append(versions, action.Containerd())
+		}
+	}
+	return versions
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/relapse/relapse/internal/rate"
@@ -41,11 +42,14 @@ func Releases(plan scenario.Plan, field string, versions []string) (releases []R
 	return releases, nil
 }
 
-// numbers reads a version or a START:TARGET that a plan has taken. It leaves out the revision of etcd's image.
+// numbers reads a version or a START:TARGET that a plan has taken. It leaves out the revision of etcd's image,
+// which would pass for a prerelease.
 func numbers(version string) (all []release.Version) {
 	for part := range strings.SplitSeq(version, ":") {
-		part, _, _ = strings.Cut(part, "-")
 		number, _ := release.Parse(part)
+		if _, err := strconv.Atoi(number.Suffix); err == nil {
+			number.Suffix = ""
+		}
 		all = append(all, number)
 	}
 	return all

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -83,9 +84,11 @@ func (l *lab) arm(ctx context.Context, plan scenario.Plan, arm, name string) (ju
 		}
 		result := l.try(ctx, plan, arm, name)
 		l.tries, judged = append(l.tries, result), result.Lead().Arm
+		// A whole release has had its turn once any of it has run.
+		begun := plan.OwnRelease() && slices.ContainsFunc(judged.Checks, func(c verdict.Check) bool { return c.Kind == verdict.BinaryKind && c.Status == verdict.Passed })
 		for _, check := range judged.Checks {
 			// The search is about the build, so a failure before its turn says nothing.
-			if check.Kind == verdict.BinaryKind && check.Status != verdict.Passed && judged.Verdict == verdict.Reproduced {
+			if check.Kind == verdict.BinaryKind && check.Status != verdict.Passed && !begun && judged.Verdict == verdict.Reproduced {
 				judged.Verdict, judged.Reason = verdict.Environment, "it reproduced, but not on the build under test: "+check.String()
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 func init() {
@@ -107,7 +108,7 @@ func (x *Executor) AwaitArranged(ctx context.Context) error {
 			limit = max(limit, step.Timeout)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := wait.Within(ctx, limit)
 	defer cancel()
 	return observe.AwaitWorkloads(ctx, x.Cluster, x.Workloads())
 }

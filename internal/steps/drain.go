@@ -30,7 +30,7 @@ func (a Drain) run(ctx context.Context, e env) (string, error) {
 // Each try is bounded, because the balancer keeps a connection on one that hangs.
 func insist(ctx context.Context, cluster clusters.Cluster, log io.Writer, try time.Duration, args ...string) error {
 	return wait.Until(ctx, "kubectl "+args[0], 2*time.Second, func(ctx context.Context) error {
-		return clusters.Run(ctx, clusters.Admin(cluster), log, clusters.Within(try, clusters.Kubectl(args...)))
+		return clusters.Run(ctx, clusters.Admin(cluster), log, clusters.Within(ctx, try, clusters.Kubectl(args...)))
 	})
 }
 

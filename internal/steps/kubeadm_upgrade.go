@@ -12,6 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 func init() {
@@ -69,10 +70,16 @@ var unpinEtcd = append([]string{"bash", "-euo", "pipefail", "-c", `"$@" get conf
 
 var dropStartPatches = []string{"find", clusters.Patches, "-name", "*" + clusters.StartSuffix + "+*", "-delete"}
 
+// kubeadm upgrades to a prerelease only with one of these.
+const (
+	unstableFlag  = "--allow-experimental-upgrades"
+	unstableField = "allowExperimentalUpgrades: true"
+)
+
 const upgradeConfig = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: UpgradeConfiguration
 timeouts: %s
-apply: {patches: {directory: %[2]s}}
+apply: {patches: {directory: %[2]s}%[3]s}
 node: {patches: {directory: %[2]s}}
 `
 
@@ -83,16 +90,19 @@ func (a KubeadmUpgrade) kubeadm(ctx context.Context, e env, node clusters.Node, 
 	}
 	// That check reads the kernel's configuration from /boot and its modules, which a node cannot see.
 	args = append(args, "--ignore-preflight-errors=SystemVerification")
-	// kubeadm refuses --patches beside --config.
-	settings := "--patches=" + clusters.Patches
+	// kubeadm refuses these beside --config.
+	settings := []string{"--patches=" + clusters.Patches}
+	if first && a.To.Prerelease() {
+		settings = append(settings, unstableFlag)
+	}
 	if timeouts := e.Plan.Timeouts.ForKubeadm(); timeouts != "" {
 		path := clusters.Staged(a.To, "upgrade.yaml")
-		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, timeouts, clusters.Patches)); err != nil {
+		if err := clusters.WriteText(ctx, node, path, fmt.Sprintf(upgradeConfig, timeouts, clusters.Patches, scenario.Either(a.To.Prerelease(), ", "+unstableField, ""))); err != nil {
 			return err
 		}
-		settings = "--config=" + path
+		settings = []string{"--config=" + path}
 	}
-	return clusters.Run(ctx, node, e.log, dropStartPatches, clusters.Install(a.To, "kubeadm"), append(args, settings))
+	return clusters.Run(ctx, node, e.log, dropStartPatches, clusters.Install(a.To, "kubeadm"), append(args, settings...))
 }
 
 const (
@@ -116,7 +126,7 @@ func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, 
 	}
 	if lone {
 		// The time that the kubelet takes to start must not pass for rest.
-		ctx, cancel := context.WithTimeout(ctx, loneLimit)
+		ctx, cancel := wait.Within(ctx, loneLimit)
 		defer cancel()
 		_ = a.awaitKubelet(ctx, e, node)
 		return nil
@@ -124,7 +134,7 @@ func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, 
 	if err := a.awaitKubelet(ctx, e, node); err != nil {
 		return err
 	}
-	resting, cancel := context.WithTimeout(ctx, observe.RestLimit)
+	resting, cancel := wait.Within(ctx, observe.RestLimit)
 	defer cancel()
 	if _, err := observe.AwaitSettled(resting, e.Cluster, kubeletQuiet); err != nil {
 		return err
@@ -170,17 +180,20 @@ const PatchDir = "/etc/kubernetes/patches"
 func (a KubeadmUpgrade) shell(q *quoter) Commands {
 	to := a.To.String()
 	begin := fmt.Sprintf("(\nset -e\ninstall \"${RELEASES:?}/%s/kubeadm\" /usr/bin/\n", to)
-	flags, config := " --ignore-preflight-errors=SystemVerification", ""
-	if len(q.Plan.Cluster.Patches) > 0 {
-		config = fmt.Sprintf("apply: {patches: {directory: %s}}\nnode: {patches: {directory: %[1]s}}\n", PatchDir)
+	flags, config, patched := " --ignore-preflight-errors=SystemVerification", "", len(q.Plan.Cluster.Patches) > 0
+	unstable := scenario.Either(a.To.Prerelease(), " "+unstableFlag, "")
+	if patched {
+		config = fmt.Sprintf("apply: {patches: {directory: %s}%s}\nnode: {patches: {directory: %[1]s}}\n", PatchDir, scenario.Either(a.To.Prerelease(), ", "+unstableField, ""))
+	} else if a.To.Prerelease() {
+		config = "apply: {" + unstableField + "}\n"
 	}
 	if timeout := q.Plan.Timeouts.ForKubeadm(); timeout != "" {
 		begin += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: %s\n%sEOF\n", timeout, config)
-		flags += " --config ~/upgrade.yaml"
-	} else if config != "" {
+		flags, unstable = flags+" --config ~/upgrade.yaml", ""
+	} else if patched {
 		flags += " --patches " + PatchDir
 	}
-	apply := "kubeadm upgrade apply " + to + " --yes" + flags
+	apply := "kubeadm upgrade apply " + to + " --yes" + unstable + flags
 	if q.Plan.Cluster.Versions["etcd"] != "" {
 		apply = "kubectl -n kube-system get configmap kubeadm-config -o yaml | sed '/ imageTag: /d' | kubectl replace -f -\n" + apply
 	}

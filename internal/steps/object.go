@@ -68,7 +68,7 @@ func (o *object) read(ctx context.Context) (string, error) {
 }
 
 func (o *object) Inject(ctx context.Context, log io.Writer) error {
-	reading, cancel := context.WithTimeout(ctx, 15*time.Second)
+	reading, cancel := wait.Within(ctx, 15*time.Second)
 	defer cancel()
 	// The kind of an object may have been defined only a moment ago.
 	before, err := wait.Value(reading, o.name+" to be read", pollInterval, o.read)

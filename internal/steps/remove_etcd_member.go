@@ -49,7 +49,7 @@ func withLeader(ctx context.Context, cluster *access.Cluster, what string, chang
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(ctx, changeLimit)
+		ctx, cancel := wait.Within(ctx, changeLimit)
 		defer cancel()
 		return change(ctx, cluster.Etcd(leader), view)
 	})

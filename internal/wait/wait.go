@@ -8,9 +8,32 @@ import (
 	"time"
 )
 
+type slowdownKey struct{}
+
+// WithSlowdown stretches each limit below ctx by a factor.
+func WithSlowdown(ctx context.Context, factor int) context.Context {
+	return context.WithValue(ctx, slowdownKey{}, factor)
+}
+
+// Slowdown is 1 unless WithSlowdown has set it.
+func Slowdown(ctx context.Context) int {
+	factor, _ := ctx.Value(slowdownKey{}).(int)
+	return max(factor, 1)
+}
+
+// Stretch fits one of relapse's own limits to the host. A period that a verdict speaks of is no such limit.
+func Stretch(ctx context.Context, limit time.Duration) time.Duration {
+	return limit * time.Duration(Slowdown(ctx))
+}
+
+// Within is context.WithTimeout for such a limit.
+func Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, Stretch(ctx, limit))
+}
+
 // For calls check until it returns nil, or until limit has passed or ctx ends.
 func For(ctx context.Context, what string, interval, limit time.Duration, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := Within(ctx, limit)
 	defer cancel()
 	return Until(ctx, what, interval, check)
 }

@@ -41,3 +41,15 @@ func TestAWaitLooksWhenWokenAndWhenDue(t *testing.T) {
 		}
 	})
 }
+
+func TestALimitIsStretchedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for factor, want := range map[int]time.Duration{0: time.Minute, 1: time.Minute, 8: 8 * time.Minute} {
+			start := time.Now()
+			err := For(WithSlowdown(t.Context(), factor), "etcd", time.Second, time.Minute, func(context.Context) error { return errors.New("no leader") })
+			if took := time.Since(start); err == nil || took != want {
+				t.Errorf("with a factor of %d: got %v after %s, want an error after %s", factor, err, took, want)
+			}
+		}
+	})
+}

@@ -14,7 +14,8 @@ trigger:
   - id: join
     join: {node: spare-0}
 signature:
-  - step: {id: join, fails: true, output: 'error execution phase check-etcd: etcd cluster is not healthy'}
+  # From 1.36 kubeadm's check is content with a quorum, and it is etcd that refuses the new member.
+  - step: {id: join, fails: true, output: 'error execution phase (check-etcd: etcd cluster is not healthy|etcd-join: .*etcdserver: unhealthy cluster)'}
   # The other two have a quorum throughout.
   - etcd: {node: cp-0, for: 1m}
 remedy:

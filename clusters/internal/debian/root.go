@@ -2,6 +2,8 @@ package debian
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,8 +17,7 @@ import (
 // Suite is the Debian release that images are made from.
 const Suite = "bookworm"
 
-// Mmdebstrap is what making a root filesystem needs.
-var Mmdebstrap = Need{"mmdebstrap", "mmdebstrap"}
+var mmdebstrap = Need{"mmdebstrap", "mmdebstrap"}
 
 // Root describes a root filesystem.
 type Root struct {
@@ -27,18 +28,46 @@ type Root struct {
 	Script string
 }
 
-// Build returns the path of the root filesystem's tar archive.
-func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
+// CanBuild says what to install if no root filesystem can be made on this host.
+func CanBuild() error {
+	const otherwise = ", or set RELAPSE_REGISTRY_MIRROR to a registry that has the images"
+	if _, err := Missing(mmdebstrap); err != nil {
+		return fmt.Errorf("%w%s", err, otherwise)
+	}
+	var lacking []string
+	if keyrings, _ := filepath.Glob("/usr/share/keyrings/debian-archive-keyring.*"); len(keyrings) == 0 {
+		lacking = append(lacking, "debian-archive-keyring")
+	}
+	if os.Geteuid() != 0 && (Toolbox{}).Find("newuidmap") == "" {
+		lacking = append(lacking, "uidmap")
+	}
+	if len(lacking) > 0 {
+		return fmt.Errorf("mmdebstrap cannot work here: run sudo apt-get install %s%s", strings.Join(lacking, " "), otherwise)
+	}
+	return nil
+}
+
+func (r Root) args() []string {
 	args := []string{"--variant=" + r.Variant, "--include=" + strings.Join(r.Packages, ",")}
 	if r.Script != "" {
 		args = append(args, `--customize-hook=chroot "$1" sh -ec "$RELAPSE_SCRIPT"`)
 	}
-	dir, err := store.Get(ctx, r.Name, append([]string{Suite, r.Script}, args...), func(dir string) error {
-		tools, err := Provide(ctx, store, Mmdebstrap)
+	return args
+}
+
+func (r Root) inputs() []string { return append([]string{Suite, r.Script}, r.args()...) }
+
+// Cached reports whether Build would need no tool.
+func (r Root) Cached(store *cache.Cache) bool { return store.Has(r.Name, r.inputs()) }
+
+// Build returns the path of the root filesystem's tar archive.
+func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
+	dir, err := store.Get(ctx, r.Name, r.inputs(), func(dir string) error {
+		tools, err := Provide(ctx, store, mmdebstrap)
 		if err != nil {
 			return err
 		}
-		cmd := command.New(ctx, tools.Find(Mmdebstrap.Program), append(args, Suite, filepath.Join(dir, "root.tar"))...)
+		cmd := command.New(ctx, tools.Find(mmdebstrap.Program), append(r.args(), Suite, filepath.Join(dir, "root.tar"))...)
 		cmd.Env = append(cmd.Env, "RELAPSE_SCRIPT="+r.Script)
 		if os.Geteuid() != 0 {
 			// Its files belong to subordinate user ids, so only it can remove them, and it needs the time to.
@@ -47,13 +76,15 @@ func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
 		}
 		// As root it mounts /proc, /sys and /dev/shm in its chroot. In a namespace those mounts die with it,
 		// so removing what an interrupted build left cannot reach the host's.
-		cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
-		// Packages' scripts run as root there. In these they cannot signal the host's processes or rename it,
-		// and none outlives mmdebstrap.
-		cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+		// Packages' scripts run as root there. They cannot signal the host's processes or rename it, and none
+		// outlives mmdebstrap.
+		command.Isolate(cmd)
 		// mount would also make /run/mount on the host.
 		cmd.Env = append(cmd.Env, "TMPDIR="+dir, "LIBMOUNT_UTAB=/dev/null")
 		return command.Run(cmd)
 	})
+	if err != nil && ctx.Err() == nil {
+		err = errors.Join(err, CanBuild())
+	}
 	return filepath.Join(dir, "root.tar"), err
 }

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Engine is a Docker engine that answers.
@@ -24,6 +24,8 @@ type Engine struct {
 	// Private is true when relapse started it.
 	Private bool
 	Version string
+	// Setup is what Describe said of the user's engine as it was opened.
+	Setup string
 	// Client is the path of the docker program, and Env the whole environment that points it at this engine.
 	Client string
 	Env    []string
@@ -58,8 +60,13 @@ func Users(ctx context.Context, store *cache.Cache) (*Engine, error) {
 // Open returns the user's engine if one answers, and otherwise starts the private one.
 // With keep, a private engine outlives this process.
 func Open(ctx context.Context, store *cache.Cache, keep bool) (*Engine, error) {
+	if err := host.RunsClusters(); err != nil {
+		return nil, err
+	}
 	e, err := Users(ctx, store)
-	if e == nil && err == nil {
+	if e != nil {
+		e.Setup, err = e.Describe(ctx)
+	} else if err == nil {
 		e, err = openPrivate(ctx, store, keep)
 	}
 	if err != nil {
@@ -96,7 +103,7 @@ func (e *Engine) Docker(ctx context.Context, args ...string) (string, error) {
 }
 
 func (e *Engine) ping(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := wait.Within(ctx, 10*time.Second)
 	defer cancel()
 	e.Version, err = e.Docker(ctx, "version", "--format", "{{.Server.Version}}")
 	return err
@@ -106,7 +113,7 @@ func (e *Engine) ping(ctx context.Context) (err error) {
 // The connection ends with ctx at the latest.
 func (e *Engine) Dial(ctx context.Context) (net.Conn, error) {
 	// Unlike pipes, a socket can end one direction alone.
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	pair, err := socketPair()
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // CreateNetwork makes a cluster's own network, which has no way out. Its gateway is the subnet's first address.
@@ -55,7 +56,7 @@ func (e *Engine) ClaimNetwork(ctx context.Context, cluster string, subnet netip.
 	e.networks.Lock()
 	defer e.networks.Unlock()
 	// The engine would go on after an interrupt, and the caller has to know whether the network is its own to remove.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	ctx, cancel := wait.Within(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
 	return e.createNetworkOn(ctx, cluster, subnet)
 }

@@ -39,7 +39,7 @@ func (e *Engine) Beside(ctx context.Context, container string, args []string) (*
 		return nil, err
 	}
 	image, cluster, _ := strings.Cut(out, " ")
-	run := []string{"run", "--rm", "--network=none", "--cap-drop=ALL", "--log-driver=none", "--volumes-from=" + container + ":ro", "--entrypoint=" + args[0]}
+	run := []string{"run", "--rm", "--network=none", "--cap-drop=ALL", "--security-opt=label=disable", "--log-driver=none", "--volumes-from=" + container + ":ro", "--entrypoint=" + args[0]}
 	return e.Command(ctx, slices.Concat(run, e.LabelFlags(cluster), []string{image}, args[1:])...), nil
 }
 

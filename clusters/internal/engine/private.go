@@ -30,12 +30,20 @@ var privateNeeds = []debian.Need{
 // CheckPrivate says why a private engine cannot start here, or lists the packages that it would first have to fetch.
 func CheckPrivate() ([]string, error) {
 	if os.Geteuid() != 0 {
-		return nil, errors.New("no Docker engine answers: start one and get access to its socket, set DOCKER_HOST, or run as root so that relapse can start its own")
+		return nil, errors.New("no Docker engine answers: start one and get access to its socket (sudo usermod -aG docker $USER, then log in again), " +
+			"set DOCKER_HOST, or run as root so that relapse can start its own")
+	}
+	if err := canNestCgroups(cgroupRoot); err != nil {
+		return nil, err
 	}
 	return debian.Missing(privateNeeds...)
 }
 
-const namespaces = syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+const (
+	supervisorName = "relapse-engine"
+	socketPath     = "/run/docker.sock"
+	containerdPath = "/run/containerd/containerd.sock"
+)
 
 // private is the state of the private engine of one cache.
 type private struct{ dir string }
@@ -132,7 +140,7 @@ func (p private) start(tools debian.Toolbox, keep bool) (lifeline *os.File, err 
 	cmd := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{supervisorName, p.dir, strconv.FormatBool(keep)},
 		Env: tools.Env(), Dir: "/", Stdin: reader, Stdout: log, Stderr: log,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces},
+		SysProcAttr: ownNamespaces(),
 	}
 	given, err := role.Give(cmd, supervisorName, nil)
 	if err != nil {

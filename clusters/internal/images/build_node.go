@@ -1,8 +1,11 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,17 +15,21 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/kind/pkg/build/nodeimage"
 	kindversion "sigs.k8s.io/kind/pkg/cmd/kind/version"
 
 	"github.com/relapse/relapse/clusters/internal/debian"
 	"github.com/relapse/relapse/internal/archive"
+	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
 )
 
 //go:embed files/relapse-images.service
 var importUnit string
 
-var nodeRoot = debian.Root{
+var crictl = goProgram{name: "crictl", module: "sigs.k8s.io/cri-tools", version: "v1.34.0", packages: []string{"sigs.k8s.io/cri-tools/cmd/crictl"}}
+
+var debianNodeRoot = debian.Root{
 	Name: "node-root", Variant: "essential",
 	Packages: strings.Fields(`systemd systemd-sysv mount conntrack iptables iproute2 ethtool kmod procps ca-certificates curl
 		containerd runc containernetworking-plugins`),
@@ -35,98 +42,153 @@ var nodeRoot = debian.Root{
 		ln -s /usr/bin/containerd /usr/bin/ctr /usr/local/bin`,
 }
 
-// buildNode makes the equal of kind's node image from Debian's packages, kind's own files and a release.
-func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
-	var root, crictlPath, kindFiles string
-	var r *Release
-	// Making the root mostly waits for the disk and the network, so it runs beside the compiler.
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		root, err = nodeRoot.Build(ctx, s.Cache)
-		return err
-	})
-	group.Go(func() (err error) {
-		if r, err = s.buildRelease(ctx, version); err != nil {
-			return err
-		}
-		if kindFiles, err = s.kindFiles(ctx); err != nil {
-			return err
-		}
-		crictlPath, err = s.buildProgram(ctx, crictl)
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return nil, nil, err
-	}
-
-	entries, err := nodeEntries(kindFiles, r)
-	if err != nil {
-		return nil, nil, err
-	}
-	top, err := layerOf(append(entries, archive.File{Path: "/usr/local/bin/crictl", From: crictlPath, Executable: true})...)
-	if err != nil {
-		return nil, nil, err
-	}
-	bottom, err := layerFromArchive(root)
-	if err != nil {
-		return nil, nil, err
-	}
-	rootDigest, err := bottom.Digest()
-	if err != nil {
-		return nil, nil, err
-	}
-	crictlDigest, err := release.Digest(crictlPath)
-	if err != nil {
-		return nil, nil, err
-	}
-	image, err := newImage(v1.Config{Env: []string{"container=docker"}, StopSignal: "SIGRTMIN+3"}, bottom, top)
-	return image, append(slices.Clone(r.Components),
-		release.Component{Name: "crictl", Version: crictl.version, Source: crictl.origin(), Digest: crictlDigest},
-		release.Component{Name: "node-base", Version: debian.Suite, Source: "Debian packages", Digest: rootDigest.String()},
-	), err
+// nodeBase is all of a node but Kubernetes.
+type nodeBase struct {
+	image      v1.Image
+	components []release.Component
+	// config is containerd's, and files are what the image still lacks.
+	config string
+	files  []archive.File
 }
 
-// kindFiles returns a directory with the entrypoint and units of the kind release that relapse is built with.
-func (s Source) kindFiles(ctx context.Context) (string, error) {
-	module := "sigs.k8s.io/kind@v" + kindversion.Version()
-	dir, err := s.Cache.Get(ctx, "kind-files", []string{module}, func(dir string) error {
-		source, err := moduleDir(ctx, dir, module)
+const configPath = "/etc/containerd/config.toml"
+
+// buildNode makes the equal of kind's node image: a release on kind's base image or, if that cannot be had, on Debian's packages.
+func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
+	var r *Release
+	base, err := s.pullBase(ctx)
+	if errors.Is(err, errUnavailable) {
+		// Making the root mostly waits for the disk and the network, so it runs beside the compiler.
+		group, building := errgroup.WithContext(ctx)
+		group.Go(func() error {
+			_, err := debianNodeRoot.Build(building, s.Cache)
+			return err
+		})
+		group.Go(func() (err error) {
+			r, err = s.Release(building, version)
+			return err
+		})
+		if err = group.Wait(); err == nil {
+			base, err = s.buildBase(ctx, version)
+		}
+	} else if err == nil {
+		r, err = s.Release(ctx, version)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	files := append(base.files, archive.File{Path: configPath, Text: containerdConfig(base.config, r)},
+		archive.File{Path: "/kind/version", Text: version.String()}, archive.File{Path: "/kind/relapse/images.tar", From: r.Images()},
+		archive.File{Path: units + "relapse-images.service", Text: importUnit}, enabled("relapse-images"))
+	for _, program := range release.NodePrograms() {
+		files = append(files, archive.File{Path: "/usr/bin/" + program, From: r.Program(program), Executable: true})
+	}
+	image, err := withFiles(base.image, v1.Config{Env: []string{"container=docker"}, StopSignal: "SIGRTMIN+3"}, files...)
+	return image, slices.Concat(r.Components, base.components), err
+}
+
+const units = "/etc/systemd/system/"
+
+func enabled(unit string) archive.File {
+	return archive.File{Path: units + "multi-user.target.wants/" + unit + ".service", Link: units + unit + ".service"}
+}
+
+func (s Source) pullBase(ctx context.Context) (base nodeBase, err error) {
+	published, err := s.pull(ctx, nodeimage.DefaultBaseImage)
+	if err != nil {
+		return base, err
+	}
+	base.image = published.image
+	base.config, _, err = cache.Value(ctx, s.Cache, "base-config", []string{published.digest, platform.String()}, func(string) (config string, err error) {
+		err = walkImage(base.image, func(name string, content io.Reader) error {
+			if name != configPath {
+				return nil
+			}
+			text, err := io.ReadAll(content)
+			config = string(text)
+			return err
+		})
+		return config, err
+	})
+	if err != nil {
+		return base, err
+	}
+	base.components, err = s.runtimeComponents(ctx, base.image, "taken from "+published.repository)
+	_, tag, _ := strings.Cut(nodeimage.DefaultBaseImage, ":")
+	base.components = append(base.components, release.Component{Name: "node-base", Version: tag, Source: "pulled from " + published.repository, Digest: published.digest})
+	return base, err
+}
+
+// newRuntimeMinor is the release line from which a node cannot keep Debian's containerd 1.6: the kubelet that it is
+// upgraded to asks the runtime for its cgroup driver. newRuntime is that of kind's base image.
+const newRuntimeMinor = 37
+
+var newRuntime = release.Version{Major: 2, Minor: 3, Patch: 4}
+
+func (s Source) buildBase(ctx context.Context, version release.Version) (base nodeBase, err error) {
+	if base.image, err = s.debianImage(ctx, debianNodeRoot); err != nil {
+		return base, err
+	}
+	if base.components, err = s.runtimeComponents(ctx, base.image, "Debian packages"); err != nil {
+		return base, err
+	}
+	if err := s.addKindFiles(ctx, &base); err != nil {
+		return base, err
+	}
+	if version.AtLeast(newRuntimeMinor) {
+		runtime, err := s.Containerd(ctx, newRuntime)
+		if err != nil {
+			return base, err
+		}
+		base.components = runtime.InPlaceOfOwn(base.components)
+		for _, program := range release.ContainerdPrograms() {
+			base.files = append(base.files, archive.File{Path: "/usr/local/bin/" + program, From: runtime.Program(program), Executable: true})
+		}
+	}
+	crictlPath, err := s.buildProgram(ctx, crictl)
+	if err != nil {
+		return base, err
+	}
+	base.files = append(base.files, archive.File{Path: "/usr/local/bin/crictl", From: crictlPath, Executable: true})
+	digest, crictlErr := release.Digest(crictlPath)
+	id, err := base.image.ConfigName()
+	base.components = append(base.components,
+		release.Component{Name: "crictl", Version: crictl.version, Source: crictl.origin(), Digest: digest},
+		release.Component{Name: "node-base", Version: debian.Suite, Source: "Debian packages", Digest: id.String()})
+	return base, cmp.Or(crictlErr, err)
+}
+
+var kindModule = "sigs.k8s.io/kind@v" + kindversion.Version()
+
+const kindFilesEntry = "kind-files"
+
+// addKindFiles adds the entrypoint and units of the kind release that relapse is built with.
+func (s Source) addKindFiles(ctx context.Context, base *nodeBase) error {
+	dir, err := s.Cache.Get(ctx, kindFilesEntry, []string{kindModule}, func(dir string) error {
+		source, err := moduleDir(ctx, dir, kindModule)
 		if err != nil {
 			return err
 		}
 		return os.CopyFS(dir, os.DirFS(filepath.Join(source, "images", "base", "files")))
 	})
-	return dir, err
-}
-
-func nodeEntries(kindFiles string, r *Release) ([]archive.File, error) {
-	const units = "/etc/systemd/system/"
-	entries := []archive.File{
-		{Path: "/kind/version", Text: r.Version.String()},
-		{Path: "/kind/relapse/images.tar", From: r.Images()},
-		{Path: units + "relapse-images.service", Text: importUnit},
+	if err != nil {
+		return err
 	}
-	for _, unit := range []string{"containerd", "kubelet", "undo-mount-hacks", "relapse-images"} {
-		entries = append(entries, archive.File{Path: units + "multi-user.target.wants/" + unit + ".service", Link: units + unit + ".service"})
-	}
-	for _, program := range release.NodePrograms() {
-		entries = append(entries, archive.File{Path: "/usr/bin/" + program, From: r.Program(program), Executable: true})
-	}
-	files := os.DirFS(kindFiles)
-	err := fs.WalkDir(files, ".", func(name string, file fs.DirEntry, err error) error {
+	base.files = append(base.files, enabled("containerd"), enabled("kubelet"), enabled("undo-mount-hacks"))
+	files := os.DirFS(dir)
+	return fs.WalkDir(files, ".", func(name string, file fs.DirEntry, err error) error {
 		if err != nil || file.IsDir() {
 			return err
 		}
-		data, err := fs.ReadFile(files, name)
-		text := string(data)
-		if name == "etc/containerd/config.toml" {
-			text = containerdConfig(text, r)
+		text, err := fs.ReadFile(files, name)
+		if "/"+name == configPath {
+			base.config = string(text)
+			return err
 		}
 		// Module archives do not keep file modes.
-		entries = append(entries, archive.File{Path: "/" + name, Text: text, Executable: strings.Contains(name, "/bin/")})
+		base.files = append(base.files, archive.File{Path: "/" + name, Text: string(text), Executable: strings.Contains(name, "/bin/")})
 		return err
 	})
-	return entries, err
 }
 
 var (

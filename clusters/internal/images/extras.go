@@ -2,10 +2,12 @@ package images
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -17,22 +19,22 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-var (
-	publishedHAProxy = name.MustParseReference("haproxy:3.2")
-	// CAPD writes haproxy's configuration with mkdir and cp.
-	haproxyRoot = debian.Root{Name: "haproxy-root", Variant: "extract", Packages: []string{"haproxy", "coreutils"}}
-)
+const publishedHAProxy = "haproxy:3.2"
 
-// Balancer returns an image with haproxy on its PATH. It is pulled if the nodes of the version are.
-func (s Source) Balancer(ctx context.Context, version release.Version) (*Image, error) {
-	component := release.Component{Name: "haproxy", Version: publishedHAProxy.Identifier(), Source: "pulled"}
-	var image v1.Image
-	var err error
-	if _, pulled := s.choose(ctx, version); pulled {
-		image, err = s.pull(ctx, "pulled-haproxy", publishedHAProxy)
-	} else {
+// CAPD writes haproxy's configuration with mkdir and cp.
+var haproxyRoot = debian.Root{Name: "haproxy-root", Variant: "extract", Packages: []string{"haproxy", "coreutils"}}
+
+// Balancer returns an image with haproxy on its PATH.
+func (s Source) Balancer(ctx context.Context) (*Image, error) {
+	component := release.Component{Name: "haproxy", Source: "pulled"}
+	_, component.Version, _ = strings.Cut(publishedHAProxy, ":")
+	published, err := s.pull(ctx, publishedHAProxy)
+	image := published.image
+	if errors.Is(err, errUnavailable) {
 		component.Version, component.Source = debian.Suite, "Debian packages"
-		image, err = s.buildBalancer(ctx)
+		if image, err = s.debianImage(ctx, haproxyRoot); err == nil {
+			image, err = withFiles(image, v1.Config{})
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -40,18 +42,6 @@ func (s Source) Balancer(ctx context.Context, version release.Version) (*Image, 
 	id, err := image.ConfigName()
 	component.Digest = id.String()
 	return &Image{Tag: s.localTag("haproxy", id), Components: []release.Component{component}, image: image}, err
-}
-
-func (s Source) buildBalancer(ctx context.Context) (v1.Image, error) {
-	root, err := haproxyRoot.Build(ctx, s.Cache)
-	if err != nil {
-		return nil, err
-	}
-	layer, err := layerFromArchive(root)
-	if err != nil {
-		return nil, err
-	}
-	return newImage(v1.Config{}, layer)
 }
 
 // Addition is one image for a node's runtime, beside those of the node's own release.
@@ -66,30 +56,22 @@ var repositories = map[string]string{"etcd": "etcd", "coredns": "coredns/coredns
 // HasOwnVersions reports whether a component is released apart from Kubernetes, and so comes from Addition.
 func HasOwnVersions(component string) bool { return repositories[component] != "" }
 
-// Addition returns a component by the tag of its image. It is pulled if the nodes of the version are.
+// Addition returns a component by the tag of its image, under the name by which a cluster of a version knows it.
 func (s Source) Addition(ctx context.Context, version release.Version, component, imageTag string) (*Addition, error) {
-	tag, err := name.NewTag(version.Registry() + "/" + repositories[component] + ":" + imageTag)
+	tag, err := additionTag(version, component, imageTag)
 	if err != nil {
 		return nil, err
 	}
-	if _, pulled := s.choose(ctx, version); pulled {
-		return s.pullAddition(ctx, component, tag)
-	}
-	pod, err := s.podImage(ctx, tag, "")
+	pod, err := s.podImage(ctx, tag, version)
 	if err != nil {
 		return nil, err
 	}
-	image, err := pod.image(nil)
+	image, err := pod.image()
 	return &Addition{pod.component, tag, image}, err
 }
 
-func (s Source) pullAddition(ctx context.Context, component string, tag name.Tag) (*Addition, error) {
-	image, err := s.pull(ctx, "pulled-"+component, tag)
-	if err != nil {
-		return nil, err
-	}
-	digest, err := image.Digest()
-	return &Addition{release.Component{Name: component, Version: tag.TagStr(), Source: "pulled", Digest: digest.String(), Image: tag.String()}, tag, image}, err
+func additionTag(version release.Version, component, imageTag string) (name.Tag, error) {
+	return name.NewTag(version.Registry() + "/" + repositories[component] + ":" + imageTag)
 }
 
 // WriteArchive writes the image in the form that ctr imports.

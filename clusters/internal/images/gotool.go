@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -26,7 +27,7 @@ func compilers(cores int, availableMiB uint64) int {
 }
 
 func goTool(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	if err := needTool("go"); err != nil {
+	if err := needGo(); err != nil {
 		return nil, err
 	}
 	rooms, err := goRooms(ctx, dir)
@@ -67,4 +68,11 @@ func goRooms(ctx context.Context, dir string) (rooms []host.Room, err error) {
 		}
 	}
 	return rooms, nil
+}
+
+func needGo() error {
+	if _, err := exec.LookPath("go"); err != nil {
+		return errors.New("go is not on PATH: install it from https://go.dev/dl, or set RELAPSE_REGISTRY_MIRROR to a registry that has the images")
+	}
+	return nil
 }

@@ -46,13 +46,21 @@ func layerOf(files ...archive.File) (v1.Layer, error) {
 	})
 }
 
-func newImage(config v1.Config, layers ...v1.Layer) (v1.Image, error) {
-	config.Env = append(config.Env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: platform.OS, Architecture: platform.Architecture, Config: config, RootFS: v1.RootFS{Type: "layers"},
-	})
+func emptyImage() v1.Image {
+	// It fails only for an image whose manifest cannot be read.
+	image, _ := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: platform.OS, Architecture: platform.Architecture, RootFS: v1.RootFS{Type: "layers"}})
+	return image
+}
+
+// withFiles adds a layer to an image, and replaces its configuration.
+func withFiles(image v1.Image, config v1.Config, files ...archive.File) (v1.Image, error) {
+	layer, err := layerOf(files...)
 	if err != nil {
 		return nil, err
 	}
-	return mutate.AppendLayers(image, layers...)
+	if image, err = mutate.AppendLayers(image, layer); err != nil {
+		return nil, err
+	}
+	config.Env = append(config.Env, "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+	return mutate.Config(image, config)
 }

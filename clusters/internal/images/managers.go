@@ -2,6 +2,7 @@ package images
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -55,7 +56,7 @@ func (s Source) Managers(ctx context.Context, version release.Version, tools *Re
 		if manager.Manifests, err = s.managerManifests(ctx, name, source, version, tools); err != nil {
 			return nil, fmt.Errorf("the Go module proxy may not have Cluster API %s: %w", version, err)
 		}
-		if manager.Image, err = s.managerImage(ctx, name, source, version, tools.Version); err != nil {
+		if manager.Image, err = s.managerImage(ctx, name, source, version); err != nil {
 			return nil, err
 		}
 		all = append(all, manager)
@@ -65,9 +66,9 @@ func (s Source) Managers(ctx context.Context, version release.Version, tools *Re
 
 func (s Source) managerManifests(ctx context.Context, name string, source managerSource, version release.Version, tools *Release) ([]byte, error) {
 	const file = "manifests.yaml"
-	module := source.module + "@" + version.String()
-	dir, err := s.Cache.Get(ctx, fmt.Sprintf("%s-manifests-%s", name, version), []string{module, source.dir}, func(dir string) error {
-		root, err := moduleDir(ctx, dir, module)
+	entry, inputs := source.manifestsEntry(name, version)
+	dir, err := s.Cache.Get(ctx, entry, inputs, func(dir string) error {
+		root, err := moduleDir(ctx, dir, source.module+"@"+version.String())
 		if err != nil {
 			return err
 		}
@@ -83,27 +84,32 @@ func (s Source) managerManifests(ctx context.Context, name string, source manage
 	return os.ReadFile(filepath.Join(dir, file))
 }
 
-// managerImage pulls only where the nodes were pulled. It asks for each image apart, because
-// CAPD's is only in a staging registry, which lets old ones expire.
-func (s Source) managerImage(ctx context.Context, manager string, source managerSource, version, kubernetes release.Version) (*Addition, error) {
-	tag, err := name.NewTag(source.repository + ":" + version.String())
-	if err != nil {
-		return nil, err
-	}
-	a := &Addition{tag: tag, Component: release.Component{Name: manager + release.ManagerSuffix, Version: version.String(), Image: tag.String()}}
-	_, unavailable := os.Stat(s.lastPull(kubernetes))
-	if unavailable == nil {
-		_, unavailable = digestOf(ctx, tag)
-	}
-	if unavailable == nil {
-		return s.pullAddition(ctx, a.Component.Name, tag)
-	}
-	program := goProgram{name: a.Component.Name, module: source.module, version: version.String(), pkg: path.Join(source.module, source.dir)}
+func (m managerSource) manifestsEntry(manager string, version release.Version) (entry string, inputs []string) {
+	return fmt.Sprintf("%s-manifests-%s", manager, version), []string{m.module + "@" + version.String(), m.dir}
+}
+
+func (m managerSource) program(manager string, version release.Version) goProgram {
+	program := goProgram{name: manager + release.ManagerSuffix, module: m.module, version: version.String(), packages: []string{path.Join(m.module, m.dir)}}
 	// With one set of modules for all four, their dependencies are compiled once and not twice.
 	program.siblings = []string{clusterAPI, clusterAPITest}
 	if version.AtLeast(coreMovedMinor) {
 		program.siblings = append(program.siblings, clusterAPI+"/api")
 	}
+	return program
+}
+
+// managerImage may have to build CAPD's alone, which is only in a staging registry that lets old images expire.
+func (s Source) managerImage(ctx context.Context, manager string, source managerSource, version release.Version) (*Addition, error) {
+	tag, err := name.NewTag(source.repository + ":" + version.String())
+	if err != nil {
+		return nil, err
+	}
+	a := &Addition{tag: tag, Component: release.Component{Name: manager + release.ManagerSuffix, Version: version.String(), Image: tag.String()}}
+	if published, err := s.pull(ctx, tag.String()); !errors.Is(err, errUnavailable) {
+		a.image, a.Component.Source, a.Component.Digest = published.image, "pulled", published.digest
+		return a, err
+	}
+	program := source.program(manager, version)
 	binary, err := s.buildProgram(ctx, program)
 	if err != nil {
 		return nil, err
@@ -112,10 +118,6 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 	if a.Component.Digest, err = release.Digest(binary); err != nil {
 		return nil, err
 	}
-	layer, err := layerOf(archive.File{Path: "/manager", From: binary, Executable: true})
-	if err != nil {
-		return nil, err
-	}
-	a.image, err = newImage(v1.Config{Entrypoint: []string{"/manager"}}, layer)
+	a.image, err = withFiles(emptyImage(), v1.Config{Entrypoint: []string{"/manager"}}, archive.File{Path: "/manager", From: binary, Executable: true})
 	return a, err
 }

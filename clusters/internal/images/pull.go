@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"net"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -19,7 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/release"
@@ -31,60 +32,101 @@ func remoteOptions(ctx context.Context) []remote.Option {
 	return []remote.Option{remote.WithContext(ctx), remote.WithPlatform(platform), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
 }
 
-// Published returns the digest of kind's node image for a version, or why it cannot be had.
-func (s Source) Published(ctx context.Context, version release.Version) (name.Digest, error) {
-	tag, err := name.NewTag(s.Repository + ":" + version.String())
-	if err != nil {
-		return name.Digest{}, err
-	}
-	return digestOf(ctx, tag)
-}
+// errUnavailable marks the only two reasons to turn to another source: this one lacks the thing, or cannot be reached.
+// After a passing failure, such as a rate limit, two runs would otherwise test different software.
+var errUnavailable = errors.New("it cannot be fetched")
 
-// digestOf asks the registry what a tag stands for.
-func digestOf(ctx context.Context, tag name.Tag) (name.Digest, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+// ask finds out whether a host has something.
+func (s Source) ask(ctx context.Context, host string, request func(context.Context) error) error {
+	if err, known := s.unreachable.Load(host); known {
+		return err.(error)
+	}
+	bounded, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	descriptor, err := remote.Head(tag, remoteOptions(ctx)...)
-	if err != nil {
-		return name.Digest{}, err
+	err := request(bounded)
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
 	}
-	return tag.Digest(descriptor.Digest.String()), nil
+	status := 0
+	if answer, is := errors.AsType[*transport.Error](err); is {
+		status = answer.StatusCode
+	} else if answer, is := errors.AsType[*refusal](err); is {
+		status = answer.status
+	}
+	_, silent := errors.AsType[net.Error](err)
+	switch unavailable := fmt.Errorf("%w: %w", errUnavailable, err); {
+	// A public registry forbids nothing, so that is the answer of a firewall.
+	case status == http.StatusNotFound, status == http.StatusForbidden:
+		return unavailable
+	case status == 0 && silent:
+		s.unreachable.Store(host, unavailable)
+		return unavailable
+	}
+	return fmt.Errorf("%s does not say whether it has this, so try again, log in, or name a mirror: %w", host, err)
 }
 
-// choose reports whether a version is to be pulled, and tells the user why if it is not.
-// A version that was pulled before stays so while the registry is away.
-func (s Source) choose(ctx context.Context, version release.Version) (name.Digest, bool) {
-	published, err := s.Published(ctx, version)
-	if err == nil {
-		return published, true
+// locate gives the tag under which an image is to be asked for.
+func (s Source) locate(reference string) (name.Tag, error) {
+	tag, err := name.NewTag(reference)
+	if err != nil || s.mirror == "" || s.repository != "" && strings.HasPrefix(reference, s.repository+":") {
+		return tag, err
 	}
-	if remembered, readErr := os.ReadFile(s.lastPull(version)); readErr == nil {
-		if published, err := name.NewDigest(string(remembered)); err == nil {
-			return published, true
+	registry := strings.Replace(tag.RegistryStr(), name.DefaultRegistry, "docker.io", 1)
+	if tag, err = name.NewTag(s.mirror + "/" + registry + "/" + tag.RepositoryStr() + ":" + tag.TagStr()); err != nil {
+		return tag, errors.New("RELAPSE_REGISTRY_MIRROR is no registry such as mirror.example:5000 or mirror.example/cache")
+	}
+	return tag, nil
+}
+
+// resolve says what a tag stands for. An image that was pulled before stays so whatever the registry now answers.
+func (s Source) resolve(ctx context.Context, reference string) (tag name.Tag, digest string, err error) {
+	if tag, err = s.locate(reference); err != nil {
+		return tag, "", err
+	}
+	remembered, _ := os.ReadFile(s.lastPull(tag))
+	kept := s.Cache.Has(pulledEntry(tag, string(remembered)))
+	// Kubernetes' registry never moves a tag.
+	if kept && strings.HasPrefix(reference, release.Registry+"/") {
+		return tag, string(remembered), nil
+	}
+	err = s.ask(ctx, tag.RegistryStr(), func(ctx context.Context) error {
+		descriptor, err := remote.Head(tag, remoteOptions(ctx)...)
+		if err == nil {
+			digest = descriptor.Digest.String()
 		}
+		return err
+	})
+	if err != nil && kept {
+		return tag, string(remembered), ctx.Err()
+	} else if err != nil {
+		return tag, "", fmt.Errorf("%s: %w", tag, err)
 	}
-	s.Cache.Progress.Printf("set-up: using images built here, as %s:%s cannot be pulled: %v", s.Repository, version, err)
-	return name.Digest{}, false
+	return tag, digest, nil
 }
 
-// lastPull is the file that holds the digest which a version's tag last stood for.
-func (s Source) lastPull(version release.Version) string {
-	return filepath.Join(s.Cache.Dir, "entries", "pulled-tag-"+cache.Key(s.Repository, version.String()))
+// lastPull is the file that holds the digest which a tag last stood for.
+func (s Source) lastPull(tag name.Tag) string {
+	return filepath.Join(s.Cache.Dir, "entries", "pulled-tag-"+cache.Key(tag.Name()))
 }
 
-func (s Source) pullNode(ctx context.Context, version release.Version, published name.Digest) (v1.Image, []release.Component, error) {
-	image, err := s.pull(ctx, "pulled-node-"+version.String(), published)
+func pulledEntry(tag name.Tag, digest string) (entry string, inputs []string) {
+	return "pulled-" + path.Base(tag.RepositoryStr()) + "-" + tag.TagStr(), []string{digest, platform.String()}
+}
+
+// pulled is an image in the cache.
+type pulled struct {
+	image              v1.Image
+	repository, digest string
+}
+
+func (s Source) pull(ctx context.Context, reference string) (p pulled, err error) {
+	tag, digest, err := s.resolve(ctx, reference)
 	if err != nil {
-		return nil, nil, err
+		return p, err
 	}
-	component := release.Component{Name: "node-base", Version: version.String(), Source: "pulled from " + s.Repository, Digest: published.DigestStr()}
-	return image, []release.Component{component}, os.WriteFile(s.lastPull(version), []byte(published.Name()), 0o644)
-}
-
-// pull keeps an image in the cache, and asks the registry only the first time.
-func (s Source) pull(ctx context.Context, entry string, reference name.Reference) (v1.Image, error) {
-	dir, err := s.Cache.Get(ctx, entry, []string{reference.Identifier(), platform.String()}, func(dir string) error {
-		image, err := remote.Image(reference, remoteOptions(ctx)...)
+	entry, inputs := pulledEntry(tag, digest)
+	dir, err := s.Cache.Get(ctx, entry, inputs, func(dir string) error {
+		image, err := remote.Image(tag.Digest(digest), remoteOptions(ctx)...)
 		if err != nil {
 			return err
 		}
@@ -95,8 +137,14 @@ func (s Source) pull(ctx context.Context, entry string, reference name.Reference
 		return store.AppendImage(image)
 	})
 	if err != nil {
-		return nil, err
+		return p, err
 	}
+	p.repository, p.digest = strings.TrimSuffix(tag.String(), ":"+tag.TagStr()), digest
+	p.image, err = onlyImage(dir)
+	return p, cmp.Or(err, os.WriteFile(s.lastPull(tag), []byte(digest), 0o644))
+}
+
+func onlyImage(dir string) (v1.Image, error) {
 	index, err := layout.ImageIndexFromPath(dir)
 	if err != nil {
 		return nil, err
@@ -109,58 +157,4 @@ func (s Source) pull(ctx context.Context, entry string, reference name.Reference
 		return nil, fmt.Errorf("%s is damaged: delete it", dir)
 	}
 	return index.Image(manifest.Manifests[0].Digest)
-}
-
-// pullRelease takes the binaries from the version's node image, and the images from where its kubeadm looks for them.
-// The nodes themselves can reach no registry.
-func (s Source) pullRelease(ctx context.Context, version release.Version, published name.Digest) (*Release, error) {
-	return s.cachedRelease(ctx, version, []string{published.DigestStr(), platform.String()}, func(r *Release) error {
-		node, _, err := s.pullNode(ctx, version, published)
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(extractPrograms(node, r), r.addPrograms("taken from "+s.Repository)); err != nil {
-			return err
-		}
-		tags, err := wantedImages(ctx, r.Program("kubeadm"), version)
-		if err != nil {
-			return err
-		}
-		pulled := map[name.Tag]v1.Image{}
-		for _, tag := range tags {
-			if pulled[tag], err = remote.Image(tag, remoteOptions(ctx)...); err != nil {
-				return err
-			}
-			digest, err := pulled[tag].Digest()
-			if err != nil {
-				return err
-			}
-			r.Components = append(r.Components, release.Component{
-				Name: path.Base(tag.RepositoryStr()), Version: tag.TagStr(), Source: "pulled", Digest: digest.String(), Image: tag.String(),
-			})
-		}
-		return tarball.MultiWriteToFile(r.Images(), pulled)
-	})
-}
-
-func extractPrograms(node v1.Image, r *Release) error {
-	return walkImage(node, func(name string, content io.Reader) error {
-		dir, program := path.Split(name)
-		if dir != "/usr/bin/" || !slices.Contains(release.NodePrograms(), program) {
-			return nil
-		}
-		return writeProgram(r.Program(program), content)
-	})
-}
-
-func writeProgram(name string, content io.Reader) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(name, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
 }

@@ -18,6 +18,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	. "github.com/onsi/gomega"
 
 	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/cache"
@@ -34,23 +35,30 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// testRegistry is an in-process registry, and a Source that pulls from it.
+// testRegistry is an in-process mirror of every registry and of the downloads, and a Source that asks no other.
 type testRegistry struct {
 	Source
 	host      string
 	downloads atomic.Int32
-	away      atomic.Bool
+	// status, if it is set, is the answer to everything.
+	status atomic.Int32
+	// files are the downloads, by their paths.
+	files map[string]string
 }
 
 func newRegistry(t *testing.T) *testRegistry {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	// No build may start if a pull goes wrong.
 	t.Setenv("PATH", t.TempDir())
-	r := &testRegistry{}
+	r := &testRegistry{files: map[string]string{}}
 	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if r.away.Load() {
-			w.WriteHeader(http.StatusForbidden)
+		if status := r.status.Load(); status != 0 {
+			w.WriteHeader(int(status))
+			return
+		}
+		if file, found := r.files[request.URL.Path]; found {
+			_, _ = io.WriteString(w, file)
 			return
 		}
 		if request.Method == http.MethodGet && strings.Contains(request.URL.Path, "/blobs/") {
@@ -60,27 +68,30 @@ func newRegistry(t *testing.T) *testRegistry {
 	}))
 	t.Cleanup(server.Close)
 	r.host = strings.TrimPrefix(server.URL, "http://")
-	r.Source = Source{Cache: &cache.Cache{Dir: t.TempDir(), Progress: progress.New(io.Discard)}, Repository: r.host + "/node"}
+	t.Setenv("RELAPSE_NODE_REPOSITORY", r.host+"/node")
+	t.Setenv("RELAPSE_REGISTRY_MIRROR", r.host)
+	t.Setenv("RELAPSE_DOWNLOAD_MIRROR", server.URL)
+	r.Source = NewSource(&cache.Cache{Dir: t.TempDir(), Progress: progress.New(io.Discard)}, nil)
 	return r
 }
 
 func (r *testRegistry) push(t *testing.T, reference string, entries ...archive.File) {
-	var tarred bytes.Buffer
-	if err := archive.Write(&tarred, entries...); err != nil {
-		t.Fatal(err)
-	}
-	layer := must(tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(tarred.Bytes())), nil }))
-	image := must(newImage(v1.Config{Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"}}, layer))
+	image := must(withFiles(emptyImage(), v1.Config{Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"}}, entries...))
 	if err := remote.Write(must(name.NewTag(r.host+"/"+reference)), image); err != nil {
 		t.Fatal(err)
 	}
 }
 
+const etcdImage = "registry.k8s.io/etcd:3.6.5-0"
+
+// listing is a kubeadm that asks for some images.
+func listing(images ...string) string { return "#!/bin/sh\necho " + strings.Join(images, " ") + "\n" }
+
 // pushNode publishes a fake node image, whose every program is a script that lists one image.
 func (r *testRegistry) pushNode(t *testing.T, paths []string) {
 	var entries []archive.File
 	for _, path := range paths {
-		entries = append(entries, archive.File{Path: path, Text: "#!/bin/sh\necho " + r.host + "/etcd:3.6.5-0\n", Executable: true})
+		entries = append(entries, archive.File{Path: path, Text: listing(etcdImage), Executable: true})
 	}
 	r.push(t, "node:"+version.String(), entries...)
 }
@@ -109,7 +120,7 @@ func TestAPulledNodeIsHardened(t *testing.T) {
 	if _, masked := files["/etc/systemd/system/getty.target"]; !masked || files["/usr/bin/kubeadm"] == "" {
 		t.Error("the image should have both the masks and the base's files")
 	}
-	if got, want := node.Components[0].Digest, must(r.Published(t.Context(), version)).DigestStr(); got != want {
+	if got, want := node.Components[0].Digest, must(remote.Head(must(name.NewTag(r.repository+":"+version.String())))).Digest.String(); got != want {
 		t.Errorf("recorded %s, pulled %s", got, want)
 	}
 }
@@ -122,11 +133,11 @@ func TestNodesAreCachedByContent(t *testing.T) {
 	if again := must(r.Node(t.Context(), version)).Tag; again != first || r.downloads.Load() != 0 {
 		t.Errorf("got %s after %d downloads, want %s after none", again, r.downloads.Load(), first)
 	}
-	r.away.Store(true)
+	r.status.Store(http.StatusForbidden)
 	if offline := must(r.Node(t.Context(), version)).Tag; offline != first {
 		t.Errorf("got %s with the registry away, want %s", offline, first)
 	}
-	r.away.Store(false)
+	r.status.Store(0)
 	r.pushNode(t, append(slices.Clone(nodeContract), "/new"))
 	if must(r.Node(t.Context(), version)).Tag == first {
 		t.Error("a tag that moved gave the old image")
@@ -144,7 +155,7 @@ func TestAnImageThatIsNoNodeIsRefused(t *testing.T) {
 func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 	r := newRegistry(t)
 	r.pushNode(t, nodeContract)
-	r.push(t, "etcd:3.6.5-0", archive.File{Path: "/etcd", Text: "etcd"})
+	r.push(t, etcdImage, archive.File{Path: "/etcd", Text: "etcd"})
 	pulled := must(r.Release(t.Context(), version))
 	for _, program := range release.NodePrograms() {
 		if must(os.Stat(pulled.Program(program))).Mode()&0o100 == 0 {
@@ -152,8 +163,8 @@ func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 		}
 	}
 	etcd := pulled.Components[len(pulled.Components)-1]
-	tag := must(name.NewTag(r.host + "/etcd:3.6.5-0"))
-	if etcd.Name != "etcd" || etcd.Image != tag.String() || etcd.Digest != must(remote.Head(tag)).Digest.String() {
+	tag := must(name.NewTag(etcdImage))
+	if etcd.Name != "etcd" || etcd.Image != tag.String() || etcd.Digest != must(remote.Head(must(name.NewTag(r.host+"/"+etcdImage)))).Digest.String() {
 		t.Errorf("got %+v", etcd)
 	}
 	if _, err := tarball.ImageFromPath(pulled.Images(), &tag); err != nil {
@@ -161,11 +172,36 @@ func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 	}
 }
 
-func TestAnUnpublishedVersionFallsToTheBuild(t *testing.T) {
-	_, err := newRegistry(t).Release(t.Context(), version)
-	if err == nil || !strings.Contains(err.Error(), "micromamba is not on PATH: install it") {
-		t.Errorf("got %v", err)
+func TestOnlyWhatIsMissingOrOutOfReachIsBuilt(t *testing.T) {
+	const building, stopping = "go is not on PATH: install it", "so try again, log in, or name a mirror"
+	for status, want := range map[int32]string{
+		http.StatusNotFound: building, http.StatusForbidden: building,
+		http.StatusUnauthorized: stopping, http.StatusTeapot: stopping,
+	} {
+		r := newRegistry(t)
+		r.status.Store(status)
+		if _, err := r.Release(t.Context(), version); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("after %d: got %v, want %q", status, err, want)
+		}
+		prediction := r.Predict()
+		if prediction.Release(t.Context(), version); prediction.Err() == nil || !strings.Contains(prediction.Err().Error(), want) {
+			t.Errorf("after %d: predicted %v, want %q", status, prediction.Err(), want)
+		}
 	}
+}
+
+func TestAPulledNodeKeepsItsImagesOutOfVar(t *testing.T) {
+	r := newRegistry(t)
+	r.pushNode(t, []string{"/var/lib/containerd/content/blob", "/var/lib/containerd-other"})
+	var files []string
+	err := walkImage(must(r.Node(t.Context(), version)).image, func(name string, _ io.Reader) error {
+		files = append(files, name)
+		return nil
+	})
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(files).To(ContainElements("/kind/relapse/containerd/content/blob", "/var/lib/containerd-other"))
+	g.Expect(files).NotTo(ContainElement(HavePrefix("/var/lib/containerd/")))
 }
 
 func TestACacheClaimsOnlyItsOwnTags(t *testing.T) {

@@ -3,6 +3,7 @@ package images
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -33,10 +34,10 @@ func TestANodeRecordsItsRuntime(t *testing.T) {
 			r := newRegistry(t)
 			r.push(t, "node:"+version.String(), c.files...)
 			component := func(name, version, text string) release.Component {
-				return release.Component{Name: name, Version: version, Source: "taken from " + r.Repository, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))}
+				return release.Component{Name: name, Version: version, Source: "taken from " + r.repository, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))}
 			}
-			for _, away := range []bool{false, true} {
-				r.away.Store(away)
+			for _, status := range []int32{0, http.StatusForbidden} {
+				r.status.Store(status)
 				NewWithT(t).Expect(must(r.Node(t.Context(), version)).Components).To(ContainElements(
 					component("containerd", "v2.1.4", containerd), component("runc", c.wantedOfRunc, c.runcText)))
 			}

@@ -44,7 +44,7 @@ func (n Node) Etcdctl(ctx context.Context, store *cache.Cache, args []string) ([
 		return nil, err
 	}
 	defer unlock()
-	from, err := images.Source{Cache: store}.Etcdctl(ctx)
+	from, err := images.NewSource(store, nil).Etcdctl(ctx)
 	if err != nil {
 		return nil, err
 	}

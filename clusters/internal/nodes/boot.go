@@ -23,6 +23,8 @@ func Hardening() (hardened []string) {
 	// /dev holds only Docker's few devices and kmsg. The rule is for privileged pods, whose cgroup asks for all.
 	hardened = append(hardened, "--device=/dev/kmsg", "--device-cgroup-rule=a *:* rwm",
 		"--memory=4g", "--pids-limit=8192", "--restart=no")
+	// SELinux would keep a node from mounting, and from the volumes that it shares with others.
+	hardened = append(hardened, "--security-opt=label=disable")
 	// kind's entrypoint would wait 5 s for DNS to know this name. It takes a loopback address for no answer.
 	hardened = append(hardened, "--add-host=host.docker.internal:127.0.0.2")
 	// A sealed node has no use for a proxy. The docker client adds those of its own configuration unless they are set.
@@ -46,7 +48,7 @@ const bootLimit = 5 * time.Minute
 // It follows the console until systemd is as good as done, and nothing may enter the container before that. On cgroup
 // v2 a process that comes early stays in the root cgroup, and kind's kubelet does not start while one is there.
 func AwaitBoot(ctx context.Context, name string, since time.Time, docker func(context.Context, ...string) *exec.Cmd) error {
-	following, stop := context.WithTimeout(ctx, bootLimit)
+	following, stop := wait.Within(ctx, bootLimit)
 	defer stop()
 	logs := []string{"logs", "--follow", name}
 	if !since.IsZero() {

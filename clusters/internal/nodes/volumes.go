@@ -102,10 +102,20 @@ func fill(ctx context.Context, e *engine.Engine, image, volume, mount string, wo
 	return strconv.ParseInt(size, 10, 64)
 }
 
-// startRuntime also imports the images that a built node would at its first boot.
+// A built node has its images in an archive. A published one has them in containerd's own form, but still packed,
+// and each node would unpack them as its pods start.
+const (
+	// The runtime holds the lock while it runs, so that the end of it can be waited for.
+	startScript = `[ ! -d /kind/relapse/containerd ] || cp -a /kind/relapse/containerd /var/lib
+flock /run/runtime.lock containerd >/run/runtime.log 2>&1 &`
+	unpackScript = `export CONTAINERD_NAMESPACE=k8s.io
+[ ! -e /kind/relapse/images.tar ] || exec ctr images import /kind/relapse/images.tar
+ctr images list | while read -r _ _ digest _; do echo "$digest"; done | grep ^sha256: | sort -u | xargs -n1 ctr snapshots unpack`
+)
+
+// startRuntime leaves it with the node's own images unpacked.
 func startRuntime(ctx context.Context, node *Node) error {
-	// It holds the lock while it runs, so that the end of it can be waited for.
-	if err := clusters.Run(ctx, node, nil, []string{"sh", "-c", "flock /run/runtime.lock containerd >/run/runtime.log 2>&1 &"}); err != nil {
+	if err := clusters.Run(ctx, node, nil, []string{"sh", "-ec", startScript}); err != nil {
 		return err
 	}
 	err := wait.For(ctx, "containerd", 100*time.Millisecond, time.Minute, func(ctx context.Context) error {
@@ -114,5 +124,5 @@ func startRuntime(ctx context.Context, node *Node) error {
 	if err != nil {
 		return err
 	}
-	return clusters.Run(ctx, node, nil, []string{"sh", "-c", `[ ! -e "$0" ] || ctr --namespace=k8s.io images import "$0"`, "/kind/relapse/images.tar"})
+	return clusters.Run(ctx, node, nil, []string{"bash", "-eo", "pipefail", "-c", unpackScript})
 }

@@ -20,7 +20,7 @@ const (
 
 // Give makes cmd take a role. The caller closes the file once cmd has started.
 func Give(cmd *exec.Cmd, name string, settings []byte) (*os.File, error) {
-	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
+	fd, err := inMemory(name)
 	if err != nil {
 		return nil, fmt.Errorf("making a file in memory for %s: %w", name, err)
 	}

@@ -30,6 +30,8 @@ type Host struct {
 	unlock   func()
 	since    time.Time
 	gathered map[string]Software
+	// predicting is kept so that a registry which does not answer is waited for only once.
+	predicting *images.Source
 }
 
 // Gather gets an engine and the software, and loads the images that containers start from.
@@ -49,12 +51,12 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 	}
 
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
-	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Binaries)
+	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Containerds, spec.Binaries)
 	s, known := h.gathered[key]
 	if !known {
 		// It gives up before its downloads and builds fill the host's disk or memory.
 		err = host.Guard(ctx, []host.Room{h.Cache.Room()}, func(ctx context.Context) (err error) {
-			s, err = gather(ctx, images.Source{Cache: h.Cache, Repository: images.DefaultRepository()}, spec, needs)
+			s, err = gather(ctx, images.NewSource(h.Cache, spec.Binaries), spec, needs)
 			return err
 		})
 		if err != nil {
@@ -87,6 +89,8 @@ func (h *Host) Prepared(spec clusters.Spec, s Software, newCluster func(name str
 	}
 	if h.Engine.Private {
 		p.Engine = "Docker " + h.Engine.Version + ", private"
+	} else if h.Engine.Setup != "" {
+		p.Engine += " (" + h.Engine.Setup + ")"
 	}
 	for version, r := range s.Releases {
 		p.Images[version] = ImagesOf(r.Components)

@@ -31,6 +31,9 @@ type Software struct {
 	Managers  []images.Manager
 	// implied has the etcd that a borrowed kubeadm chooses by itself, which may be neither release's own.
 	implied []*images.Addition
+	// containerds has each that is staged, and startContainerd is nil unless nodes start with one of those.
+	containerds     []*images.Containerd
+	startContainerd *images.Containerd
 	// These have the user's builds, but for those that are among the managers.
 	ownPrograms []release.Binary
 	ownImages   []*images.Addition
@@ -47,7 +50,7 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 		}
 	}
 	if spec.Balancer {
-		if s.balancer, err = source.Balancer(ctx, spec.Kubernetes); err != nil {
+		if s.balancer, err = source.Balancer(ctx); err != nil {
 			return s, err
 		}
 	}
@@ -62,7 +65,19 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 			return s, err
 		}
 	}
+	for _, version := range containerdsOf(spec) {
+		containerd, err := source.Containerd(ctx, version)
+		if err != nil {
+			return s, err
+		}
+		if s.containerds = append(s.containerds, containerd); version.String() == spec.Versions["containerd"] {
+			s.startContainerd = containerd
+		}
+	}
 	for _, component := range slices.Sorted(maps.Keys(spec.Versions)) {
+		if component == "containerd" {
+			continue
+		}
 		if images.HasOwnVersions(component) {
 			addition, err := source.Addition(ctx, spec.Kubernetes, component, spec.Versions[component])
 			if err != nil {
@@ -92,6 +107,15 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 	}
 	err = s.gatherOwn(ctx, source, spec.Binaries)
 	return s, err
+}
+
+func containerdsOf(spec clusters.Spec) []release.Version {
+	all := slices.Clone(spec.Containerds)
+	if start, err := release.Parse(spec.Versions["containerd"]); err == nil {
+		all = append(all, start)
+	}
+	slices.SortFunc(all, release.Version.Compare)
+	return slices.Compact(all)
 }
 
 // checkRegistries refuses a kubeadm that would ask for images under names that they do not have on the nodes.
@@ -160,6 +184,14 @@ func (s Software) BalancerImage() string {
 // components lists all that a result records.
 func (s Software) components(spec clusters.Spec) []release.Component {
 	all := slices.Concat(s.Nodes[spec.Kubernetes].Components, s.chosen())
+	if s.startContainerd != nil {
+		all = s.startContainerd.InPlaceOfOwn(all)
+	}
+	for _, containerd := range s.containerds {
+		if !slices.Contains(all, containerd.Component) {
+			all = append(all, containerd.Component)
+		}
+	}
 	for _, addition := range s.implied {
 		if !slices.Contains(all, addition.Component) {
 			all = append(all, addition.Component)

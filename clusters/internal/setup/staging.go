@@ -18,8 +18,9 @@ import (
 // Staging is what a node gets beside its image. It is there before any step, so that a failure to bring it cannot pass
 // for the incident.
 type Staging struct {
-	releases []*images.Release
-	Images   []*images.Addition
+	releases    []*images.Release
+	Images      []*images.Addition
+	containerds []*images.Containerd
 }
 
 // Put copies it to a node, which does not start to use it.
@@ -34,6 +35,13 @@ func (s Staging) Put(ctx context.Context, node clusters.Node) error {
 			return fmt.Errorf("staging %s: %w", image.Component.Image, err)
 		}
 	}
+	for _, containerd := range s.containerds {
+		for _, program := range release.ContainerdPrograms() {
+			if err := clusters.Upload(ctx, node, containerd.Program(program), clusters.Staged(containerd.Version, program)); err != nil {
+				return fmt.Errorf("staging containerd %s: %w", containerd.Version, err)
+			}
+		}
+	}
 	return nil
 }
 
@@ -43,6 +51,9 @@ func (s Staging) content() (all []string) {
 	}
 	for _, image := range s.Images {
 		all = append(all, fmt.Sprint(image.Component))
+	}
+	for _, containerd := range s.containerds {
+		all = append(all, fmt.Sprint(containerd.Component))
 	}
 	return all
 }
@@ -55,11 +66,16 @@ func (s Software) InPlace() Staging {
 		wanted[r.Version] = r
 	}
 	byVersion := func(a, b *images.Release) int { return a.Version.Compare(b.Version) }
-	return Staging{slices.SortedFunc(maps.Values(wanted), byVersion), slices.Concat(s.additions, s.implied)}
+	return Staging{slices.SortedFunc(maps.Values(wanted), byVersion), slices.Concat(s.additions, s.implied), s.containerds}
 }
 
 // Install gives a node that has booted at a version, and has its staging, its starting programs and the user's builds.
 func (s Software) Install(ctx context.Context, node clusters.Node, booted release.Version) error {
+	if s.startContainerd != nil {
+		if err := clusters.Run(ctx, node, nil, clusters.UseContainerd(s.startContainerd.Version)...); err != nil {
+			return err
+		}
+	}
 	for name, r := range s.borrowed {
 		if slices.Contains(release.NodePrograms(), name) {
 			if err := clusters.Run(ctx, node, nil, clusters.Install(r.Version, name)); err != nil {
@@ -73,6 +89,9 @@ func (s Software) Install(ctx context.Context, node clusters.Node, booted releas
 // StartContent is what a new cluster runs that its node image does not decide. The targets of upgrades are not part of it.
 func (s Software) StartContent(start release.Version) []string {
 	content := append(Staging{Images: s.ownImages}.content(), fmt.Sprint(s.chosen()))
+	if s.startContainerd != nil {
+		content = append(content, fmt.Sprint(s.startContainerd.Component))
+	}
 	for _, binary := range s.ownPrograms {
 		if binary.Release == start || s.borrowed[binary.Name] != nil {
 			content = append(content, binary.Name+" "+binary.Digest)

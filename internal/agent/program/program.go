@@ -3,22 +3,18 @@ package program
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net"
+	"math"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/relapse/relapse/internal/agent"
-	"github.com/relapse/relapse/internal/agent/disk"
 	"github.com/relapse/relapse/internal/agent/elector"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Self is the executable to copy to agent.Path.
@@ -66,30 +62,7 @@ func run(args []string) error {
 		return elector.Run(ctx, args[1], args[2])
 	case args[0] == "linger":
 		// It takes no notice of SIGTERM, so its pod takes the whole grace period to stop.
-		for {
-			_ = unix.Pause()
-		}
+		return wait.Pass(context.Background(), math.MaxInt64)
 	}
 	return fmt.Errorf("the agent has no command %q", args)
-}
-
-// serveDisk bounds a disk by keeping it in a tmpfs, since a loop device would be the host's.
-func serveDisk(ctx context.Context, backing, mountpoint, control, size string) error {
-	if err := errors.Join(os.MkdirAll(backing, 0o700), os.MkdirAll(mountpoint, 0o700)); err != nil {
-		return err
-	}
-	if size != "0" {
-		if err := unix.Mount("tmpfs", backing, "tmpfs", 0, "mode=0700,size="+size); err != nil {
-			return fmt.Errorf("mounting a tmpfs on %s: %w", backing, err)
-		}
-	}
-	if err := unix.Mknod("/dev/fuse", unix.S_IFCHR|0o600, int(unix.Mkdev(10, 229))); err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("making /dev/fuse: %w", err)
-	}
-	systemd, err := net.Dial("unixgram", os.Getenv("NOTIFY_SOCKET"))
-	if err != nil {
-		return err
-	}
-	// If this is lost, systemd says that the service did not start in time.
-	return disk.Serve(ctx, backing, mountpoint, control, func() { _, _ = io.WriteString(systemd, "READY=1") })
 }

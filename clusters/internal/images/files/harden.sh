@@ -21,12 +21,17 @@ done
 # Lowering an OOM score takes CAP_SYS_RESOURCE, which nodes do not get.
 sed -i 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' /etc/containerd/config.toml
 
+# Without this the journal is in memory, and goes when the node stops.
+mkdir -p /var/log/journal
+
 # At its first boot, a node that has a stock takes its images and its agent from that.
 mkdir -p /kind/relapse/patches
 if [ -d /kind/relapse/stock ] && [ ! -L /kind/relapse/relapse-agent ]; then
 	rm -rf /var/lib/containerd /kind/relapse/images.tar
 	tar -C / -xf /kind/relapse/stock/links.tar
 	ln -s agent/relapse-agent /kind/relapse
+elif [ -d /kind/relapse/containerd ] && [ ! -d /var/lib/containerd ]; then
+	cp -a /kind/relapse/containerd /var/lib
 fi
 
 # kind and kubeadm find the node's address by its default route, which a sealed network may not supply.

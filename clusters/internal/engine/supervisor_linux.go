@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,12 +16,6 @@ import (
 
 	"github.com/relapse/relapse/clusters/internal/role"
 	"github.com/relapse/relapse/internal/wait"
-)
-
-const (
-	supervisorName = "relapse-engine"
-	socketPath     = "/run/docker.sock"
-	containerdPath = "/run/containerd/containerd.sock"
 )
 
 // The supervisor is this same executable in another role. Dispatching here makes that work in any program
@@ -171,35 +162,4 @@ func raiseLoopback() error {
 	}
 	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
 	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)
-}
-
-const cgroupRoot = "/sys/fs/cgroup"
-
-// findCgroups lists every cgroup called name, and those below it, in each hierarchy under root. Parents come first.
-func findCgroups(root, name string) (dirs []string) {
-	// Other programs' cgroups come and go during the walk, so its errors mean nothing.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && strings.Contains(path+"/", "/"+name+"/") {
-			dirs = append(dirs, path)
-		}
-		return nil
-	})
-	return dirs
-}
-
-// thawCgroups is for cgroup v1, where a frozen process does not die even of SIGKILL.
-func thawCgroups(root, name string) {
-	for _, dir := range findCgroups(root, name) {
-		// Only one hierarchy has the file. A cgroup that stays frozen shows when it cannot be removed.
-		_ = os.WriteFile(filepath.Join(dir, "freezer.state"), []byte("THAWED"), 0o644)
-	}
-}
-
-func removeCgroups(root, name string) error {
-	for _, dir := range slices.Backward(findCgroups(root, name)) {
-		if err := os.Remove(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,0 +1,161 @@
+package images
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"sigs.k8s.io/kind/pkg/build/nodeimage"
+
+	"github.com/relapse/relapse/clusters/internal/debian"
+	"github.com/relapse/relapse/internal/release"
+)
+
+// Prediction follows the choices that a Source would make, and fetches and builds nothing. Each method stands for
+// the Source's own of that name.
+type Prediction struct {
+	source Source
+	// Builds names what would be made on this host.
+	Builds  []string
+	trouble map[string]error
+}
+
+// Predict starts one.
+func (s Source) Predict() *Prediction { return &Prediction{source: s, trouble: map[string]error{}} }
+
+// Err says what would keep the images from being had, and how to mend that.
+func (p *Prediction) Err() (all error) {
+	for _, text := range slices.Sorted(maps.Keys(p.trouble)) {
+		all = errors.Join(all, p.trouble[text])
+	}
+	return all
+}
+
+func (p *Prediction) note(err error) {
+	if err != nil {
+		p.trouble[err.Error()] = err
+	}
+}
+
+// available is also true of a source that fails, as no other is then tried.
+func (p *Prediction) available(err error) bool {
+	if errors.Is(err, errUnavailable) {
+		return false
+	}
+	p.note(err)
+	return true
+}
+
+func (p *Prediction) pulls(ctx context.Context, reference string) bool {
+	_, _, err := p.source.resolve(ctx, reference)
+	return p.available(err)
+}
+
+func (p *Prediction) pullsNode(ctx context.Context, version release.Version) bool {
+	reference, err := p.source.nodeReference(version)
+	return err == nil && p.pulls(ctx, reference)
+}
+
+func (p *Prediction) builds(what string, tool error) {
+	if p.note(tool); !slices.Contains(p.Builds, what) {
+		p.Builds = append(p.Builds, what)
+	}
+}
+
+func (p *Prediction) withGo(entry string, inputs []string) {
+	if !p.source.Cache.Has(entry, inputs) {
+		p.builds(entry, needGo())
+	}
+}
+
+func (p *Prediction) withDebian(root debian.Root) {
+	if !root.Cached(p.source.Cache) {
+		p.builds(root.Name, debian.CanBuild())
+	}
+}
+
+func (p *Prediction) Node(ctx context.Context, version release.Version) {
+	if p.pullsNode(ctx, version) {
+		return
+	}
+	if p.Release(ctx, version); p.pulls(ctx, nodeimage.DefaultBaseImage) {
+		return
+	}
+	p.withDebian(debianNodeRoot)
+	p.withGo(kindFilesEntry, []string{kindModule})
+	p.withGo(crictl.entry())
+	if version.AtLeast(newRuntimeMinor) {
+		p.Containerd(newRuntime)
+	}
+}
+
+func (p *Prediction) Release(ctx context.Context, version release.Version) {
+	if !p.pullsNode(ctx, version) || !p.pulls(ctx, version.Registry()+"/kube-apiserver:"+version.String()) {
+		p.kubernetes(ctx, version)
+	}
+	entry, inputs := p.source.kubernetesEntry(version)
+	if p.source.Cache.Has(entry, inputs) {
+		tags, err := wantedImages(ctx, filepath.Join(p.source.Cache.Path(entry, inputs), "kubeadm"), version)
+		p.note(err)
+		for _, tag := range tags {
+			p.podImage(ctx, tag)
+		}
+		return
+	}
+	// Only its kubeadm knows which etcd and CoreDNS a release has. A registry that has this image has those too.
+	if !p.pulls(ctx, version.Registry()+"/pause:3.6") {
+		p.builds("etcd and CoreDNS of "+version.String(), needGo())
+	}
+	tag, err := name.NewTag(version.Registry() + "/kube-apiserver:" + strings.ReplaceAll(version.String(), "+", "_"))
+	if p.note(err); err == nil {
+		p.podImage(ctx, tag)
+	}
+}
+
+func (p *Prediction) kubernetes(ctx context.Context, version release.Version) {
+	entry, inputs := p.source.kubernetesEntry(version)
+	if p.source.Cache.Has(entry, inputs) || release.Whole(p.source.Own, version) != nil || p.available(p.source.official(ctx, version)) {
+		return
+	}
+	// conda-forge lacks many releases, so micromamba alone promises nothing.
+	p.builds(entry+" (unless conda-forge has it)", needGo())
+}
+
+func (p *Prediction) podImage(ctx context.Context, tag name.Tag) {
+	if p.pulls(ctx, tag.String()) {
+		return
+	}
+	if source, known := addonSource(tag); known {
+		p.withGo(source.entry())
+	} else if !p.pulls(ctx, publishedPodRoot) {
+		p.withDebian(debianPodRoot)
+	}
+}
+
+func (p *Prediction) Addition(ctx context.Context, version release.Version, component, imageTag string) {
+	tag, err := additionTag(version, component, imageTag)
+	if p.note(err); err == nil {
+		p.podImage(ctx, tag)
+	}
+}
+
+func (p *Prediction) Balancer(ctx context.Context) {
+	if !p.pulls(ctx, publishedHAProxy) {
+		p.withDebian(haproxyRoot)
+	}
+}
+
+func (p *Prediction) Containerd(version release.Version) { p.withGo(containerdModule(version).entry()) }
+
+func (p *Prediction) Managers(ctx context.Context, version release.Version) {
+	for _, manager := range release.Managers() {
+		source := managerSources(version)[manager]
+		if p.withGo(source.manifestsEntry(manager, version)); !p.pulls(ctx, source.repository+":"+version.String()) {
+			p.withGo(source.program(manager, version).entry())
+		}
+	}
+}
