@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -79,7 +80,7 @@ func openPrivate(ctx context.Context, store *cache.Cache, keep bool) (*Engine, e
 	var lifeline *os.File
 	// If there is one, its run has been killed, or that would hold the lock.
 	if err = p.stop(ctx); err == nil {
-		lifeline, err = p.start(tools, keep)
+		lifeline, err = p.start(ctx, tools, keep)
 	}
 	if err != nil {
 		unlock()
@@ -122,7 +123,7 @@ func Kept(ctx context.Context, store *cache.Cache) (*Engine, error) {
 }
 
 // start launches the supervisor. Unless keep is set, it exits when the returned file closes, however that comes about.
-func (p private) start(tools debian.Toolbox, keep bool) (lifeline *os.File, err error) {
+func (p private) start(ctx context.Context, tools debian.Toolbox, keep bool) (lifeline *os.File, err error) {
 	if err := os.MkdirAll(p.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -150,8 +151,21 @@ func (p private) start(tools debian.Toolbox, keep bool) (lifeline *os.File, err 
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("making namespaces for a private dockerd, which needs CAP_SYS_ADMIN: %w", err), lifeline.Close())
 	}
-	go func() { _ = cmd.Wait() }() // Its log says why it ended.
-	if err := os.WriteFile(p.pidPath(), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600); err != nil {
+	var exited atomic.Bool
+	go func() {
+		_ = cmd.Wait() // Its log says why it ended.
+		exited.Store(true)
+	}()
+	if err = os.WriteFile(p.pidPath(), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600); err == nil {
+		// Start returns in the middle of exec, when the process has no command line yet to be known by.
+		err = wait.For(ctx, "the engine's first process", time.Millisecond, time.Minute, func(context.Context) error {
+			if p.pid() == 0 && !exited.Load() {
+				return errors.New("it has no command line")
+			}
+			return nil
+		})
+	}
+	if err != nil {
 		return nil, errors.Join(err, cmd.Process.Kill(), lifeline.Close())
 	}
 	return lifeline, nil

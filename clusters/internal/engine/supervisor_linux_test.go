@@ -34,11 +34,12 @@ func TestTheEngineOfADeadRunWaitsForNothingAndLeavesNothing(t *testing.T) {
 	g.Expect(os.WriteFile(filepath.Join(bin, "dockerd"), []byte(stubbornDockerd), 0o755)).To(Succeed())
 	g.Expect(os.WriteFile(filepath.Join(bin, "containerd"), []byte("#!/bin/sh\n"), 0o755)).To(Succeed())
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	lifeline, err := p.start(debian.Toolbox{}, false)
+	lifeline, err := p.start(t.Context(), debian.Toolbox{}, false)
 	if errors.Is(err, syscall.EPERM) {
 		t.Skip("a private engine needs root")
 	}
 	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(p.pid()).NotTo(BeZero(), "an engine that has just been started must not pass for one that has exited")
 	cgroup := filepath.Join(cgroupRoot, "freezer", p.cgroup())
 	t.Cleanup(func() {
 		_ = os.WriteFile(filepath.Join(cgroup, "node", "freezer.state"), []byte("THAWED"), 0o644)
