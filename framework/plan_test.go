@@ -69,7 +69,7 @@ func TestAPlanOutsideItsLinesIsLeftOutWithAWord(t *testing.T) {
 	}
 	t.Setenv("KUBERNETES_VERSION_UPGRADE_FROM", "v1.32.3")
 	var notes strings.Builder
-	plans, err := withVersions(unwrap(selected), onKind, &notes)
+	plans, err := withVersions(unwrap(selected), fromVariables, &notes)
 	if err != nil || len(plans) != 1 || plans[0].ID() != "etcd-nospace" || !strings.Contains(notes.String(), "sandbox-changed is not run, as it is about v1.24") {
 		t.Errorf("got %v, %v and the notes %q", plans, err, &notes)
 	}

@@ -8,10 +8,10 @@ import (
 
 func TestEachReleaseHasItsOwnRegistry(t *testing.T) {
 	g := NewWithT(t)
-	for _, old := range []Version{{1, 21, 14}, {1, 23, 14}, {1, 24, 3}, {1, 24, 8}} {
+	for _, old := range []Version{{1, 21, 14, ""}, {1, 23, 14, ""}, {1, 24, 3, ""}, {1, 24, 8, ""}} {
 		g.Expect(old.Registry()).To(Equal("k8s.gcr.io"), "%s", old)
 	}
-	for _, moved := range []Version{{1, 23, 15}, {1, 24, 9}, {1, 25, 0}, {1, 34, 3}} {
+	for _, moved := range []Version{{1, 23, 15, ""}, {1, 24, 9, ""}, {1, 25, 0, ""}, {1, 34, 3, ""}} {
 		g.Expect(moved.Registry()).To(Equal("registry.k8s.io"), "%s", moved)
 	}
 }
