@@ -35,7 +35,9 @@ type gate struct {
 	// open is also for work that has to outlast the request which began it.
 	open   context.Context
 	cancel context.CancelFunc
-	served sync.WaitGroup
+	// slowdown is that of the run, which no request's context has.
+	slowdown int
+	served   sync.WaitGroup
 	// Each request about the cluster shares working.
 	working sync.RWMutex
 }
@@ -54,7 +56,8 @@ func newGate(c *Cluster) *gate {
 }
 
 // serve listens in the node until stop, and again whenever the node's agent has died.
-func (g *gate) serve(node clusters.Node) {
+func (g *gate) serve(node clusters.Node, slowdown int) {
+	g.slowdown = slowdown
 	server := &http.Server{Handler: g.routes(), ErrorLog: g.proxy.ErrorLog}
 	context.AfterFunc(g.open, func() { _ = server.Close() })
 	g.served.Go(func() {
@@ -188,7 +191,7 @@ func (g *gate) create(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// A create that was cut short could leave a container behind.
-	ctx, cancel := wait.Within(context.WithoutCancel(g.open), time.Minute)
+	ctx, cancel := wait.Within(wait.WithSlowdown(context.WithoutCancel(g.open), g.slowdown), time.Minute)
 	defer cancel()
 	id, err := g.cluster.create(ctx, r.URL.Query().Get("name"), asked)
 	if err == nil {

@@ -56,7 +56,7 @@ func (c *Cluster) install(ctx context.Context, log io.Writer, first []string, ob
 }
 
 func (c *Cluster) startManagers(ctx context.Context, log io.Writer, deployments []byte) error {
-	c.gate.serve(c.Management())
+	c.gate.serve(c.Management(), wait.Slowdown(ctx))
 	// The balancer has no route to pods.
 	pods, _ := c.management.Network.Subnets()
 	if err := c.install(ctx, log, []string{"iptables", "--wait", "-t", "nat", "-A", "POSTROUTING", "-s", pods, "!", "-d", pods, "-j", "MASQUERADE"}, deployments); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // runtimeWatch reports the changes between two listings of a node's containers and sandboxes. It polls, because
@@ -24,7 +25,7 @@ type runtimeWatch struct {
 }
 
 func (w *runtimeWatch) poll(ctx context.Context) {
-	bounded, cancel := context.WithTimeout(ctx, probeLimit)
+	bounded, cancel := wait.Within(ctx, probeLimit)
 	defer cancel()
 	err := w.pollSandboxes(bounded)
 	if err == nil {

@@ -84,10 +84,7 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 
 // take takes a step's action once, within its deadline.
 func (a *arm) take(ctx context.Context, step scenario.Step, since time.Time, ran *evidence.Step, log io.Writer) error {
-	// A deadline that the file gives may be what the incident is measured by.
-	if !step.OwnTimeout {
-		step.Timeout = wait.Stretch(ctx, step.Timeout)
-	}
+	step.Timeout = steps.Deadline(ctx, step)
 	ctx, cancel := context.WithTimeout(ctx, step.Timeout)
 	defer cancel()
 	err := brief(a.act(ctx, step, since, ran, log))

@@ -11,7 +11,6 @@ import (
 
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
-	"github.com/relapse/relapse/internal/wait"
 )
 
 func init() {
@@ -105,10 +104,10 @@ func (x *Executor) AwaitArranged(ctx context.Context) error {
 	var limit time.Duration
 	for _, step := range x.Plan.Arrange {
 		if _, applies := step.Action.(Apply); applies {
-			limit = max(limit, step.Timeout)
+			limit = max(limit, Deadline(ctx, step))
 		}
 	}
-	ctx, cancel := wait.Within(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	return observe.AwaitWorkloads(ctx, x.Cluster, x.Workloads())
 }

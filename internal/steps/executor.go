@@ -105,3 +105,11 @@ func logged(log io.Writer, err error) error {
 	}
 	return err
 }
+
+// Deadline stretches a step's default on a slow host. One that the file gives may be what the incident is measured by.
+func Deadline(ctx context.Context, step scenario.Step) time.Duration {
+	if step.OwnTimeout {
+		return step.Timeout
+	}
+	return wait.Stretch(ctx, step.Timeout)
+}

@@ -33,6 +33,12 @@ func (s Source) get(ctx context.Context, version release.Version, file string, r
 	if err != nil || request.URL.Host == "" {
 		return errors.New("RELAPSE_DOWNLOAD_MIRROR is no address such as https://dl.k8s.io")
 	}
+	// The client's errors would show a token that stands in the user's place.
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+		request.URL.User = nil
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return err

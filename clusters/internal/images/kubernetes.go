@@ -1,14 +1,15 @@
 package images
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -32,7 +33,8 @@ func (s Source) nodePrograms(ctx context.Context, version release.Version) (p pr
 		return p, err
 	}
 	p.source = "taken from " + node.repository
-	p.dir, err = s.Cache.Get(ctx, "programs-"+version.String(), []string{node.digest, platform.String()}, func(dir string) error {
+	name, inputs := nodeProgramsEntry(version, node.digest)
+	p.dir, err = s.Cache.Get(ctx, name, inputs, func(dir string) error {
 		return walkImage(node.image, func(name string, content io.Reader) error {
 			if bin, program := path.Split(name); bin == "/usr/bin/" && slices.Contains(release.NodePrograms(), program) {
 				return writeProgram(filepath.Join(dir, program), content)
@@ -41,6 +43,10 @@ func (s Source) nodePrograms(ctx context.Context, version release.Version) (p pr
 		})
 	})
 	return p, err
+}
+
+func nodeProgramsEntry(version release.Version, nodeDigest string) (name string, inputs []string) {
+	return "programs-" + version.String(), []string{nodeDigest, platform.String()}
 }
 
 func (s Source) kubernetesEntry(version release.Version) (name string, inputs []string) {
@@ -65,10 +71,10 @@ func (s Source) kubernetes(ctx context.Context, version release.Version) (p prog
 			return "", official
 		}
 		conda := fromConda(ctx, version, dir)
-		if conda == nil || ctx.Err() != nil {
+		if !errors.Is(conda, errUnavailable) {
 			return "conda-forge", conda
 		}
-		s.Cache.Progress.Printf("set-up: %s is built from its Go module, which takes about 15 minutes on two cores: %v; conda-forge: %.300v", version, official, conda)
+		s.Cache.Progress.Printf("set-up: %s is built from its Go module, which takes about 15 minutes on two cores: %v; conda-forge: %v", version, official, conda)
 		module := kubernetesModule(version)
 		return module.origin(), module.build(ctx, dir)
 	})
@@ -88,12 +94,17 @@ func copyOwn(own []release.Binary, dir string) error {
 	return nil
 }
 
+// condaLacks is how micromamba says that a package is missing, or that the channel is out of reach.
+var condaLacks = regexp.MustCompile(`Could not solve for environment specs|Download error \((6|7|28)\)[^\[\n]*|(response|status): 40[34]`)
+
 func fromConda(ctx context.Context, version release.Version, dir string) error {
 	if version.Suffix != "" {
-		return errors.New("it has only releases")
+		return fmt.Errorf("%w: there are only releases", errUnavailable)
+	} else if _, err := exec.LookPath("micromamba"); err != nil {
+		return fmt.Errorf("%w: micromamba is not on PATH", errUnavailable)
 	}
 	work := filepath.Join(dir, "work")
-	args := []string{"create", "--quiet", "--yes", "--root-prefix", work, "--prefix", filepath.Join(work, "env"),
+	args := []string{"create", "--yes", "--root-prefix", work, "--prefix", filepath.Join(work, "env"),
 		"--override-channels", "--channel", "conda-forge", "--no-deps"}
 	for _, part := range []string{"server", "node", "client"} {
 		args = append(args, "kubernetes-"+part+"=="+strings.TrimPrefix(version.String(), "v"))
@@ -102,8 +113,8 @@ func fromConda(ctx context.Context, version release.Version, dir string) error {
 	// Otherwise it notes the environment in the user's home.
 	cmd.Env = append(cmd.Env, "MAMBA_REGISTER_ENVS=false", "XDG_CACHE_HOME="+work)
 	err := command.RunGroup(cmd, syscall.SIGKILL)
-	if failed, is := errors.AsType[*command.Error](err); is {
-		err = errors.New(cmp.Or(strings.Join(strings.Fields(failed.Output), " "), failed.Err.Error()))
+	if err != nil && condaLacks.MatchString(err.Error()) {
+		err = fmt.Errorf("%w: %s", errUnavailable, condaLacks.FindString(err.Error()))
 	}
 	for _, program := range release.Programs() {
 		if err == nil {

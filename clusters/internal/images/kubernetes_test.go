@@ -2,8 +2,10 @@ package images
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -63,9 +65,36 @@ func TestADamagedDownloadIsRefused(t *testing.T) {
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("downloading kubelet: kubelet has the digest")))
 }
 
+func TestAMirrorsTokenIsInNoError(t *testing.T) {
+	r := newRegistry(t)
+	r.Source.downloads = "http://canary@" + r.host
+	for _, status := range []int32{hangUp, http.StatusUnauthorized} {
+		r.status.Store(status)
+		NewWithT(t).Expect(r.official(t.Context(), version)).To(MatchError(Not(ContainSubstring("canary"))))
+	}
+}
+
+func TestOnlyAReleaseThatCondaLacksIsBuilt(t *testing.T) {
+	for says, lacks := range map[string]bool{
+		"critical libmamba Could not solve for environment specs": true,
+		"Download error (6) Could not resolve hostname":           true,
+		"Download error (56) Failure when receiving data":         false,
+		"No space left on device":                                 false,
+	} {
+		g, bin := NewWithT(t), t.TempDir()
+		t.Setenv("PATH", bin)
+		g.Expect(os.WriteFile(filepath.Join(bin, "micromamba"), []byte("#!/bin/sh\necho '"+says+"' >&2; exit 1"), 0o755)).To(Succeed())
+		err := fromConda(t.Context(), version, t.TempDir())
+		g.Expect(err).To(HaveOccurred())
+		g.Expect(errors.Is(err, errUnavailable)).To(Equal(lacks), says)
+	}
+}
+
 func TestAWholeBuildOfTheUsersBecomesTheReleaseAndItsImages(t *testing.T) {
 	g, r := NewWithT(t), newRegistry(t)
 	r.push(t, etcdImage, archive.File{Path: "/etcd", Text: "etcd"})
+	// Its kubeadm would ask for no apiserver.
+	r.push(t, "node:"+prerelease.String(), archive.File{Path: "/usr/bin/kubeadm", Text: listing(etcdImage)})
 	r.push(t, publishedPodRoot, archive.File{Path: "/lib/libc", Text: "libc"})
 	for _, program := range release.Programs() {
 		path := filepath.Join(t.TempDir(), program)

@@ -55,9 +55,13 @@ func (p *Prediction) pulls(ctx context.Context, reference string) bool {
 	return p.available(err)
 }
 
-func (p *Prediction) pullsNode(ctx context.Context, version release.Version) bool {
+// node returns the digest of the version's published image, if a run would use that.
+func (p *Prediction) node(ctx context.Context, version release.Version) (digest string, published bool) {
 	reference, err := p.source.nodeReference(version)
-	return err == nil && p.pulls(ctx, reference)
+	if err == nil {
+		_, digest, err = p.source.resolve(ctx, reference)
+	}
+	return digest, p.available(err)
 }
 
 func (p *Prediction) builds(what string, tool error) {
@@ -79,7 +83,7 @@ func (p *Prediction) withDebian(root debian.Root) {
 }
 
 func (p *Prediction) Node(ctx context.Context, version release.Version) {
-	if p.pullsNode(ctx, version) {
+	if _, published := p.node(ctx, version); published {
 		return
 	}
 	if p.Release(ctx, version); p.pulls(ctx, nodeimage.DefaultBaseImage) {
@@ -94,25 +98,28 @@ func (p *Prediction) Node(ctx context.Context, version release.Version) {
 }
 
 func (p *Prediction) Release(ctx context.Context, version release.Version) {
-	if !p.pullsNode(ctx, version) || !p.pulls(ctx, version.Registry()+"/kube-apiserver:"+version.String()) {
+	entry, inputs := p.source.kubernetesEntry(version)
+	if digest, published := p.node(ctx, version); published {
+		entry, inputs = nodeProgramsEntry(version, digest)
+	} else {
 		p.kubernetes(ctx, version)
 	}
-	entry, inputs := p.source.kubernetesEntry(version)
 	if p.source.Cache.Has(entry, inputs) {
 		tags, err := wantedImages(ctx, filepath.Join(p.source.Cache.Path(entry, inputs), "kubeadm"), version)
 		p.note(err)
 		for _, tag := range tags {
-			p.podImage(ctx, tag)
+			p.podImage(ctx, tag, version)
 		}
 		return
 	}
-	// Only its kubeadm knows which etcd and CoreDNS a release has. A registry that has this image has those too.
-	if !p.pulls(ctx, version.Registry()+"/pause:3.6") {
-		p.builds("etcd and CoreDNS of "+version.String(), needGo())
-	}
+	// Only its kubeadm knows which etcd and CoreDNS a release has. A registry that has its apiserver has those too,
+	// and so has one with this pause, for a version that was never published.
 	tag, err := name.NewTag(version.Registry() + "/kube-apiserver:" + strings.ReplaceAll(version.String(), "+", "_"))
-	if p.note(err); err == nil {
-		p.podImage(ctx, tag)
+	if p.note(err); err != nil || p.pulls(ctx, tag.String()) {
+		return
+	}
+	if p.podImage(ctx, tag, version); !p.pulls(ctx, version.Registry()+"/pause:3.6") {
+		p.builds("etcd and CoreDNS of "+version.String(), needGo())
 	}
 }
 
@@ -125,13 +132,13 @@ func (p *Prediction) kubernetes(ctx context.Context, version release.Version) {
 	p.builds(entry+" (unless conda-forge has it)", needGo())
 }
 
-func (p *Prediction) podImage(ctx context.Context, tag name.Tag) {
+func (p *Prediction) podImage(ctx context.Context, tag name.Tag, version release.Version) {
 	if p.pulls(ctx, tag.String()) {
 		return
 	}
 	if source, known := addonSource(tag); known {
 		p.withGo(source.entry())
-	} else if !p.pulls(ctx, publishedPodRoot) {
+	} else if p.kubernetes(ctx, version); !p.pulls(ctx, publishedPodRoot) {
 		p.withDebian(debianPodRoot)
 	}
 }
@@ -139,7 +146,7 @@ func (p *Prediction) podImage(ctx context.Context, tag name.Tag) {
 func (p *Prediction) Addition(ctx context.Context, version release.Version, component, imageTag string) {
 	tag, err := additionTag(version, component, imageTag)
 	if p.note(err); err == nil {
-		p.podImage(ctx, tag)
+		p.podImage(ctx, tag, version)
 	}
 }
 

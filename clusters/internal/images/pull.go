@@ -53,16 +53,24 @@ func (s Source) ask(ctx context.Context, host string, request func(context.Conte
 	} else if answer, is := errors.AsType[*refusal](err); is {
 		status = answer.status
 	}
-	_, silent := errors.AsType[net.Error](err)
 	switch unavailable := fmt.Errorf("%w: %w", errUnavailable, err); {
 	// A public registry forbids nothing, so that is the answer of a firewall.
 	case status == http.StatusNotFound, status == http.StatusForbidden:
 		return unavailable
-	case status == 0 && silent:
+	case status == 0 && outOfReach(err):
 		s.unreachable.Store(host, unavailable)
 		return unavailable
 	}
 	return fmt.Errorf("%s does not say whether it has this, so try again, log in, or name a mirror: %w", host, err)
+}
+
+// outOfReach is false of a connection that was made and then failed.
+func outOfReach(err error) bool {
+	if failure, is := errors.AsType[*net.OpError](err); is && (failure.Op == "dial" || failure.Op == "proxyconnect") {
+		return true
+	}
+	// Of a proxy that refuses a host, only the text of its status is left.
+	return errors.Is(err, context.DeadlineExceeded) || strings.Contains(err.Error(), `": `+http.StatusText(http.StatusForbidden))
 }
 
 // locate gives the tag under which an image is to be asked for.
@@ -72,8 +80,10 @@ func (s Source) locate(reference string) (name.Tag, error) {
 		return tag, err
 	}
 	registry := strings.Replace(tag.RegistryStr(), name.DefaultRegistry, "docker.io", 1)
-	if tag, err = name.NewTag(s.mirror + "/" + registry + "/" + tag.RepositoryStr() + ":" + tag.TagStr()); err != nil {
-		return tag, errors.New("RELAPSE_REGISTRY_MIRROR is no registry such as mirror.example:5000 or mirror.example/cache")
+	tag, err = name.NewTag(s.mirror + "/" + registry + "/" + tag.RepositoryStr() + ":" + tag.TagStr())
+	// The parser takes https: for a host, and a name without a dot for a user of Docker Hub.
+	if host, _, _ := strings.Cut(s.mirror, "/"); err != nil || tag.RegistryStr() != host || strings.HasSuffix(host, ":") {
+		return tag, errors.New("RELAPSE_REGISTRY_MIRROR is no registry such as mirror.example:5000 or mirror.example/cache, without https://")
 	}
 	return tag, nil
 }

@@ -25,6 +25,10 @@ const cgroupNamespaceMinor = 28
 
 // nodeReference names the published node image of a version.
 func (s Source) nodeReference(version release.Version) (string, error) {
+	// The user's kubeadm may ask for other images than the published one of its version.
+	if release.Whole(s.Own, version) != nil {
+		return "", fmt.Errorf("%w, as it is of your own build", errUnavailable)
+	}
 	if s.repository == "" && !version.AtLeast(cgroupNamespaceMinor) {
 		return "", fmt.Errorf("kindest/node:%s: %w: kind's images before 1.%d do not boot on every host", version, errUnavailable, cgroupNamespaceMinor)
 	}

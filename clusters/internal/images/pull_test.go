@@ -2,6 +2,7 @@ package images
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -46,6 +47,8 @@ type testRegistry struct {
 	files map[string]string
 }
 
+const hangUp = -1
+
 func newRegistry(t *testing.T) *testRegistry {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	// No build may start if a pull goes wrong.
@@ -53,7 +56,9 @@ func newRegistry(t *testing.T) *testRegistry {
 	r := &testRegistry{files: map[string]string{}}
 	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if status := r.status.Load(); status != 0 {
+		if status := r.status.Load(); status == hangUp {
+			panic(http.ErrAbortHandler)
+		} else if status != 0 {
 			w.WriteHeader(int(status))
 			return
 		}
@@ -170,13 +175,31 @@ func TestAPulledReleaseHasWhatItsKubeadmAsksFor(t *testing.T) {
 	if _, err := tarball.ImageFromPath(pulled.Images(), &tag); err != nil {
 		t.Error(err)
 	}
+
+	r.status.Store(http.StatusForbidden)
+	prediction := r.Predict()
+	if prediction.Release(t.Context(), version); prediction.Err() != nil || len(prediction.Builds) > 0 {
+		t.Errorf("with all in the cache and the registry away, it predicts %v and the builds %q", prediction.Err(), prediction.Builds)
+	}
+}
+
+func TestAMirrorThatIsNoRegistryIsRefused(t *testing.T) {
+	for mirror, valid := range map[string]bool{
+		"mirror.example:5000": true, "mirror.example/cache/": true, "localhost:5000": true,
+		"https://mirror.example": false, "mirror/cache": false, "user:secret@mirror.example": false,
+	} {
+		t.Setenv("RELAPSE_REGISTRY_MIRROR", mirror)
+		if _, err := NewSource(nil, nil).locate(etcdImage); (err == nil) != valid || strings.Contains(fmt.Sprint(err), "secret") {
+			t.Errorf("%s: got %v", mirror, err)
+		}
+	}
 }
 
 func TestOnlyWhatIsMissingOrOutOfReachIsBuilt(t *testing.T) {
 	const building, stopping = "go is not on PATH: install it", "so try again, log in, or name a mirror"
 	for status, want := range map[int32]string{
 		http.StatusNotFound: building, http.StatusForbidden: building,
-		http.StatusUnauthorized: stopping, http.StatusTeapot: stopping,
+		http.StatusUnauthorized: stopping, http.StatusTeapot: stopping, hangUp: stopping,
 	} {
 		r := newRegistry(t)
 		r.status.Store(status)
