@@ -26,10 +26,17 @@ func fakeDocker(t *testing.T, script string) {
 }
 
 func TestTheUsersEngineComesFirst(t *testing.T) {
-	fakeDocker(t, "echo 27.0.1")
+	fakeDocker(t, `case $1 in info) echo {} ;; *) echo 27.0.1 ;; esac`)
 	e, err := Open(t.Context(), &cache.Cache{Dir: t.TempDir()}, false)
 	if err != nil || e.Private || e.Version != "27.0.1" {
 		t.Errorf("got %+v, %v", e, err)
+	}
+}
+
+func TestARootlessEngineIsRefused(t *testing.T) {
+	fakeDocker(t, `case $1 in info) echo '{"SecurityOptions": ["name=rootless"]}' ;; *) echo 27.0.1 ;; esac`)
+	if _, err := Open(t.Context(), &cache.Cache{Dir: t.TempDir()}, false); err == nil || !strings.Contains(err.Error(), "rootless") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -89,6 +96,7 @@ func TestOnlyTheObjectsOfDeadRunsAreOrphans(t *testing.T) {
 	dead, keeper := cache.Key("dead"), cache.Key("keeper")
 	// Each object's id is the run that a listing asks for.
 	fakeDocker(t, `case "$*" in
+info*) echo {} ;;
 *--format=*Label*) printf '%s\n' $RUNS "" ;;
 *--quiet*) for arg; do case $arg in *relapse.run=*) echo "${arg##*=}" ;; esac; done ;;
 *"rm "*) echo "$*" >>`+log+` ;;
