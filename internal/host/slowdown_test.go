@@ -18,6 +18,7 @@ func TestASlowdownCanBeSet(t *testing.T) {
 	g.Expect(Slowdown()).To(Equal(12))
 	for _, text := range []string{"0", "-1", "1.5", "101", "slow"} {
 		t.Setenv("RELAPSE_SLOWDOWN", text)
-		g.Expect(Slowdown()).Error().To(MatchError(ContainSubstring("want a whole number from 1 to 100")))
+		_, err := Slowdown()
+		g.Expect(err).To(MatchError(ContainSubstring("want a whole number from 1 to 100")))
 	}
 }
