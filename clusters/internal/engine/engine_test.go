@@ -124,3 +124,16 @@ esac`)
 		t.Error(err)
 	}
 }
+
+func TestContainersLeaveTheirNetworkOneAtATime(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "removed")
+	fakeDocker(t, `case $1 in info) echo {} ;; ps) printf 'a\nb\n' ;; rm) echo "$*" >>`+log+` ;; esac`)
+	e, err := Open(t.Context(), &cache.Cache{Dir: t.TempDir()}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = errors.Join(e.RemoveMachines(t.Context(), "cluster"), e.Close(t.Context()))
+	if removed, _ := os.ReadFile(log); err != nil || string(removed) != "rm --force --volumes a\nrm --force --volumes b\n" {
+		t.Errorf("got %v and %q", err, removed)
+	}
+}

@@ -93,9 +93,11 @@ func (e *Engine) remove(ctx context.Context, labels map[string]string, kinds ...
 	for _, kind := range kinds {
 		out, listErr := e.Docker(ctx, slices.Concat(kind.list, filters)...)
 		err = errors.Join(err, listErr)
-		if ids := strings.Fields(out); len(ids) > 0 {
-			err = errors.Join(err, command.Run(e.Command(ctx, slices.Concat(kind.remove, ids)...)))
-			removed += len(ids)
+		// One at a time, since Docker 20.10 can deadlock for good when two containers leave a network at once:
+		// https://github.com/moby/moby/pull/42545
+		for id := range strings.FieldsSeq(out) {
+			err = errors.Join(err, command.Run(e.Command(ctx, slices.Concat(kind.remove, []string{id})...)))
+			removed++
 		}
 	}
 	return removed, err
