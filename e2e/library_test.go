@@ -88,6 +88,12 @@ func describeLibrary(ctx context.Context, arms *runner.Runner) {
 			Expect(arm.file("nodes/cp-0/manifests/kube-scheduler.yaml")).To(And(ContainSubstring(`patched: "yes"`), ContainSubstring("kube-scheduler:v1.34.3")))
 		})
 	})
+	on("containerd", func() {
+		It("upgrades containerd under a running control plane", held)
+		It("runs the new release", func() {
+			Expect(arm.file("nodes/cp-0/containerd.log")).To(MatchRegexp(`starting containerd.*version=v2\.3\.4`))
+		})
+	})
 	on("newer-etcd", func() {
 		It("holds when kubeadm leaves an etcd that is newer than the target's, on two dual-stack nodes", held)
 	})
