@@ -58,7 +58,8 @@ func (s Source) ask(ctx context.Context, host string, request func(context.Conte
 	case status == http.StatusNotFound, status == http.StatusForbidden:
 		return unavailable
 	case status == 0 && outOfReach(err):
-		s.unreachable.Store(host, unavailable)
+		// The error names what was asked for, which is something else the next time.
+		s.unreachable.Store(host, fmt.Errorf("%w: %s is out of reach", errUnavailable, host))
 		return unavailable
 	}
 	return fmt.Errorf("%s does not say whether it has this, so try again, log in, or name a mirror: %w", host, err)
