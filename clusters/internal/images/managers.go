@@ -54,7 +54,7 @@ func (s Source) Managers(ctx context.Context, version release.Version, tools *Re
 	for _, name := range release.Managers() {
 		source, manager := managerSources(version)[name], Manager{Name: name}
 		if manager.Manifests, err = s.managerManifests(ctx, name, source, version, tools); err != nil {
-			return nil, fmt.Errorf("the Go module proxy may not have Cluster API %s: %w", version, err)
+			return nil, err
 		}
 		if manager.Image, err = s.managerImage(ctx, name, source, version); err != nil {
 			return nil, err
@@ -70,7 +70,7 @@ func (s Source) managerManifests(ctx context.Context, name string, source manage
 	dir, err := s.Cache.Get(ctx, entry, inputs, func(dir string) error {
 		root, err := moduleDir(ctx, dir, source.module+"@"+version.String())
 		if err != nil {
-			return err
+			return fmt.Errorf("the Go module proxy may not have Cluster API %s: %w", version, err)
 		}
 		out, err := command.Output(command.New(ctx, tools.Program("kubectl"), "kustomize", filepath.Join(root, source.dir, "config", "default")))
 		if err != nil {
