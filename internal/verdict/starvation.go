@@ -134,17 +134,40 @@ func worstSlowdown(samples []entry, span window) (worst peak) {
 		byNode[e.Node] = append(byNode[e.Node], e)
 	}
 	for _, node := range slices.Sorted(maps.Keys(byNode)) {
-		for _, e := range byNode[node] {
-			// Slow samples are sparse. Only a window that begins or ends with them keeps the quick ones from outvoting them.
-			for _, end := range []time.Time{e.Time, e.Time.Add(starvationWindow)} {
-				in := lastOf(starvationWindow, end).inside(span).of(byNode[node])
-				if len(in) >= minCPUSamples {
-					worst.offer(medianSlowdown(in))
+		for _, run := range unbroken(byNode[node]) {
+			watched := window{around(run[0]).from, around(run[len(run)-1]).to}
+			if watched.length() < min(starvationWindow, span.length())/2 {
+				continue
+			}
+			for _, e := range run {
+				// Slow samples are sparse. Only a window that begins or ends with them keeps the quick ones from outvoting them.
+				for _, end := range []time.Time{e.Time, e.Time.Add(starvationWindow)} {
+					in := lastOf(starvationWindow, end).inside(watched).inside(span).of(run)
+					if len(in) >= minCPUSamples {
+						worst.offer(medianSlowdown(in))
+					}
 				}
 			}
 		}
 	}
 	return worst
+}
+
+// around is the time that a CPU sample can speak for, whether it was stamped as it began or as it ended.
+func around(e entry) window {
+	took := duration(e.CPU.WallSeconds)
+	return window{e.Time.Add(-took), e.Time.Add(took)}
+}
+
+// unbroken splits a node's samples where it was away, since a node is busiest as it comes and goes.
+func unbroken(samples []entry) (runs [][]entry) {
+	first := 0
+	for i := range samples {
+		if i+1 == len(samples) || around(samples[i+1]).from.Sub(around(samples[i]).to) > starvationWindow/2 {
+			runs, first = append(runs, samples[first:i+1]), i+1
+		}
+	}
+	return runs
 }
 
 // medianSlowdown also returns the sample in the middle, or the slower of the two that are.

@@ -17,6 +17,9 @@ func TestAStarvedArmIsNeverReproduced(t *testing.T) {
 			})
 		}
 	}
+	away := func(from, to float64, then func(*fixture)) func(*fixture) {
+		return func(f *fixture) { f.drop(from, to, evidence.FromCPU); then(f) }
+	}
 	unanswered := func(seconds ...float64) func(*fixture) {
 		return func(f *fixture) {
 			for _, second := range seconds {
@@ -47,6 +50,11 @@ func TestAStarvedArmIsNeverReproduced(t *testing.T) {
 		{"a spike", slow(30, 34, 1000), Passed, "2.0 times"},
 		{"a spike at the start", slow(0, 4, 1000), Passed, "2.0 times"},
 		{"a spike at the end", slow(56, 60, 1000), Passed, "2.0 times"},
+		{"a spike as a node comes", away(0, 25, slow(25, 29, 50)), Passed, "2.0 times"},
+		{"a spike as a node goes", away(35, 60, slow(31, 35, 50)), Passed, "2.0 times"},
+		{"a spike as a node is back", away(12, 35, slow(35, 39, 50)), Passed, "2.0 times"},
+		{"a node that is starved from when it comes", away(0, 25, slow(25, 45, starvedSlowdown)), Failed, "on cp-1"},
+		{"a node that is starved until it goes", away(35, 60, slow(15, 35, starvedSlowdown)), Failed, "on cp-1"},
 		{"one sample without an answer", unanswered(30), Passed, "2.0 times"},
 		{"two samples without an answer", unanswered(30, 42), Failed, "1000 times"},
 		{"starvation before the first state", func(f *fixture) { slow(0, 28, 1000)(f); f.before.Time = at(30) }, Passed, "2.0 times"},
@@ -57,7 +65,8 @@ func TestAStarvedArmIsNeverReproduced(t *testing.T) {
 		{"a long pause", pause(40, longestPause.Seconds()+1), Failed, "relapse itself"},
 		{"a pause over the last look", pause(70, 30), Failed, "relapse itself"},
 		{"a pause after the last look", pause(100, 30), Passed, "2s apart"},
-		{"a node that was paused", func(f *fixture) { f.drop(10, 50, evidence.FromCPU) }, Passed, "2.0 times"},
+		{"a node that was paused", func(f *fixture) { f.drop(15, 45, evidence.FromCPU) }, Passed, "2.0 times"},
+		{"a node that was there for moments", away(10, 50, slow(0, 60, 50)), Passed, "too few"},
 		{"no CPU samples", func(f *fixture) { f.drop(0, 60, evidence.FromCPU) }, NotChecked, "no node"},
 		{"a span too short for any", func(f *fixture) { f.drop(0, 60, evidence.FromCPU); f.before.Time = at(45) }, Passed, "too few"},
 	} {
