@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/clusters/internal/engine"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Finding is one thing that a run needs of the host. Err says what to do if it is lacking.
@@ -28,7 +29,8 @@ func Doctor(ctx context.Context, cacheDir, artifactsDir string, nodes int) []Fin
 	if facts.CPUs < 2 || facts.MemoryMiB < 3500 {
 		machine.Err = fmt.Errorf("%s: use a machine with at least 2 CPUs and 4 GB", machine.Detail)
 	}
-	if slowdown, _ := host.Slowdown(); slowdown > 1 {
+	ctx = stretched(ctx)
+	if slowdown := wait.Slowdown(ctx); slowdown > 1 {
 		machine.Detail += fmt.Sprintf(", slow enough for deadlines %d times as long", slowdown)
 	}
 	findings := []Finding{machine, engineFinding(ctx, &cache.Cache{Dir: cacheDir})}

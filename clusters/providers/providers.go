@@ -14,6 +14,8 @@ import (
 	"github.com/relapse/relapse/clusters/internal/setup"
 	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/cache"
+	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // Host is the cache and the engine that the providers of one run share. It has to be closed.
@@ -37,6 +39,12 @@ func OpenEngine(ctx context.Context, store *cache.Cache) (*engine.Engine, error)
 	return engine.Open(ctx, store, false)
 }
 
+// stretched gives what is done outside a run the deadlines of a run, or a slow host's Docker would seem to be absent.
+func stretched(ctx context.Context) context.Context {
+	slowdown, _ := host.Slowdown() // A run refuses a bad value.
+	return wait.WithSlowdown(ctx, slowdown)
+}
+
 // KeptNode is a node of a cluster that a run has left for its user.
 type KeptNode = kept.Node
 
@@ -45,7 +53,7 @@ var ErrNoSuch = kept.ErrNoSuch
 
 // FindKept takes "" for the latest cluster, and for its first control plane that is up.
 func FindKept(ctx context.Context, store *cache.Cache, cluster, node string) (KeptNode, error) {
-	found, err := kept.Open(ctx, store, cluster)
+	found, err := kept.Open(stretched(ctx), store, cluster)
 	if err != nil {
 		return KeptNode{}, err
 	}
@@ -55,6 +63,7 @@ func FindKept(ctx context.Context, store *cache.Cache, cluster, node string) (Ke
 // Clean removes the clusters that runs have kept or left, the node images and the private engine, and with
 // entries all else in the cache. It says what it removed.
 func Clean(ctx context.Context, cacheDir string, entries bool) (removed []string, err error) {
+	ctx = stretched(ctx)
 	store := &cache.Cache{Dir: cacheDir}
 	unlock, err := store.TryLock(cache.InUse)
 	if errors.Is(err, cache.ErrBusy) {
