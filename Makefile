@@ -1,12 +1,12 @@
 # relapse is static, so that the binary runs on any Linux node, as preflight has to.
 export CGO_ENABLED := 0
 # These reach relapse through the environment, so neither make nor the shell reads them as code.
-TEXTS := SCENARIO MATRIX SHARD NIGHT HISTORY OPTIONAL FRESH PARALLEL BENCH
+TEXTS := SCENARIO MATRIX SHARD NIGHT HISTORY OPTIONAL FRESH PARALLEL BENCH ENGINE
 $(foreach name,$(TEXTS),$(eval override $(name) := $$(value $(name))))
 export $(TEXTS)
 
 .DEFAULT_GOAL := help
-.PHONY: build test lint e2e e2e-library reference nightly nightly-report dist bench clean help
+.PHONY: build test lint e2e e2e-library e2e-hosts reference nightly nightly-report dist bench clean help
 
 build: ## Build bin/relapse
 	go build -o bin/relapse ./cmd/relapse
@@ -28,6 +28,9 @@ e2e: ## Run SCENARIO on real clusters: a name, NAME@CASE, a path, a comma-separa
 e2e-library: ## Test the faults, operations and observers on real clusters
 	go test -c -o bin/e2e.test ./e2e
 	@exec bin/e2e.test -test.run=TestLibrary -e2e.library
+
+e2e-hosts: build ## Run SCENARIO in an emulated guest with cgroup v2; see CONTRIBUTING.md for ENGINE
+	@exec ci/hosts/run
 
 nightly: build ## Run SCENARIO (all) over MATRIX, or its shard SHARD=I/N; see docs/ci.md for NIGHT, HISTORY and OPTIONAL
 	@[ "$$PARALLEL" != 0 ] || PARALLEL=; exec bin/relapse nightly --matrix="$${MATRIX:-own}" --shard="$${SHARD:-1/1}" --night="$$NIGHT" --history="$$HISTORY" \
