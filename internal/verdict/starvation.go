@@ -76,9 +76,9 @@ func hostChecks(s saved) []Check {
 		check.Evidence, check.Detail = pause.at.pointer(), fmt.Sprintf(
 			"relapse itself did not get to run for %s (the limit is %s), so keep the host awake and stop other work on it",
 			brief(duration(pause.figure)), longestPause)
-	case len(cpu) == 0 && span.length() > starvationWindow:
+	case slowdown.at == nil && span.length() > starvationWindow:
 		check.Status, check.Detail = NotChecked, fmt.Sprintf(
-			"no node gave a CPU sample in over %s, so look for errors from the source %q in the timeline, and run again",
+			"no node gave enough CPU samples in over %s, so look for errors from the source %q in the timeline, and run again",
 			starvationWindow, evidence.FromCPU)
 	default:
 		check.Status, check.Detail = Passed, describePeaks(slowdown, pressure, pause)
@@ -128,29 +128,43 @@ func (w window) inside(span window) window {
 	return w
 }
 
-func worstSlowdown(samples []entry, span window) (worst peak) {
+// worstSlowdown has no sample if the samples settle nothing. A node is busiest as it comes and goes,
+// so a brief stay can show that the host kept up, but not that it starved.
+func worstSlowdown(samples []entry, span window) peak {
 	byNode := map[string][]entry{}
 	for _, e := range samples {
 		byNode[e.Node] = append(byNode[e.Node], e)
 	}
+	var long, short peak
 	for _, node := range slices.Sorted(maps.Keys(byNode)) {
-		for _, run := range unbroken(byNode[node]) {
-			watched := window{around(run[0]).from, around(run[len(run)-1]).to}
-			if watched.length() < min(starvationWindow, span.length())/2 {
-				continue
+		for _, stay := range unbroken(byNode[node]) {
+			worst := &long
+			if watched(stay).length() < min(starvationWindow, span.length())/2 {
+				worst = &short
 			}
-			for _, e := range run {
-				// Slow samples are sparse. Only a window that begins or ends with them keeps the quick ones from outvoting them.
-				for _, end := range []time.Time{e.Time, e.Time.Add(starvationWindow)} {
-					in := lastOf(starvationWindow, end).inside(watched).inside(span).of(run)
-					if len(in) >= minCPUSamples {
-						worst.offer(medianSlowdown(in))
-					}
-				}
+			worst.offerMedians(stay, span)
+		}
+	}
+	if long.at == nil && short.figure < starvedSlowdown {
+		return short
+	}
+	return long
+}
+
+func (p *peak) offerMedians(stay []entry, span window) {
+	for _, e := range stay {
+		// Slow samples are sparse. Only a window that begins or ends with them keeps the quick ones from outvoting them.
+		for _, end := range []time.Time{e.Time, e.Time.Add(starvationWindow)} {
+			in := lastOf(starvationWindow, end).inside(watched(stay)).inside(span).of(stay)
+			if len(in) >= minCPUSamples {
+				p.offer(medianSlowdown(in))
 			}
 		}
 	}
-	return worst
+}
+
+func watched(stay []entry) window {
+	return window{around(stay[0]).from, around(stay[len(stay)-1]).to}
 }
 
 // around is the time that a CPU sample can speak for, whether it was stamped as it began or as it ended.
@@ -159,7 +173,7 @@ func around(e entry) window {
 	return window{e.Time.Add(-took), e.Time.Add(took)}
 }
 
-// unbroken splits a node's samples where it was away, since a node is busiest as it comes and goes.
+// unbroken splits a node's samples where it was away.
 func unbroken(samples []entry) (runs [][]entry) {
 	first := 0
 	for i := range samples {

@@ -65,8 +65,9 @@ func TestAStarvedArmIsNeverReproduced(t *testing.T) {
 		{"a long pause", pause(40, longestPause.Seconds()+1), Failed, "relapse itself"},
 		{"a pause over the last look", pause(70, 30), Failed, "relapse itself"},
 		{"a pause after the last look", pause(100, 30), Passed, "2s apart"},
-		{"a node that was paused", func(f *fixture) { f.drop(15, 45, evidence.FromCPU) }, Passed, "2.0 times"},
-		{"a node that was there for moments", away(10, 50, slow(0, 60, 50)), Passed, "too few"},
+		{"a node that was paused", func(f *fixture) { f.drop(10, 50, evidence.FromCPU) }, Passed, "2.0 times"},
+		{"a node that was there for moments, and slow", away(10, 50, slow(0, 60, 50)), NotChecked, "no node"},
+		{"one CPU sample", func(f *fixture) { f.drop(0, 29.5, evidence.FromCPU); f.drop(31.5, 61, evidence.FromCPU) }, NotChecked, "no node"},
 		{"no CPU samples", func(f *fixture) { f.drop(0, 60, evidence.FromCPU) }, NotChecked, "no node"},
 		{"a span too short for any", func(f *fixture) { f.drop(0, 60, evidence.FromCPU); f.before.Time = at(45) }, Passed, "too few"},
 	} {
