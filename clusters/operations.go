@@ -14,6 +14,8 @@ type Joiner interface {
 	Join(ctx context.Context, name string, role Role, log io.Writer) error
 	// Reset runs kubeadm reset, which also removes the node's etcd member. It leaves the Node object.
 	Reset(ctx context.Context, name string, log io.Writer) error
+	// InitAgain runs kubeadm reset and kubeadm init on the only node. Its certificates and etcd's data stay.
+	InitAgain(ctx context.Context, log io.Writer) error
 	// GiveUp stops counting a node that is down as part of the cluster.
 	GiveUp(name string) error
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/relapse/relapse/clusters/providers"
 	"github.com/relapse/relapse/internal/host"
-	"github.com/relapse/relapse/internal/runner"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -18,7 +17,7 @@ type Finding = providers.Finding
 // Doctor says whether this host can run some plans. It starts nothing and changes nothing.
 func (r *Runner) Doctor(ctx context.Context, plans []Plan) []Finding {
 	runnable := slices.DeleteFunc(unwrap(plans), func(plan scenario.Plan) bool { return host.Lacks(plan.Needs.Needs) != nil })
-	findings := providers.Doctor(ctx, r.runner.CacheDir, string(r.runner.Artifacts), runner.NodesAtOnce(runnable))
+	findings := providers.Doctor(ctx, r.runner.CacheDir, string(r.runner.Artifacts), r.runner.NodesAtOnce(runnable))
 	if host.RunsClusters() != nil {
 		return findings
 	}

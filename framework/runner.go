@@ -82,6 +82,13 @@ func (r *Runner) SetParallel(arms int) {
 	}
 }
 
+// Prepare fetches and builds what a plan needs, so that its run needs no network. It starts no cluster.
+func (r *Runner) Prepare(ctx context.Context, plan Plan) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.runner.Prepare(ctx, plan.plan)
+}
+
 // Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
 //
 // There is always a result: trouble with the host is the verdict environment. The error is for results that

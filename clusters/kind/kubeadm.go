@@ -28,6 +28,16 @@ func (c *Cluster) init(ctx context.Context, log io.Writer) error {
 	return clusters.Run(ctx, first, log, commands...)
 }
 
+// InitAgain runs kubeadm reset and kubeadm init on the only node. Its certificates and etcd's data stay.
+func (c *Cluster) InitAgain(ctx context.Context, log io.Writer) error {
+	// kubeadm empties the directory that it is told has the certificates.
+	const reset = `kubeadm reset --force --skip-phases=remove-etcd-member --cert-dir="$(mktemp --directory)"`
+	if err := clusters.Run(ctx, c.nodes[0], log, []string{"sh", "-ec", reset}); err != nil {
+		return err
+	}
+	return c.init(ctx, log)
+}
+
 // Join runs kubeadm join on a node that is not part of the cluster.
 func (c *Cluster) Join(ctx context.Context, name string, role clusters.Role, log io.Writer) error {
 	node := c.find(name)

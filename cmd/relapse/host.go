@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -64,6 +65,32 @@ func outlook(ctx context.Context, runner *framework.Runner, plan framework.Plan)
 		}
 	}
 	return "can   " + plan.ID()
+}
+
+func prepareCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "prepare NAME[@CASE]|FILE...", Short: "Fetch and build what scenarios need, and start no cluster",
+		Long:              "Do the set-up of a run ahead of it, also for a scenario that this host would skip. The run then needs no network.",
+		Example:           "  relapse prepare all",
+		ValidArgsFunction: completeScenarios,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, optionsErr := framework.OptionsFromEnv()
+			plans, err := framework.Select(args...)
+			if err := cmp.Or(optionsErr, err); err != nil {
+				return err
+			}
+			options.Progress = cmd.ErrOrStderr()
+			runner := framework.NewRunner(options)
+			for _, plan := range plans {
+				if err = runner.Prepare(cmd.Context(), plan); err != nil {
+					err = fmt.Errorf("%s: %w", plan.ID(), err)
+					break
+				}
+				cmd.Println("ready", plan.ID())
+			}
+			return environmentError(cmd, errors.Join(err, runner.Close(cmd.Context())))
+		},
+	}
 }
 
 func cleanCommand() *cobra.Command {

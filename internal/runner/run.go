@@ -19,7 +19,7 @@ func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(a
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
 	for i, plan := range plans {
 		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && r.capacity().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
-			_, _ = r.setUp(wait.WithSlowdown(ctx, r.Slowdown), plan)
+			_ = r.Prepare(ctx, plan)
 		}
 	}
 	var running sync.WaitGroup
@@ -46,6 +46,12 @@ func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(a
 		<-admitted
 	}
 	running.Wait()
+}
+
+// Prepare does the set-up of a plan, and starts no cluster.
+func (r *Runner) Prepare(ctx context.Context, plan scenario.Plan) error {
+	_, err := r.setUp(wait.WithSlowdown(ctx, r.Slowdown), plan)
+	return err
 }
 
 // repeats tells a repeat from the same case at another entry of a matrix.

@@ -43,10 +43,15 @@ func (r *Runner) capacity() *slots {
 		if r.Hold {
 			parallel = 1
 		}
-		// Unlike NumCPU, that heeds a container's quota.
-		r.slots = newSlots(parallel, runtime.GOMAXPROCS(0), host.Describe().MemoryMiB)
+		r.slots = r.slotsFor(parallel)
 	}
 	return r.slots
+}
+
+// slotsFor counts a slow host's cores for what they get done.
+func (r *Runner) slotsFor(parallel int) *slots {
+	// Unlike NumCPU, that heeds a container's quota.
+	return newSlots(parallel, runtime.GOMAXPROCS(0)/max(r.Slowdown, 1), host.Describe().MemoryMiB)
 }
 
 // take waits until there is room for a cluster. One that is too large for the host has it to itself.
@@ -63,10 +68,10 @@ func (s *slots) take(ctx context.Context, layout scenario.Cluster) (leave func()
 }
 
 // NodesAtOnce is the most that a run of some plans has side by side, if it is left to fit the host.
-func NodesAtOnce(plans []scenario.Plan) int {
+func (r *Runner) NodesAtOnce(plans []scenario.Plan) int {
 	largest, all := 0, 0
 	for _, plan := range plans {
 		largest, all = max(largest, plan.Cluster.Size()), all+2*plan.Cluster.Size()
 	}
-	return max(largest, min(all, newSlots(FitHost, runtime.GOMAXPROCS(0), host.Describe().MemoryMiB).size))
+	return max(largest, min(all, r.slotsFor(FitHost).size))
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -37,5 +38,12 @@ func TestHowManyArmsRunAtOnce(t *testing.T) {
 				t.Errorf("%+v: got %d", test, admitted.Load())
 			}
 		})
+	}
+}
+
+func TestASlowHostRunsOneNodeAtATime(t *testing.T) {
+	r := Runner{Parallel: FitHost, Slowdown: runtime.GOMAXPROCS(0)}
+	if size := r.capacity().size; size != 1 {
+		t.Errorf("got room for %d nodes", size)
 	}
 }

@@ -61,6 +61,7 @@ func TestRefusesBadActions(t *testing.T) {
 		`observe: {for: 25h}`:                                           `for must be at most 24h, not 25h`,
 		`heal: {step: stp}`:                                             `unknown earlier fault step id "stp"; did you mean "stop"? (valid: stop)`,
 		`heal: {step: upgrade}`:                                         `step upgrade is no fault: kubeadmUpgrade leaves nothing to heal`,
+		`kubeadmInit: {}`:                                               `kubeadmInit needs a cluster of one node, with no workers and no spares`,
 		`join: {node: spare-0, as: master}`:                             `unknown as "master" (valid: control-plane, worker)`,
 		`{drain: {node: cp-0}, when: {etcd: {members: 1}}}`:             `when is only for the steps of fault; in remedy, put a waitFor step first`,
 	})

@@ -148,3 +148,9 @@ func TestRefusesWholeFiles(t *testing.T) {
 		})
 	}
 }
+
+func TestRefusesAnInitAfterAnUpgrade(t *testing.T) {
+	refuseEach(t, "minimal", []edit{
+		{"  - kubeadmUpgrade: {to: v1.34.3}", "  - kubeadmInit: {}", "19: kubeadmInit cannot follow kubeadmUpgrade, as it takes the configuration that the cluster was made with"},
+	})
+}

@@ -32,3 +32,22 @@ remedy:
   - waitSettled: {}
   - pruneCgroup: {node: cp-0, pod: etcd}
   - observe: {for: 25s}
+
+cases:
+  - name: default
+  - name: real-cause
+    summary: On cgroup v2 the mismatch is enough. From kubeadm init on, the kubelet kills etcd.
+    fidelity: real-cause
+    needs: {releaseLines: [v1.24], features: [cgroup-v2]}
+    fault:
+      - id: mismatch
+        editFile: {node: cp-0, path: /etc/containerd/config.toml, replace: SystemdCgroup = true, with: SystemdCgroup = false}
+      - restartService: {node: cp-0, service: containerd}
+    trigger:
+      - kubeadmInit: {}
+      - observe: {for: 150s}
+    remedy:
+      - heal: {step: mismatch}
+      - restartNode: {node: cp-0}
+      - waitSettled: {}
+      - observe: {for: 150s}
