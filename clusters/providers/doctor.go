@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -26,8 +27,8 @@ func Doctor(ctx context.Context, cacheDir, artifactsDir string, nodes int) []Fin
 	}
 	facts := host.Describe()
 	machine := Finding{Name: "machine", Detail: fmt.Sprintf("%d CPUs, %d MiB, Linux %s, cgroup %s", facts.CPUs, facts.MemoryMiB, facts.Kernel, facts.Cgroups)}
-	if facts.CPUs < 2 || facts.MemoryMiB < 3500 {
-		machine.Err = fmt.Errorf("%s: use a machine with at least 2 CPUs and 4 GB", machine.Detail)
+	if err := checkSize(facts, nodes); err != nil {
+		machine.Err = fmt.Errorf("%s: %w", machine.Detail, err)
 	}
 	ctx = stretched(ctx)
 	if slowdown := wait.Slowdown(ctx); slowdown > 1 {
@@ -43,6 +44,16 @@ func Doctor(ctx context.Context, cacheDir, artifactsDir string, nodes int) []Fin
 		findings = append(findings, Finding{"disk", fmt.Sprintf("%d MiB free for %s", free, room.Dir), err})
 	}
 	return findings
+}
+
+func checkSize(facts host.Facts, nodes int) error {
+	switch {
+	case facts.MemoryMiB < 3500:
+		return errors.New("use a machine with at least 4 GB")
+	case facts.CPUs < 2 && nodes > 1:
+		return errors.New("one CPU holds one node, so use a machine with at least 2")
+	}
+	return nil
 }
 
 // Rooms is the free space that a run needs.
