@@ -24,13 +24,15 @@ func (a PruneCgroup) String() string {
 
 // pruneScript takes the pod's directory under either driver's name. The kernel refuses to remove one that is in use,
 // which is no failure. It is one if there is no such directory.
-const pruneScript = `if [ -e /sys/fs/cgroup/cgroup.controllers ]; then exec systemctl daemon-reload; fi
-dir=$(find /sys/fs/cgroup/cpuset/ -type d \( -name "*-pod$1.slice" -o -name "pod$2" \) -print -quit)
+const pruneScript = `dir=$(find /sys/fs/cgroup/cpuset/ -type d \( -name "*-pod$1.slice" -o -name "pod$2" \) -print -quit)
 [ -n "$dir" ] || { echo "the pod has no cpuset cgroup"; exit 1; }
 rmdir --verbose "$dir" || true`
 
-// run only has systemd reload on cgroup v2, where that removes an unused slice's cgroup of its own accord.
+// run only has systemd reload on cgroup v2, where that takes cpuset from an unused slice of its own accord.
 func (a PruneCgroup) run(ctx context.Context, e env) (string, error) {
+	if clusters.Run(ctx, e.Node(a.Node), nil, []string{"test", "-e", "/sys/fs/cgroup/cgroup.controllers"}) == nil {
+		return "", clusters.Run(ctx, e.Node(a.Node), e.log, []string{"systemctl", "daemon-reload"})
+	}
 	process, err := newPod(e.Cluster, a.Node, a.Pod).running(ctx)
 	if err != nil {
 		return "", err

@@ -19,10 +19,11 @@ fault:
     editFile: {node: cp-0, path: /etc/containerd/config.toml, replace: SystemdCgroup = true, with: SystemdCgroup = false}
   # The restart changes every sandbox too. That has to be over before the trigger begins.
   - restartNode: {node: cp-0}
-  - waitSettled: {}
+  # On cgroup v2 the control plane never settles with the mismatch.
+  - waitFor: {etcd: {members: 1}}
 trigger:
   - pruneCgroup: {node: cp-0, pod: etcd}
-  - observe: {for: 25s}
+  - observe: {for: 45s}
 signature:
   - log: {node: cp-0, service: kubelet, matches: '"Event occurred" object="kube-system/etcd-\S+" .*reason="SandboxChanged"'}
   - exit: {node: cp-0, container: etcd, code: 0, newSandbox: true}
@@ -31,7 +32,7 @@ remedy:
   - restartNode: {node: cp-0}
   - waitSettled: {}
   - pruneCgroup: {node: cp-0, pod: etcd}
-  - observe: {for: 25s}
+  - observe: {for: 45s}
 
 cases:
   - name: default
