@@ -6,10 +6,13 @@ $(foreach name,$(TEXTS),$(eval override $(name) := $$(value $(name))))
 export $(TEXTS)
 
 .DEFAULT_GOAL := help
-.PHONY: build test lint e2e e2e-library e2e-hosts reference nightly nightly-report dist bench clean help
+.PHONY: build examples test lint e2e e2e-library e2e-hosts reference nightly nightly-report dist bench clean help
 
 build: ## Build bin/relapse
 	go build -o bin/relapse ./cmd/relapse
+
+examples: ## Build examples/app.tar, the image that the rehearsals in examples/ run
+	go run ./examples/app pack examples/app.tar
 
 test: ## Run the tests that need no cluster
 	go test ./...
@@ -54,7 +57,7 @@ bench: ## Time relapse beside kind and a plain script, into $ARTIFACTS/bench.jso
 
 clean: build ## Remove leftover clusters, the private engine and bin/; evidence stays
 	bin/relapse clean
-	rm -rf bin dist
+	rm -rf bin dist examples/app.tar
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile

@@ -125,7 +125,7 @@ func (f *junitFile) read(old io.Reader) bool {
 	for _, suite := range f.Suites {
 		foreign := func(c junitCase) bool {
 			arm, named := strings.CutPrefix(c.Name, suite.Name+" ")
-			return !named || c.ClassName != suite.Name || !slices.Contains([]string{evidence.Control, evidence.Fault, evidence.Recovery}, arm)
+			return !named || c.ClassName != suite.Name || !slices.Contains(evidence.Arms(), arm)
 		}
 		if len(suite.Cases) == 0 || slices.ContainsFunc(suite.Cases, foreign) {
 			return false

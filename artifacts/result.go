@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
@@ -29,12 +30,14 @@ const NotReached = "the run did not get as far as this arm's verdict"
 
 // Result is result.json: how one case of a scenario ended.
 type Result struct {
-	FormatVersion int    `json:"formatVersion"`
-	Scenario      string `json:"scenario" redact:"name"`
-	Case          string `json:"case" redact:"name"`
-	Fidelity      string `json:"fidelity" redact:"name"`
-	Seed          uint64 `json:"seed"`
-	// Expected is the verdict that the fault arm should give.
+	FormatVersion int `json:"formatVersion"`
+	// Kind is Rehearsal for one, and empty for a scenario.
+	Kind     string `json:"kind,omitempty" redact:"name"`
+	Scenario string `json:"scenario" redact:"name"`
+	Case     string `json:"case" redact:"name"`
+	Fidelity string `json:"fidelity" redact:"name"`
+	Seed     uint64 `json:"seed"`
+	// Expected is the verdict that the fault arm, or the rehearsal, should give.
 	Expected   verdict.Verdict `json:"expected"`
 	AsExpected bool            `json:"asExpected"`
 	// Complete is false while the run goes on, and stays so if it is interrupted or killed.
@@ -55,6 +58,8 @@ type Result struct {
 	Arms           []Arm               `json:"arms"`
 	Components     []release.Component `json:"components" redact:"name"`
 	Host           host.Facts          `json:"host" redact:"name"`
+	// Replaced lists what of the user's own configuration and manifests could not apply as it was.
+	Replaced []kubeadm.Replacement `json:"replaced,omitempty"`
 	// ScenarioDigest is the Digest of the ScenarioFile. A result from before there were seals has none.
 	ScenarioDigest string `json:"scenarioDigest,omitempty" redact:"name"`
 
@@ -87,6 +92,9 @@ func (r Result) Inconclusive() bool {
 // Outcome says in a few words how the arms compare with what was expected.
 func (r Result) Outcome() string {
 	outcome := fmt.Sprintf("NOT as expected (want control held, fault %s)", r.Expected)
+	if r.Rehearsal() {
+		outcome = "NOT as expected (want held)"
+	}
 	switch {
 	case r.Try != "":
 		outcome = fmt.Sprintf("one try of a search (%s), whose %s arm ended as %s", r.Try, r.Lead().Name, r.Lead().Verdict)
@@ -105,12 +113,18 @@ func (r Result) Outcome() string {
 	return outcome
 }
 
-// Lead is the arm that explains the outcome: the first that went wrong, or else the fault arm.
+// Rehearsal reports whether it is the result of one, and so has a single arm.
+func (r Result) Rehearsal() bool { return r.Kind == scenario.KindRehearsal }
+
+// Tested is the arm that the run is about: the fault arm, or the rehearsal.
+func (r Result) Tested() Arm { return r.Arms[len(r.Arms)/2] }
+
+// Lead is the arm that explains the outcome: the first that went wrong, or else the one that is Tested.
 func (r Result) Lead() Arm {
 	if i := slices.IndexFunc(r.Arms, func(a Arm) bool { return (!a.AsExpected || r.Try != "") && a.Verdict != verdict.Skipped }); i >= 0 {
 		return r.Arms[i]
 	}
-	return r.Arms[1]
+	return r.Tested()
 }
 
 // Findings are the checks that explain an arm's verdict.
@@ -123,12 +137,31 @@ func (a Arm) Findings() []verdict.Check {
 	})
 }
 
+// Parts are what a reader needs beside the checks: what a rehearsal's upgrade cost, and what was replaced.
+func (r Result) Parts() (parts []verdict.Part) {
+	if impact := r.Tested().Impact; impact != nil {
+		parts = impact.Parts()
+	}
+	if len(r.Replaced) > 0 {
+		parts = append(parts, verdict.Part{Title: "Replaced, as it cannot apply here", Lines: scenario.Each(r.Replaced, kubeadm.Replacement.String)})
+	}
+	return parts
+}
+
 // String gives the verdicts, each with its checks.
 func (r Result) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s after %s\n", r.ID, r.Outcome(), time.Duration(r.Seconds)*time.Second)
+	if took := time.Duration(r.Seconds) * time.Second; r.Rehearsal() && r.Complete {
+		cause, _, _ := strings.Cut(r.Tested().Reason, "\n")
+		fmt.Fprintf(&text, "%s: %s after %s: %s\n", r.ID, r.Tested().Verdict, took, Printable(cause))
+	} else {
+		fmt.Fprintf(&text, "%s: %s after %s\n", r.ID, r.Outcome(), took)
+	}
 	for _, arm := range r.Arms {
 		text.WriteString(arm.String())
+	}
+	for _, part := range r.Parts() {
+		text.WriteString(Printable("  " + part.Title + ":\n    " + strings.Join(part.Lines, "\n    ") + "\n"))
 	}
 	fmt.Fprintf(&text, "  evidence: %s\n", r.Dir)
 	return text.String()

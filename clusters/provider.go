@@ -45,6 +45,7 @@ func (s Shape) KubeletSettings() string {
 // Spec describes a cluster, and the releases that it will run. Capabilities say which fields a provider takes.
 type Spec struct {
 	Shape
+	Own        Own
 	ClusterAPI release.Version
 	// Targets are the releases that it is upgraded to, in order.
 	Targets []release.Version
@@ -64,6 +65,9 @@ type Spec struct {
 	// MayBeKept asks for an engine that can outlive this process.
 	MayBeKept bool
 }
+
+// NoSnapshot reports whether each cluster has to be created anew. What a user brings may hold keys.
+func (s Spec) NoSnapshot() bool { return s.Fresh || s.SecretPatches || s.Own.Shapes() }
 
 // Disk is a directory of a node that is served through FUSE, so that its faults can be switched while it is in use.
 type Disk struct {

@@ -20,7 +20,7 @@ import (
 
 // Cluster is a live cluster whose arms have been judged. It lasts until the function that was given it returns.
 type Cluster struct {
-	// Arm is the last arm that ran on it: ControlArm, RecoveryArm, or FaultArm if there was no recovery.
+	// Arm is the last arm that ran on it: ControlArm, RehearsalArm, RecoveryArm, or FaultArm if there was no recovery.
 	Arm string
 	// Result is the plan's so far. It has the verdict of that arm, and of those before it.
 	Result Result
@@ -76,14 +76,14 @@ type examiner struct {
 }
 
 func (e *examiner) take(ctx context.Context, arm string, live clusters.Cluster) {
-	control := arm == ControlArm
+	control := arm == ControlArm || arm == RehearsalArm
 	if control {
 		defer close(e.controlDone)
 	} else if e.awaitControl(ctx) != nil {
 		return
 	}
 	result := e.result()
-	last := result.Arms[2]
+	last := result.Arms[len(result.Arms)-1]
 	if control {
 		last = result.Arms[0]
 	} else if last.Verdict == Skipped {

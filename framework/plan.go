@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"os"
 
+	"github.com/relapse/relapse/internal/input"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/scenarios"
@@ -38,15 +39,17 @@ func read(selectors []string) ([]scenario.Plan, error) {
 		return nil, err
 	}
 	for _, plan := range selected {
-		// The runner reads the secrets again. One that is missing is bad input, which has to be refused before that.
-		if _, err := plan.WithSecrets(); err != nil {
-			return nil, err
-		}
-		if err := cmp.Or(plan.CheckCustom(), plan.CheckUnmasked()); err != nil {
+		if err := check(plan); err != nil {
 			return nil, err
 		}
 	}
 	return selected, nil
+}
+
+// check refuses bad input before the runner, which reads the secrets and the files again, would call it environment.
+func check(plan scenario.Plan) error {
+	_, err := input.Read(plan)
+	return cmp.Or(err, plan.CheckCustom(), plan.CheckUnmasked())
 }
 
 // With returns the plan with each NAME=VERSION or NAME=PATH applied, as relapse compare takes them.
@@ -64,10 +67,13 @@ func (p Plan) WithBinaries(settings ...string) (Plan, error) {
 // ID is NAME@CASE, or NAME for a scenario without cases.
 func (p Plan) ID() string { return p.plan.ID() }
 
-// Labels are the scenario's name, the case, the provider and the fidelity.
+// Labels are the scenario's name, the case, the provider, and the fidelity or else rehearsal.
 func (p Plan) Labels() []string {
-	return []string{p.plan.Scenario, p.plan.Case, p.plan.Cluster.Provider, p.plan.Fidelity}
+	return []string{p.plan.Scenario, p.plan.Case, p.plan.Cluster.Provider, cmp.Or(p.plan.Fidelity, RehearsalArm)}
 }
+
+// Arms names those that its result has, in order.
+func (p Plan) Arms() []string { return p.plan.Arms() }
 
 // String is the numbered plan.
 func (p Plan) String() string { return p.plan.Describe() }

@@ -16,12 +16,12 @@ type Conclusion = search.Conclusion
 //
 // As with Run, trouble with the host is part of the conclusion of a search, and not its error.
 func (r *Runner) Probe(ctx context.Context, plan Plan, tries int) (Conclusion, error) {
-	return r.search(tries, 1, func(try search.Try) Conclusion { return search.Probe(ctx, try, plan.plan, tries) })
+	return r.search(plan, tries, 1, func(try search.Try) Conclusion { return search.Probe(ctx, try, plan.plan, tries) })
 }
 
 // Compare says fixed, not fixed or cannot tell, after at most that many tries of each.
 func (r *Runner) Compare(ctx context.Context, baseline, candidate Plan, tries int) (Conclusion, error) {
-	return r.search(tries, search.FewestRounds, func(try search.Try) Conclusion {
+	return r.search(baseline, tries, search.FewestRounds, func(try search.Try) Conclusion {
 		return search.Compare(ctx, try, baseline.plan, candidate.plan, tries)
 	})
 }
@@ -33,17 +33,20 @@ func (r *Runner) Bisect(ctx context.Context, plan Plan, field string, versions [
 	if err != nil {
 		return Conclusion{}, err
 	}
-	return r.search(tries, 1, func(try search.Try) Conclusion { return search.Bisect(ctx, try, releases, tries) })
+	return r.search(plan, tries, 1, func(try search.Try) Conclusion { return search.Bisect(ctx, try, releases, tries) })
 }
 
 // Minimize says minimal, not reproduced or cannot tell. Each smaller plan gets that many tries.
 func (r *Runner) Minimize(ctx context.Context, plan Plan, tries int) (Conclusion, error) {
-	return r.search(tries, 1, func(try search.Try) Conclusion { return search.Minimize(ctx, try, plan.plan, tries) })
+	return r.search(plan, tries, 1, func(try search.Try) Conclusion { return search.Minimize(ctx, try, plan.plan, tries) })
 }
 
 const mostTries = 100
 
-func (r *Runner) search(tries, fewest int, run func(search.Try) Conclusion) (Conclusion, error) {
+func (r *Runner) search(plan Plan, tries, fewest int, run func(search.Try) Conclusion) (Conclusion, error) {
+	if err := plan.plan.CheckHasSignature(); err != nil {
+		return Conclusion{}, err
+	}
 	if tries < fewest || tries > mostTries {
 		return Conclusion{}, fmt.Errorf("%d tries will not do: want %d to %d", tries, fewest, mostTries)
 	}

@@ -26,6 +26,8 @@ const (
 	ControlArm  = evidence.Control
 	FaultArm    = evidence.Fault
 	RecoveryArm = evidence.Recovery
+	// RehearsalArm is the only one of a rehearsal.
+	RehearsalArm = evidence.Rehearsal
 )
 
 // Judge reads the results at or below a directory, and judges their evidence again. It needs no Docker.

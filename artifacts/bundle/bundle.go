@@ -73,7 +73,7 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 	}
 	// The steps come from the copy, which has been redacted. To redact them in turn would change what they do.
 	// The arms' verdicts tell of a record that cannot be read.
-	provoked, _ := copied.Record(evidence.Fault)
+	provoked, _ := copied.Record(copied.Saved.Tested().Name)
 	remedied, _ := copied.Record(evidence.Recovery)
 	plan, err := copied.Plan.WithMasks()
 	if err != nil {
@@ -105,7 +105,7 @@ func (b bundle) stage(ctx context.Context, to artifacts.Dir) (*runs.Run, error) 
 		switch {
 		case err != nil || name == ".":
 			return err
-		case !slices.Contains([]string{artifacts.ResultFile, artifacts.ScenarioFile, evidence.Control, evidence.Fault, evidence.Recovery}, top):
+		case !slices.Contains(append(evidence.Arms(), artifacts.ResultFile, artifacts.ScenarioFile), top):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

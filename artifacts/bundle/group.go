@@ -42,7 +42,7 @@ func same(a, b *runs.Run) bool {
 
 // merit ranks runs by what they can show a maintainer.
 func merit(run *runs.Run) (score int) {
-	for _, good := range []bool{run.Result.Arms[fault].Verdict == verdict.Reproduced, run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
+	for _, good := range []bool{slices.Contains([]verdict.Verdict{verdict.Reproduced, verdict.Violated}, run.Result.Tested().Verdict), run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
 		if score *= 2; good {
 			score++
 		}

@@ -42,8 +42,9 @@ func (r recipe) timers() []instruction {
 // provoke leads to the failure. The steps that run beside the trigger come before it, to be made ready.
 func (r recipe) provoke() []instruction {
 	before, during := r.Plan.SplitFault()
-	return slices.Concat(r.timers(), r.instructions(r.Plan.Arrange, ""), r.instructions(before, "The fault: "),
-		r.instructions(during, "The fault, in a second shell while the trigger runs: "), r.instructions(r.Plan.Trigger, "The trigger: "))
+	return slices.Concat(r.timers(), r.instructions(r.Plan.Arrange, ""), r.instructions(r.Plan.Before, "Verify: "), r.instructions(before, "The fault: "),
+		r.instructions(during, "The fault, in a second shell while the trigger runs: "), r.instructions(r.Plan.Trigger, "The trigger: "),
+		r.instructions(r.Plan.After, "Verify again: "))
 }
 
 func (r recipe) remedy() []instruction { return r.instructions(r.Plan.Remedy, "") }
@@ -129,7 +130,7 @@ func mentions(list []instruction, text string) bool {
 // script is the steps to the failure as one file. There is none unless they follow each other on a cluster's only node.
 func (r recipe) script() (text string, ok bool) {
 	list := r.provoke()
-	if _, during := r.Plan.SplitFault(); len(during) > 0 || len(r.Plan.Cluster.NodeNames()) > 1 || r.Plan.Cluster.Managed() {
+	if _, during := r.Plan.SplitFault(); len(during) > 0 || len(r.Plan.Cluster.NodeNames()) > 1 || r.Plan.Cluster.Managed() || r.Plan.NamesFiles() {
 		return "", false
 	}
 	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\n"

@@ -21,9 +21,16 @@ import (
 func (b bundle) text(recipe recipe) string {
 	m := &document{}
 	m.Say("%s", firstLine)
-	b.happened(m)
-	m.Say("### What did you expect to happen?")
-	b.expected(m)
+	const expectation = "### What did you expect to happen?"
+	if b.shown.Plan.Rehearsal {
+		b.rehearsed(m)
+		m.Say(expectation)
+		m.Say("That the upgrade succeeds, and leaves the cluster and its workloads as healthy as they were.")
+	} else {
+		b.happened(m)
+		m.Say(expectation)
+		b.expected(m)
+	}
 	m.Say("### How can we reproduce it?")
 	b.reproduce(m, recipe)
 	m.Say("### Anything else we need to know?")
@@ -88,6 +95,10 @@ func (b bundle) happened(m *document) {
 		m.Say("The run ended as %s: %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
 	}
 	m.Say("The signature appeared in %s.", b.tally(fault, verdict.Reproduced))
+	b.findings(m, arm)
+}
+
+func (b bundle) findings(m *document, arm artifacts.Arm) {
 	for _, check := range arm.Findings() {
 		label := map[string]string{"fault": "The fault, ", "invariant": "The invariant ", verdict.BinaryKind: "The reporter's "}[check.Kind]
 		m.Say("%s%s: **%s**, in %s", label, markdown.Code(b.shown.Title(check)), markdown.Prose(string(check.Status)), markdown.Code(check.Evidence))
@@ -129,6 +140,7 @@ func (b bundle) reproduce(m *document, recipe recipe) {
 	list := recipe.provoke()
 	m.Say("The cluster was this:")
 	m.Fenced("text", strings.Join(recipe.Plan.DescribeCluster(), "\n"))
+	b.brought(m)
 	for i, patch := range recipe.Plan.Cluster.Patches {
 		m.Say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", steps.PatchDir, patch.Target, i, patch.Type)
 		m.Fenced("yaml", patch.YAML)
@@ -164,8 +176,8 @@ func (b bundle) reproduce(m *document, recipe recipe) {
 func (b bundle) command() string {
 	plan := b.shown.Plan
 	variables := "KUBERNETES_VERSION_UPGRADE_FROM=" + plan.Cluster.Kubernetes.String()
-	if targets := plan.Targets(); len(targets) == 1 {
-		variables += " KUBERNETES_VERSION_UPGRADE_TO=" + targets[0].String()
+	if targets := plan.Releases()[1:]; len(targets) == 1 || plan.Hops {
+		variables += " KUBERNETES_VERSION_UPGRADE_TO=" + strings.Join(targets, ",")
 	}
 	command := fmt.Sprintf("%s relapse run ./%s@%s", variables, artifacts.ScenarioFile, plan.Case)
 	for _, c := range b.shown.Saved.Components {
@@ -204,7 +216,9 @@ var fidelities = map[string]string{
 
 func (b bundle) more(m *document, recipe recipe) {
 	run := b.shown
-	m.Say("**Fidelity:** %s. %s", markdown.Code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
+	if !run.Plan.Rehearsal {
+		m.Say("**Fidelity:** %s. %s", markdown.Code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
+	}
 	if list := recipe.remedy(); len(list) > 0 {
 		m.Say("**Remedy:** after these steps the broken cluster was healthy again in %s.%s", b.tally(recovery, verdict.Held), passed(run.Result.Arms[recovery]))
 		instruct(m, list)

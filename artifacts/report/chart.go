@@ -81,7 +81,7 @@ type unended struct {
 }
 
 func chart(ctx context.Context, run *runs.Run, clock clock) (panels []*panel, leftOut []string) {
-	for _, arms := range [][]string{{evidence.Control}, {evidence.Fault, evidence.Recovery}} {
+	for _, arms := range [][]string{{evidence.Control}, {evidence.Fault, evidence.Recovery}, {evidence.Rehearsal}} {
 		p := &panel{Origin: math.NaN(), Plots: newPlots()}
 		for _, arm := range arms {
 			d := drawing{

@@ -71,6 +71,10 @@ func (d *drawing) add(e evidence.Event, at float64) {
 		if e.Field != nil {
 			d.sample(d.lane(cmp.Or(e.Node, clusterGroup), e.Field.Subject, rankMachine, true), at, idle, strconv.Quote(e.Field.Value))
 		}
+	case evidence.FromServices:
+		d.addServices(e, at)
+	case evidence.FromSettings:
+		d.moment(d.lane(e.Node, "settings", rankRest, false), at, idle, e.Message)
 	case evidence.FromJournal:
 		if sender, _, _ := strings.Cut(e.Message, "["); sender == "systemd" {
 			d.moment(d.lane(e.Node, "services", rankRest, false), at, idle, e.Message)
@@ -98,7 +102,7 @@ func (d *drawing) addWork(message string, at float64) {
 	}
 	what, started, failure := note[1], note[2] != "", note[3]
 	section, step, waits := d.stepOf(what)
-	l, class := d.lane(stepsGroup, "trigger and remedy", 1, true), cmp.Or(section, idle)
+	l, class := d.lane(stepsGroup, scenario.Either(d.run.Plan.Rehearsal, "steps", "trigger and remedy"), 1, true), cmp.Or(section, idle)
 	if section == evidence.InFault {
 		l = d.lane(stepsGroup, "fault", 0, true)
 	}
@@ -161,6 +165,18 @@ func (d *drawing) addProbe(e evidence.Event, at float64) {
 		d.sample(l, at, good, "ready")
 	} else {
 		d.sample(l, at, bad, e.Error)
+	}
+}
+
+func (d *drawing) addServices(e evidence.Event, at float64) {
+	if e.Services == nil {
+		return
+	}
+	for _, name := range e.Services.Answered {
+		d.sample(d.lane(clusterGroup, name, rankNewConnection, !strings.HasPrefix(name, "kube-system/")), at, good, "answers")
+	}
+	for _, name := range e.Services.Away {
+		d.sample(d.lane(clusterGroup, name, rankNewConnection, !strings.HasPrefix(name, "kube-system/")), at, bad, "no answer")
 	}
 }
 

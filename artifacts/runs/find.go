@@ -18,7 +18,7 @@ import (
 // ScratchPrefix begins the name of a directory in which a result is being copied, and which holds no result of its own.
 const ScratchPrefix = ".bundle-"
 
-var arms = []string{evidence.Control, evidence.Fault, evidence.Recovery}
+var arms = evidence.Arms()
 
 // Find lists the result directories at or below dir, each once, in the order of their names. It includes what is left
 // of a result, and a link that no longer leads to one, so that Open can say what is wrong with them.

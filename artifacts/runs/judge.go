@@ -19,7 +19,7 @@ func (r *Run) judge() {
 		arm.Seconds = saved.Seconds
 		asExpected := r.Saved.Expects(r.Plan, arm)
 		// A signature that has been mended cannot make up for the remedy that its old self kept from running.
-		if was := r.Saved.Arms[1].Verdict; !asExpected && arm.Name == evidence.Recovery && arm.Verdict == verdict.Skipped && was != verdict.Reproduced && r.Result.Arms[1].AsExpected {
+		if was := r.Saved.Tested().Verdict; !asExpected && arm.Name == evidence.Recovery && arm.Verdict == verdict.Skipped && was != verdict.Reproduced && r.Result.Arms[1].AsExpected {
 			arm.Reason, asExpected = fmt.Sprintf("the remedy was not tried, as the fault arm had ended as %s", was), true
 		}
 		r.Result.Arms, r.Result.AsExpected = append(r.Result.Arms, artifacts.Arm{Arm: arm, AsExpected: asExpected, Seal: saved.Seal}), r.Result.AsExpected && asExpected

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/relapse/relapse/artifacts"
@@ -73,8 +74,8 @@ func read(ctx context.Context, dir string) (*Run, error) {
 		return nil, fmt.Errorf("%s: %w", artifacts.ResultFile, err)
 	}
 	named := func(arm artifacts.Arm, name string) bool { return arm.Name == name }
-	if !slices.EqualFunc(r.Saved.Arms, arms, named) || len(r.Saved.Kubernetes) == 0 {
-		return nil, fmt.Errorf("%s is not a result of relapse: it lacks the three arms or the versions", artifacts.ResultFile)
+	if !slices.EqualFunc(r.Saved.Arms, scenario.Plan{Rehearsal: r.Saved.Rehearsal()}.Arms(), named) || len(r.Saved.Kubernetes) == 0 {
+		return nil, fmt.Errorf("%s is not a result of relapse: it lacks the arms or the versions", artifacts.ResultFile)
 	}
 	if data, err = readBounded(r.Files, artifacts.ScenarioFile); err != nil {
 		return nil, err
@@ -86,11 +87,14 @@ func read(ctx context.Context, dir string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if plan.Rehearsal != r.Saved.Rehearsal() {
+		return nil, fmt.Errorf("%s and %s are not of one kind", artifacts.ResultFile, artifacts.ScenarioFile)
+	}
 	r.Saved.ID, r.Saved.Dir = plan.ID(), dir
 	// The environment may have replaced the file's versions.
 	to := ""
-	if len(r.Saved.Kubernetes) == 2 && len(plan.Targets()) == 1 {
-		to = r.Saved.Kubernetes[1]
+	if plan.Hops || len(r.Saved.Kubernetes) == 2 && len(plan.Targets()) == 1 {
+		to = strings.Join(r.Saved.Kubernetes[1:], ",")
 	}
 	r.Plan, err = plan.WithVersions(r.Saved.Kubernetes[0], to)
 	return r, err

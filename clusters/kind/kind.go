@@ -35,6 +35,8 @@ type Spec struct {
 	Prepare func(context.Context, clusters.Node) error `json:"-"`
 	// Content tells snapshots apart by whatever else shapes the cluster, such as the programs that Prepare installs.
 	Content []string
+	// Own is no part of the key, as a cluster that it shapes has NoSnapshot.
+	Own clusters.Own `json:"-"`
 	// NoSnapshot has the cluster created anew.
 	NoSnapshot bool `json:"-"`
 }
@@ -108,6 +110,14 @@ func (c *Cluster) create(ctx context.Context, hooks clusters.Hooks, log io.Write
 	if err := each(ctx, c.nodes, c.prepare); err != nil {
 		return err
 	}
+	if err := each(ctx, c.nodes, c.putOwn); err != nil {
+		return err
+	}
+	if c.Own.ExternalEtcd {
+		if err := c.startExternalEtcd(ctx, log); err != nil {
+			return fmt.Errorf("starting the external etcd: %w", err)
+		}
+	}
 	return c.withKubelets(func(ctx context.Context) error { return c.runKubeadm(ctx, hooks, log) })(ctx)
 }
 
@@ -132,6 +142,9 @@ func (c *Cluster) runKubeadm(ctx context.Context, hooks clusters.Hooks, log io.W
 	}
 	if err := each(ctx, c.joining(), c.addPodNetwork); err != nil {
 		return err
+	}
+	if err := c.applyCNI(ctx, log); err != nil {
+		return fmt.Errorf("applying the CNI: %w", err)
 	}
 	return hooks.Settle(ctx)
 }

@@ -53,6 +53,14 @@ func (c *Cluster) Join(ctx context.Context, name string, role clusters.Role, log
 // sharedSecrets are the files that all control planes have in common, under /etc/kubernetes/pki.
 var sharedSecrets = []string{"ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "sa.pub", "sa.key", "etcd/ca.crt", "etcd/ca.key"}
 
+func copyKeys(ctx context.Context, from, to clusters.Node, names ...string) error {
+	keys, err := clusters.Output(ctx, from, append([]string{"tar", "-C", "/etc/kubernetes/pki", "-c"}, names...)...)
+	if err != nil {
+		return err
+	}
+	return to.Exec(ctx, clusters.Command{Args: []string{"tar", "-C", "/etc/kubernetes", "--one-top-level=pki", "-x"}, Stdin: bytes.NewReader(keys)})
+}
+
 func (c *Cluster) join(ctx context.Context, node *node, role clusters.Role, log io.Writer) error {
 	config, err := clusters.Output(ctx, node, "cat", kubeadmConfig)
 	if err != nil {
@@ -63,12 +71,7 @@ func (c *Cluster) join(ctx context.Context, node *node, role clusters.Role, log 
 		return err
 	}
 	if role == clusters.ControlPlane {
-		secrets, err := clusters.Output(ctx, clusters.Admin(c), append([]string{"tar", "-C", "/etc/kubernetes/pki", "-c"}, sharedSecrets...)...)
-		if err != nil {
-			return err
-		}
-		unpack := clusters.Command{Args: []string{"tar", "-C", "/etc/kubernetes", "--one-top-level=pki", "-x"}, Stdin: bytes.NewReader(secrets)}
-		if err := node.Exec(ctx, unpack); err != nil {
+		if err := copyKeys(ctx, clusters.Admin(c), node, sharedSecrets...); err != nil {
 			return err
 		}
 	}
@@ -138,7 +141,7 @@ func (c *Cluster) config(whole bool) *v1alpha4.Cluster {
 	if c.Workers == 0 && (!whole || len(c.nodes) > 1) {
 		registration += "nodeRegistration: {taints: []}\n"
 	}
-	pods, services := c.Network.Subnets()
+	pods, services := c.subnets()
 	patches = append(patches, "kind: InitConfiguration\n"+registration, "kind: JoinConfiguration\n"+registration,
 		// kind is not told of IPv6, which it would look for on the Docker network.
 		fmt.Sprintf("kind: ClusterConfiguration\nnetworking: {podSubnet: %q, serviceSubnet: %q}\n", pods, services))

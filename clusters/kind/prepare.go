@@ -39,7 +39,7 @@ func (c *Cluster) patches() map[string]string {
 // addPodNetwork holds pods back until Services work. A CoreDNS that starts sooner dials the API into the void of
 // the sealed network, and waits 30 s before it tries again.
 func (c *Cluster) addPodNetwork(ctx context.Context, node *node) error {
-	if err := awaitServices(ctx, node); err != nil {
+	if err := awaitServices(ctx, node); err != nil || c.Own.CNI != "" {
 		return err
 	}
 	return node.AddPodNetwork(ctx)

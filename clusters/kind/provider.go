@@ -36,7 +36,7 @@ func (p Provider) Prepare(ctx context.Context, spec clusters.Spec) (clusters.Pre
 	return p.Host.Prepared(spec, software, func(name string) clusters.Instance {
 		return New(p.Host, Spec{
 			Name: name, Shape: spec.Shape, Image: image, BalancerImage: software.BalancerImage(), Images: software.StartImages(),
-			Volumes: volumes, Content: software.StartContent(spec.Kubernetes), NoSnapshot: spec.Fresh || spec.SecretPatches,
+			Volumes: volumes, Content: software.StartContent(spec.Kubernetes), NoSnapshot: spec.NoSnapshot(), Own: spec.Own,
 			Prepare: func(ctx context.Context, node clusters.Node) error {
 				return software.Install(ctx, node, spec.Kubernetes)
 			},

@@ -31,7 +31,7 @@ func TestEveryFieldThatShapesAClusterKeysItsSnapshots(t *testing.T) {
 				reflect.ValueOf(&spec).Elem().FieldByName(field.Name).Set(other.Convert(field.Type))
 			}
 		}
-		if shapes := !slices.Contains([]string{"Name", "Volumes", "Prepare", "NoSnapshot", "Shape"}, field.Name); (shape(spec) != shape(Spec{})) != shapes {
+		if shapes := !slices.Contains([]string{"Name", "Volumes", "Prepare", "NoSnapshot", "Own", "Shape"}, field.Name); (shape(spec) != shape(Spec{})) != shapes {
 			t.Errorf("%s: want it in the key: %t", field.Name, shapes)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/relapse/relapse/internal/input"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )
@@ -101,7 +102,12 @@ func validateCommand() *cobra.Command {
 		Example: "  relapse validate scenarios/*/scenario.yaml",
 		RunE: func(cmd *cobra.Command, args []string) (failed error) {
 			for _, path := range args {
-				if _, err := scenario.Load(path); err != nil {
+				s, err := scenario.Load(path)
+				for i := 0; err == nil && i < len(s.Plans); i++ {
+					// Secrets need not be set where a file is only checked.
+					_, err = input.Files(s.Plans[i])
+				}
+				if err != nil {
 					cmd.PrintErrln(err)
 					failed = exitUsage
 					continue

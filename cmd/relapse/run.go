@@ -43,31 +43,14 @@ func runCommand() *cobra.Command {
 			if cmd.Flags().Changed("shard") {
 				return runShard(cmd, &flags, plans, framework.NightOptions{Shard: shard}, false)
 			}
-			if hold && len(plans) > 1 {
-				return fmt.Errorf("--hold takes one case of one scenario, not %d", len(plans))
-			}
-			runner, err := flags.newRunner(cmd)
-			if err != nil {
-				return err
-			}
-			var trouble error
-			if hold {
-				trouble = runUntilHeld(cmd, runner, plans[0], repeat)
-			} else {
-				trouble = runRepeatedly(cmd, runner, plans, repeat)
-			}
-			trouble = environmentError(cmd, errors.Join(trouble, runner.Close(cmd.Context())))
-			if code := runner.ExitCode(); code != 0 {
-				return exitCode(code)
-			}
-			return trouble
+			return runPlans(cmd, &flags, plans, repeat, hold)
 		},
 	}
 	flags.addTo(cmd)
 	flags.addParallelTo(cmd)
 	flags.addKubernetesTo(cmd)
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run each plan this often, and give the rate at which it reproduces")
-	cmd.Flags().BoolVar(&hold, "hold", false, "keep the cluster at the failure, for relapse shell, kubectl, etcdctl and logs")
+	cmd.Flags().BoolVar(&hold, "hold", false, holdUsage)
 	cmd.Flags().BoolVar(&bisect, "bisect", false, fmt.Sprintf("exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (%d unless given), 125 cannot tell", search.ProbeTries))
 	cmd.MarkFlagsMutuallyExclusive("hold", "bisect")
 	cmd.MarkFlagsMutuallyExclusive("hold", "parallel")
@@ -77,6 +60,29 @@ func runCommand() *cobra.Command {
 		cmd.MarkFlagsMutuallyExclusive("shard", other)
 	}
 	return cmd
+}
+
+const holdUsage = "keep the cluster at the failure, for relapse shell, kubectl, etcdctl and logs"
+
+func runPlans(cmd *cobra.Command, flags *runnerFlags, plans []framework.Plan, repeat int, hold bool) error {
+	if hold && len(plans) > 1 {
+		return fmt.Errorf("--hold takes one case of one scenario, not %d", len(plans))
+	}
+	runner, err := flags.newRunner(cmd)
+	if err != nil {
+		return err
+	}
+	var trouble error
+	if hold {
+		trouble = runUntilHeld(cmd, runner, plans[0], repeat)
+	} else {
+		trouble = runRepeatedly(cmd, runner, plans, repeat)
+	}
+	trouble = environmentError(cmd, errors.Join(trouble, runner.Close(cmd.Context())))
+	if code := runner.ExitCode(); code != 0 {
+		return exitCode(code)
+	}
+	return trouble
 }
 
 func runRepeatedly(cmd *cobra.Command, runner *framework.Runner, plans []framework.Plan, repeat int) error {
@@ -90,8 +96,13 @@ func runRepeatedly(cmd *cobra.Command, runner *framework.Runner, plans []framewo
 		cmd.Print(result)
 	})
 	for _, plan := range plans {
-		if repeat > 1 {
-			cmd.Printf("%s: %s\n", plan.ID(), rate.Of(results[plan.ID()]))
+		switch own := results[plan.ID()]; {
+		case repeat == 1:
+		case slices.Contains(plan.Arms(), framework.RehearsalArm):
+			held := slices.DeleteFunc(slices.Clone(own), func(result framework.Result) bool { return !result.AsExpected })
+			cmd.Printf("%s: held in %d of %d runs\n", plan.ID(), len(held), len(own))
+		default:
+			cmd.Printf("%s: %s\n", plan.ID(), rate.Of(own))
 		}
 	}
 	return trouble

@@ -38,7 +38,7 @@ func DescribeScenarios(selection string, options Options) bool {
 		fromEnv.Progress = options.output()
 		runner := framework.NewRunner(fromEnv)
 		for _, plan := range plans {
-			describe(context.Background(), plan.ID(), plan.Labels(), options, func(ctx context.Context, examine examineFunc) (framework.Result, error) {
+			describe(context.Background(), plan.ID(), plan.Labels(), plan.Arms(), options, func(ctx context.Context, examine examineFunc) (framework.Result, error) {
 				result, err := runner.RunAndExamine(ctx, plan, examine)
 				// The suite's one AfterSuite is the user's, so each plan stops what it has started.
 				return result, errors.Join(err, runner.Close(ctx))
@@ -51,7 +51,7 @@ func DescribeScenarios(selection string, options Options) bool {
 func DescribePlans(ctx context.Context, runner *framework.Runner, plans []framework.Plan, options Options) {
 	ginkgo.GinkgoHelper()
 	for _, plan := range plans {
-		describe(ctx, plan.ID(), plan.Labels(), options, func(ctx context.Context, examine examineFunc) (framework.Result, error) {
+		describe(ctx, plan.ID(), plan.Labels(), plan.Arms(), options, func(ctx context.Context, examine examineFunc) (framework.Result, error) {
 			if options.Examine == nil {
 				return runner.Run(ctx, plan)
 			}
@@ -62,14 +62,14 @@ func DescribePlans(ctx context.Context, runner *framework.Runner, plans []framew
 
 func (o Options) output() io.Writer { return cmp.Or[io.Writer](o.Output, ginkgo.GinkgoWriter) }
 
-func describe(ctx context.Context, id string, labels []string, options Options, work runFunc) {
+func describe(ctx context.Context, id string, labels, arms []string, options Options, work runFunc) {
 	ginkgo.GinkgoHelper()
 	ginkgo.Describe(id, ginkgo.Ordered, ginkgo.ContinueOnFailure, ginkgo.Label(labels...), func() {
 		var r *run
 		// The arms are one experiment, so all of them run whichever specs are chosen.
 		ginkgo.BeforeAll(func() {
 			ginkgo.By("starting the arms of " + id)
-			r = start(ctx, work, options.output())
+			r = start(ctx, arms, work, options.output())
 			// Unlike AfterAll, this comes after the cleanups that Examine has registered.
 			ginkgo.DeferCleanup(func(ctx ginkgo.SpecContext) {
 				r.finish(ctx)
@@ -104,7 +104,7 @@ func (r *run) check(result framework.Result, i int) {
 	// An arm is skipped for a good reason, or because another has failed its own spec. Any other skip proves nothing.
 	if arm.Verdict == framework.Skipped && (arm.AsExpected || !lead.AsExpected && lead.Verdict != framework.Skipped) {
 		// Ginkgo passes over a failure in the cleanup of a skipped spec.
-		if i == len(arms)-1 && r.err != nil {
+		if i == len(r.arms)-1 && r.err != nil {
 			ginkgo.Fail(r.err.Error())
 		}
 		ginkgo.Skip(arm.Reason)

@@ -18,6 +18,8 @@ import (
 	"github.com/relapse/relapse/framework"
 )
 
+var arms = []string{framework.ControlArm, framework.FaultArm, framework.RecoveryArm}
+
 // fakeRun ends its arms with these verdicts, and counts its live clusters.
 func fakeRun(live *atomic.Int32, err error, verdicts ...framework.Verdict) runFunc {
 	return func(ctx context.Context, examine examineFunc) (framework.Result, error) {
@@ -53,7 +55,7 @@ func TestSpecs(t *testing.T) {
 	var live atomic.Int32
 	var examined []string
 	add := func(id string, examine func(arm string), err error, verdicts ...framework.Verdict) {
-		describe(t.Context(), id, []string{"label"}, Options{Output: io.Discard, Examine: func(_ context.Context, cluster *framework.Cluster) {
+		describe(t.Context(), id, []string{"label"}, arms, Options{Output: io.Discard, Examine: func(_ context.Context, cluster *framework.Cluster) {
 			ginkgo.DeferCleanup(func() {
 				examined = append(examined, fmt.Sprint(ginkgo.CurrentSpecReport().FullText(), " ", cluster.Arm, " ", live.Load()))
 			})
@@ -119,7 +121,7 @@ trigger: [{id: a, command: {node: cp-0, run: ls}}], signature: [{step: {id: a, f
 }
 
 func TestAnInterruptedSpecStopsTheRun(t *testing.T) {
-	r := start(t.Context(), func(ctx context.Context, examine examineFunc) (framework.Result, error) {
+	r := start(t.Context(), arms, func(ctx context.Context, examine examineFunc) (framework.Result, error) {
 		return framework.Result{Arms: make([]artifacts.Arm, 3)}, errors.Join(examine(ctx, &framework.Cluster{Arm: framework.ControlArm}), ctx.Err())
 	}, io.Discard)
 	spec, interrupt := context.WithCancel(t.Context())

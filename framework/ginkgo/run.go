@@ -13,8 +13,6 @@ import (
 // windUpLimit is what an interrupted run needs at most: a minute each to collect, heal, delete and close.
 const windUpLimit = 4 * time.Minute
 
-var arms = []string{framework.ControlArm, framework.FaultArm, framework.RecoveryArm}
-
 type (
 	examineFunc = func(context.Context, *framework.Cluster) error
 	runFunc     = func(context.Context, examineFunc) (framework.Result, error)
@@ -23,6 +21,7 @@ type (
 // run is a plan that runs beside its specs, and waits with each cluster until that cluster's spec is over.
 // A user's code thus runs in the spec, where a failure or a panic cannot reach the runner.
 type run struct {
+	arms   []string
 	stop   context.CancelFunc
 	offers chan offer
 	// current is the offer that has been taken and not yet released.
@@ -39,9 +38,9 @@ type offer struct {
 	released chan struct{}
 }
 
-func start(ctx context.Context, work runFunc, output io.Writer) *run {
+func start(ctx context.Context, arms []string, work runFunc, output io.Writer) *run {
 	ctx, stop := context.WithCancel(ctx)
-	r := &run{stop: stop, offers: make(chan offer, len(arms))}
+	r := &run{arms: arms, stop: stop, offers: make(chan offer, len(arms))}
 	go func() {
 		defer close(r.offers)
 		defer stop()
@@ -86,7 +85,7 @@ func (r *run) release(arm int) {
 // finish waits for the end of the run.
 func (r *run) finish(ctx context.Context) {
 	defer r.stopWith(ctx)()
-	r.await(len(arms))
+	r.await(len(r.arms))
 }
 
 // stopWith interrupts the run if Ginkgo interrupts a node. Ginkgo also ends the context of a node that has returned,

@@ -35,6 +35,8 @@ type Cluster struct {
 	Kube kubernetes.Interface
 	// OwnKubelet is set if the kubelet is a user's build.
 	OwnKubelet bool
+	// DNSDomain is empty if it is kubeadm's default.
+	DNSDomain string
 
 	// EtcdTLS has etcd's client certificate.
 	EtcdTLS, apiTLS *tls.Config

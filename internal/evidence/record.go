@@ -49,7 +49,12 @@ const (
 	Control  = "control"
 	Fault    = "fault"
 	Recovery = "recovery"
+	// Rehearsal is the only arm of one.
+	Rehearsal = "rehearsal"
 )
+
+// Arms names every arm that a result can have.
+func Arms() []string { return []string{Control, Fault, Recovery, Rehearsal} }
 
 // The sections that a step can belong to.
 const (
@@ -57,6 +62,7 @@ const (
 	InFault   = "fault"
 	InTrigger = "trigger"
 	InRemedy  = "remedy"
+	InVerify  = "verify"
 )
 
 // Record is what an arm did.

@@ -19,6 +19,10 @@ const (
 	FromMachines   = "machines"
 	FromFields     = "fields"
 	FromConditions = "conditions"
+	// Only a rehearsal has these.
+	FromServices   = "services"
+	FromSettings   = "settings"
+	FromDeprecated = "deprecated"
 )
 
 // Balancer is the Node of the events that are about the load balancer.
@@ -44,8 +48,36 @@ type Event struct {
 	Host      *HostSample      `json:"host,omitempty"`
 	Field     *FieldSample     `json:"field,omitempty"`
 	// ControlPlane leaves out the conditions. Each change of one is an event, with no Node if it is not a Machine's.
-	ControlPlane *ControlPlane `json:"controlPlane,omitempty" redact:"name"`
-	Condition    *Condition    `json:"condition,omitempty" redact:"name"`
+	ControlPlane *ControlPlane  `json:"controlPlane,omitempty" redact:"name"`
+	Condition    *Condition     `json:"condition,omitempty" redact:"name"`
+	Services     *ServiceSample `json:"services,omitempty" redact:"name"`
+	Setting      *SettingChange `json:"setting,omitempty"`
+	// Deprecated has the deprecated APIs that an apiserver has been asked for since it started.
+	Deprecated []DeprecatedAPI `json:"deprecated,omitempty" redact:"name"`
+}
+
+// ServiceSample is one attempt to connect to each port of each Service. A port goes by namespace/name:port.
+type ServiceSample struct {
+	Answered []string `json:"answered,omitempty"`
+	Away     []string `json:"away,omitempty"`
+	// Unprobed maps each that cannot be tried to the reason.
+	Unprobed map[string]string `json:"unprobed,omitempty"`
+}
+
+// SettingChange is a change to a static pod's manifest, or to the kubelet's configuration or flags.
+type SettingChange struct {
+	Program string `json:"program" redact:"name"`
+	Name    string `json:"name" redact:"name"`
+	// Was and Now have the name and the value. One of them is empty if the setting was added or dropped.
+	Was string `json:"was,omitempty"`
+	Now string `json:"now,omitempty"`
+}
+
+// DeprecatedAPI is a resource at a version, as in v1/endpoints.
+type DeprecatedAPI struct {
+	Name string `json:"name"`
+	// RemovedIn is empty while no release has been set for that.
+	RemovedIn string `json:"removedIn,omitempty"`
 }
 
 // APISample is one request for /readyz. The apiserver was ready if the event has no Error.

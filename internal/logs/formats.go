@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"regexp"
 	"strings"
 	"time"
 )
@@ -66,3 +67,6 @@ func Container() Parser {
 		return stamp, string(message), true
 	}
 }
+
+// RefusedSetting finds how Kubernetes' programs and etcd say that they will not start with a flag.
+var RefusedSetting = regexp.MustCompile(`(?:unknown flag|flag provided but not defined): -[\w.-]+|invalid argument ".*" for "--[\w.-]+" flag.*|unrecognized feature gate: \w+`)

@@ -9,6 +9,7 @@ import (
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/markdown"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -44,7 +45,7 @@ func (m Merged) Markdown() string {
 		cells := []string{cell(row.Name), string(row.Status), "", "", "", ""}
 		if last := row.Last(); last != nil {
 			for i, arm := range last.Arms {
-				cells[2+i] = cell(string(arm.Verdict))
+				cells[2+i] = cell(scenario.Either(last.Rehearsal(), "rehearsal ", "") + string(arm.Verdict))
 			}
 			cells[5] = (time.Duration(last.Seconds) * time.Second).String()
 		}

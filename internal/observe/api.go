@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -79,8 +80,15 @@ func readBack(ctx context.Context, cluster *access.Cluster) (map[string]string, 
 		var envelope runtime.Unknown
 		var configMap corev1.ConfigMap
 		data, plain := bytes.CutPrefix(pair.Value, []byte("k8s\x00"))
-		if !plain || envelope.Unmarshal(data) != nil || configMap.Unmarshal(envelope.Raw) != nil {
-			return nil, fmt.Errorf("%s is not a ConfigMap in the clear", pair.Key)
+		if bytes.HasPrefix(pair.Value, []byte("k8s:enc:")) {
+			// Only an apiserver has the key. Unlike a list, a single object is read from etcd.
+			read, err := cluster.Kube.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, path.Base(string(pair.Key)), metav1.GetOptions{})
+			if err != nil {
+				return nil, fmt.Errorf("%s is encrypted, and the API does not give it: %w", pair.Key, err)
+			}
+			configMap = *read
+		} else if !plain || envelope.Unmarshal(data) != nil || configMap.Unmarshal(envelope.Raw) != nil {
+			return nil, fmt.Errorf("%s is not a ConfigMap", pair.Key)
 		}
 		maps.Copy(writes, configMap.Data)
 	}

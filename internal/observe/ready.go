@@ -36,7 +36,7 @@ func Ready(ctx context.Context, cluster *access.Cluster) error {
 	var asking errgroup.Group
 	for _, node := range clusters.With(cluster, clusters.ControlPlane, clusters.Worker) {
 		asking.Go(func() error {
-			_, err := dns(ctx, node)
+			_, err := dns(ctx, cluster, node)
 			return err
 		})
 	}

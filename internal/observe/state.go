@@ -63,7 +63,7 @@ func look(ctx context.Context, cluster *access.Cluster, thorough bool) evidence.
 		probes.Go(func() { seen.Containers = evidence.Saw(containers(short, cluster.Runtime(node))) })
 		probes.Go(func() { seen.Manifests = evidence.Saw(access.Manifests(short, node)) })
 		if thorough {
-			probes.Go(func() { seen.DNS = evidence.Saw(dns(ctx, node)) })
+			probes.Go(func() { seen.DNS = evidence.Saw(dns(ctx, cluster, node)) })
 		}
 		if seen.Worker {
 			continue
@@ -150,12 +150,12 @@ func addHashes(ctx context.Context, cluster *access.Cluster, state *evidence.Sta
 
 // dns asks the DNS Service's address, so an answer has passed kube-proxy's rules, the pod network and CoreDNS.
 // getent takes no server, so it gets a resolv.conf of its own in a mount namespace.
-func dns(ctx context.Context, node clusters.Node) (string, error) {
-	const name = "kubernetes.default.svc.cluster.local."
+func dns(ctx context.Context, cluster *access.Cluster, node clusters.Node) (string, error) {
+	name := "kubernetes.default.svc." + cmp.Or(cluster.DNSDomain, "cluster.local") + "."
 	const script = `printf 'nameserver 10.96.0.10\noptions timeout:1 attempts:1\n' >/run/relapse-resolv.conf
 mount --bind /run/relapse-resolv.conf /etc/resolv.conf
-getent ahostsv4 ` + name
-	out, err := clusters.Output(ctx, node, "unshare", "--mount", "sh", "-ec", script)
+getent ahostsv4 "$1"`
+	out, err := clusters.Output(ctx, node, "unshare", "--mount", "sh", "-ec", script, "sh", name)
 	if err != nil {
 		return "", fmt.Errorf("the DNS Service gives %s no address for %s: %w", node.Name(), name, errors.Unwrap(err))
 	}

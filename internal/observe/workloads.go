@@ -54,12 +54,9 @@ func Workloads(ctx context.Context, cluster *access.Cluster, objects []scenario.
 
 // get leaves out the objects that do not exist.
 func get(ctx context.Context, cluster *access.Cluster, objects []scenario.Object) ([]unstructured.Unstructured, error) {
-	var manifests, out bytes.Buffer
-	for _, object := range objects {
-		fmt.Fprintf(&manifests, "---\n%s\n", object.JSON)
-	}
+	var out bytes.Buffer
 	args := clusters.Within(ctx, lookLimit, clusters.Kubectl("get", "--ignore-not-found", "--output=json", "--filename=-"))
-	if err := clusters.Admin(cluster).Exec(ctx, clusters.Command{Args: args, Stdin: &manifests, Stdout: &out}); err != nil || out.Len() == 0 {
+	if err := clusters.Admin(cluster).Exec(ctx, clusters.Command{Args: args, Stdin: strings.NewReader(scenario.Documents(objects)), Stdout: &out}); err != nil || out.Len() == 0 {
 		return nil, err
 	}
 	var found unstructured.Unstructured
@@ -96,7 +93,8 @@ func lack(object *unstructured.Unstructured, pods []corev1.Pod) string {
 func waitsFor(pod corev1.Pod) string {
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if waiting := container.State.Waiting; waiting != nil {
-			return fmt.Sprintf("the pod %s has %s for %s", pod.Name, waiting.Reason, container.Image)
+			text := fmt.Sprintf("the pod %s has %s for %s", pod.Name, waiting.Reason, container.Image)
+			return text + scenario.Either(pulls(pod, container.Name), ", and a node has only the images of its release and of cluster.images", "")
 		}
 	}
 	for _, condition := range pod.Status.Conditions {

@@ -13,7 +13,7 @@ func TestWhatAnObjectLacks(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(`{metadata: {name: shop-1}, status: {containerStatuses: [{image: "shop:1", state: {waiting: {reason: ErrImagePull}}}]}}`), &stuck); err != nil {
 		t.Fatal(err)
 	}
-	const waits = "the pod shop-1 has ErrImagePull for shop:1"
+	const waits = "the pod shop-1 has ErrImagePull for shop:1, and a node has only the images of its release and of cluster.images"
 	for object, want := range map[string]string{
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}`:                                                                    "",
 		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: shop}, status: {replicas: 1, updatedReplicas: 1}}`:                   "Available: 0/1; " + waits,

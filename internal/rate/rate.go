@@ -15,10 +15,11 @@ type Rate struct {
 	Reproduced, Runs, Void int
 }
 
-// Of counts results.
+// Of counts results. A rehearsal has nothing to reproduce.
 func Of(results []artifacts.Result) (r Rate) {
 	for _, result := range results {
-		switch control, fault := result.Arms[0].Verdict, result.Arms[1].Verdict; {
+		switch control, fault := result.Arms[0].Verdict, result.Tested().Verdict; {
+		case result.Rehearsal():
 		case control != verdict.Held, fault.Void():
 			r.Void++
 		case fault == verdict.Reproduced:

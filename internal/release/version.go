@@ -75,3 +75,9 @@ func EtcdAfterUpgrade(before, target string) string {
 	}
 	return target
 }
+
+// stopovers are the patch releases that conda-forge has, or that have been built from their modules.
+var stopovers = map[int]int{24: 3, 25: 3, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3, 36: 3, 37: 2}
+
+// Stopover is the release of a line that an upgrade passes through if none is named.
+func Stopover(minor int) Version { return Version{Major: 1, Minor: minor, Patch: stopovers[minor]} }

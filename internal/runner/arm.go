@@ -36,6 +36,8 @@ type arm struct {
 	values   *rand.Rand
 	// watchFor is how long the cluster is watched from its rest on, before the last look.
 	watchFor time.Duration
+	// impact is nil but in a rehearsal.
+	impact *observe.Impact
 	// stopWatching ends the observers. It does nothing while there are none.
 	stopWatching func()
 
@@ -64,7 +66,7 @@ func (e *experiment) newArm(name string, on *liveCluster) *arm {
 	}
 	a.timeline = a.dir.Timeline()
 	// Each arm has a stream of its own, so that the order in which they run changes no value.
-	a.values = rand.New(rand.NewPCG(e.result.Seed, uint64(slices.Index([]string{evidence.Control, evidence.Fault, evidence.Recovery}, name))))
+	a.values = rand.New(rand.NewPCG(e.result.Seed, uint64(slices.Index(evidence.Arms(), name))))
 	on.arm.Store(a)
 	return a
 }
@@ -79,12 +81,16 @@ func (a *arm) successor(name string) *arm {
 	return next
 }
 
-// provoke runs the control arm or the fault arm. Nothing but the fault differs between the two.
+// provoke runs an arm that has a new cluster. Nothing but the fault differs between the control arm and the fault arm.
 func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if err := a.boot(ctx); err != nil {
 		return a.finish(ctx, fmt.Errorf("the cluster did not come up: %w", err))
 	}
-	a.watch(ctx)
+	if a.watch(ctx); a.plan.Rehearsal {
+		if err := a.watchImpact(ctx); err != nil {
+			return a.finish(ctx, err)
+		}
+	}
 	if err := a.steps(ctx, evidence.InArrange, a.plan.Arrange); err != nil {
 		return a.finish(ctx, fmt.Errorf("the cluster could not be arranged: %w", err))
 	}
@@ -102,7 +108,9 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if err != nil {
 		return a.finish(ctx, err)
 	}
-	a.saveBefore(ctx, before)
+	if a.saveBefore(ctx, before); a.plan.Rehearsal {
+		return a.rehearse(ctx)
+	}
 
 	var first, during []scenario.Step
 	if a.record.Arm == evidence.Fault {

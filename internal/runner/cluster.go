@@ -13,6 +13,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/input"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
@@ -29,7 +30,7 @@ func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
 			DualStack: layout.DualStack, NoLeaderElection: layout.NoLeaderElection, Patches: map[string]string{}, Disks: layout.Disks,
 			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
 		},
-		ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries, Later: layout.Later,
+		Own: ownOf(plan), ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries, Later: layout.Later,
 		Containerds: plan.Containerds(), Balancer: layout.CanGrow(), SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
 	}
 	for i, patch := range layout.Patches {
@@ -39,12 +40,34 @@ func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
 	return spec
 }
 
+// ownOf has the images alone until the plan's files have been read, and set-up needs no more.
+func ownOf(plan scenario.Plan) clusters.Own {
+	layout := plan.Cluster
+	own := clusters.Own{Kubeadm: layout.Kubeadm, ExternalEtcd: layout.ExternalEtcd}
+	own.Images, _ = input.Images(plan) // Reading the files reports that.
+	for _, file := range layout.Files {
+		own.Files = append(own.Files, clusters.File{Path: file.To, Content: file.Content, Mode: file.Mode, Nodes: file.Nodes})
+	}
+	if layout.CNI != nil {
+		own.CNI, own.PodSubnet = scenario.Documents(layout.CNI.Objects), layout.PodSubnet
+	}
+	return own
+}
+
 func (e *experiment) startTarget() evidence.Target {
 	layout := e.plan.Cluster
-	return evidence.Target{
+	return e.inPods(evidence.Target{
 		Kubernetes: layout.Kubernetes.String(), APIServer: layout.Versions["kube-apiserver"], Kubelet: layout.Versions["kubelet"],
 		Images: maps.Clone(e.prepared.StartImages), Own: e.plan.Own(layout.Kubernetes),
+	})
+}
+
+// inPods leaves out an external etcd, which has no container and which no upgrade changes.
+func (e *experiment) inPods(target evidence.Target) evidence.Target {
+	if e.plan.Cluster.ExternalEtcd {
+		delete(target.Images, "etcd")
 	}
+	return target
 }
 
 // imagesOf names a release's images, by component. The caller may change the map.
@@ -62,7 +85,7 @@ func (e *experiment) targetAt(to release.Version, etcdBefore string) evidence.Ta
 			target.Own = append(target.Own, name)
 		}
 	}
-	return target
+	return e.inPods(target)
 }
 
 func (a *arm) boot(ctx context.Context) (err error) {
@@ -74,7 +97,7 @@ func (a *arm) boot(ctx context.Context) (err error) {
 		Tell: a.tell,
 		Settle: func(ctx context.Context) error {
 			// With no snapshot to take, Accept does the waiting, and then has clients to collect a failure's evidence with.
-			if a.Fresh || a.plan.PatchesHoldSecrets() {
+			if a.specOf(a.plan).NoSnapshot() {
 				return nil
 			}
 			return AwaitReady(ctx, live.cluster)
@@ -90,6 +113,9 @@ func (a *arm) connect(ctx context.Context) (err error) {
 		return err
 	}
 	a.live.clients.OwnKubelet = a.plan.OwnKubelet()
+	if config := a.plan.Cluster.Kubeadm; config != nil {
+		a.live.clients.DNSDomain = config.DNSDomain()
+	}
 	a.live.steps = &steps.Executor{Cluster: a.live.clients, Plan: a.plan, TargetAt: a.targetAt, Images: a.imagesOf}
 	a.live.steps.SetTarget(a.startTarget())
 	for _, secret := range a.plan.Secrets {

@@ -91,13 +91,16 @@ func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *expe
 		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
 		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
+	if plan.Rehearsal {
+		e.result.Kind = scenario.KindRehearsal
+	}
 	if r.Slowdown > 1 {
 		e.result.Host.Slowdown = r.Slowdown
 	}
 	if plan.Cluster.Managed() {
 		e.result.ClusterAPI = plan.Cluster.ClusterAPI.String()
 	}
-	for _, name := range []string{evidence.Control, evidence.Fault, evidence.Recovery} {
+	for _, name := range plan.Arms() {
 		e.result.Arms = append(e.result.Arms, artifacts.Arm{Arm: verdict.Arm{
 			Name: name, Verdict: verdict.Skipped, Reason: artifacts.NotReached, Checks: []verdict.Check{},
 		}})
@@ -117,6 +120,9 @@ func (e *experiment) arms(ctx context.Context) error {
 	for line := range strings.Lines(e.saved.Describe()) {
 		e.Progress.Printf("%s", strings.TrimRight(line, "\n"))
 	}
+	for _, replaced := range e.result.Replaced {
+		e.Progress.Printf("Replaced: %s", replaced)
+	}
 	if e.Slowdown > 1 {
 		e.Progress.Printf("This host is slow, so relapse's own deadlines are %d times as long.", e.Slowdown)
 	}
@@ -128,8 +134,8 @@ func (e *experiment) arms(ctx context.Context) error {
 		if ctx.Err() != nil {
 			err = errInterrupted
 		}
-		for _, name := range []string{evidence.Control, evidence.Fault} {
-			if cmp.Or(e.only, name) == name {
+		for _, name := range e.plan.Arms() {
+			if name != evidence.Recovery && cmp.Or(e.only, name) == name {
 				e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: err.Error()})
 			}
 		}
@@ -142,12 +148,13 @@ func (e *experiment) arms(ctx context.Context) error {
 		leave := e.capacity().take(ctx, e.plan.Cluster)
 		control.Go(func() error {
 			defer leave()
-			a := e.newCluster(evidence.Control)
+			a := e.newCluster(e.plan.Arms()[0])
 			judged := e.provoke(ctx, a)
 			return errors.Join(e.save(), a.tearDown(ctx, judged.Verdict))
 		})
 	}
-	if e.only == evidence.Control {
+	if e.only == evidence.Control || e.plan.Rehearsal {
+		e.admitted()
 		return control.Wait()
 	}
 	leave := e.capacity().take(ctx, e.plan.Cluster)

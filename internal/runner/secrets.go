@@ -6,15 +6,16 @@ import (
 	"os"
 
 	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/internal/input"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
-// readSecrets leaves the plan with its secrets, and makes the copy that has none.
+// readSecrets leaves the plan with its secrets and the content of its files, and makes the copy that has neither.
 func (e *experiment) readSecrets() error {
-	filled, unread := e.plan.WithSecrets()
+	filled, unread := input.Read(e.plan)
 	saved, err := e.plan.AsSaved()
 	if e.saved = saved; unread == nil {
-		e.plan = filled
+		e.plan, e.result.Replaced = filled, filled.Cluster.Replaced
 	}
 	return errors.Join(unread, err)
 }

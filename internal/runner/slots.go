@@ -71,7 +71,7 @@ func (s *slots) take(ctx context.Context, layout scenario.Cluster) (leave func()
 func (r *Runner) NodesAtOnce(plans []scenario.Plan) int {
 	largest, all := 0, 0
 	for _, plan := range plans {
-		largest, all = max(largest, plan.Cluster.Size()), all+2*plan.Cluster.Size()
+		largest, all = max(largest, plan.Cluster.Size()), all+min(len(plan.Arms()), 2)*plan.Cluster.Size()
 	}
 	return max(largest, min(all, r.slotsFor(FitHost).size))
 }

@@ -55,7 +55,7 @@ func (a *arm) awaitConverged(ctx context.Context) error {
 // tryProbe finds out, before the fault, whether the scenario's own settings keep relapse's Deployment from running.
 // One that does not run stays, as evidence.
 func (a *arm) tryProbe(ctx context.Context) {
-	if _, waived := a.plan.Waived[scenario.Schedulable]; waived || len(a.plan.Arrange)+len(a.plan.Cluster.Patches) == 0 {
+	if _, waived := a.plan.Waived[scenario.Schedulable]; waived || len(a.plan.Arrange)+len(a.plan.Cluster.Patches) == 0 && !ownOf(a.plan).Shapes() {
 		return
 	}
 	const name = "relapse-before"

@@ -14,13 +14,31 @@ type Section struct {
 	Steps []Step
 }
 
-// Sections returns all four, in the order of the steps' numbers.
+// Sections returns them all, in the order of the steps' numbers.
 func (p Plan) Sections() []Section {
-	return []Section{{evidence.InArrange, p.Arrange}, {evidence.InFault, p.Fault}, {evidence.InTrigger, p.Trigger}, {evidence.InRemedy, p.Remedy}}
+	return []Section{
+		{evidence.InArrange, p.Arrange}, {evidence.InVerify, p.Before}, {evidence.InFault, p.Fault},
+		{evidence.InTrigger, p.Trigger}, {evidence.InVerify, p.After}, {evidence.InRemedy, p.Remedy},
+	}
 }
 
-// Steps returns those of all four.
-func (p Plan) Steps() []Step { return slices.Concat(p.Arrange, p.Fault, p.Trigger, p.Remedy) }
+// Steps returns those of all sections.
+func (p Plan) Steps() []Step {
+	return slices.Concat(p.Arrange, p.Before, p.Fault, p.Trigger, p.After, p.Remedy)
+}
+
+// WithActions returns the plan with what change makes of each step's action.
+func (p Plan) WithActions(change func(Step) (Action, error)) (_ Plan, err error) {
+	for _, steps := range []*[]Step{&p.Arrange, &p.Before, &p.Fault, &p.Trigger, &p.After, &p.Remedy} {
+		*steps = slices.Clone(*steps)
+		for i, step := range *steps {
+			if (*steps)[i].Action, err = change(step); err != nil {
+				return p, fmt.Errorf("step %d: %w", step.Number, err)
+			}
+		}
+	}
+	return p, nil
+}
 
 // StepWithID returns the step that has this id, or a zero one.
 func (p Plan) StepWithID(id string) Step {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/relapse/relapse/internal/release"
 )
 
 const (
@@ -14,10 +16,10 @@ const (
 	maxSpares        = 3
 )
 
-var clusterFields = []string{
+var clusterFields = append([]string{
 	"provider", "clusterAPI", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
 	"ipFamily", "leaderElection", "versions", "patches", "disks",
-}
+}, ownFields...)
 
 // draftCluster is a cluster with the lines to blame if its fields do not fit together.
 type draftCluster struct {
@@ -25,7 +27,9 @@ type draftCluster struct {
 	line, electionLine                int
 	kubernetes, upgradeTo, clusterAPI located
 	patchLines                        []int
-	diskRules                         []rule
+	diskRules, fileRules              []rule
+	// stops has all that upgradeTo gives.
+	stops []release.Version
 	// fields has each field where it was last given, or may have been meant.
 	fields map[string]Value
 }
@@ -62,7 +66,9 @@ func (v Value) cluster(c draftCluster) draftCluster {
 	c.Provider = cmp.Or(m.Optional("provider").OneOf(providerNames()...), c.Provider)
 	c.clusterAPI = m.Optional("clusterAPI").version(c.clusterAPI)
 	c.kubernetes = m.Optional("kubernetes").version(c.kubernetes)
-	c.upgradeTo = m.Optional("upgradeTo").version(c.upgradeTo)
+	if to := m.Optional("upgradeTo"); to.Given() {
+		c.stops, c.upgradeTo = to.stops()
+	}
 	c.ControlPlanes = m.Optional("controlPlanes").ControlPlanes(c.ControlPlanes)
 	c.Workers = m.Optional("workers").Integer(c.Workers, 0, maxWorkers)
 	c.Spares = m.Optional("spares").Integer(c.Spares, 0, maxSpares)
@@ -81,7 +87,7 @@ func (v Value) cluster(c draftCluster) draftCluster {
 	if disks := m.Optional("disks"); disks.Given() {
 		c.Disks, c.diskRules = disks.disks()
 	}
-	return c
+	return m.own(c)
 }
 
 func (v Value) ControlPlanes(fallback int) int {
@@ -104,6 +110,7 @@ func (d draft) resolveCluster() Cluster {
 	}
 	if !d.cluster.flawed("provider") {
 		d.checkProvider(c)
+		d.checkOwn(c)
 	}
 	if c.NoLeaderElection && c.CanGrow() && !c.Managed() && !d.cluster.flawed("leaderElection", "controlPlanes", "spares") {
 		d.failf(d.cluster.electionLine, "leaderElection: false needs one control plane and no spares, or several schedulers would act at once")

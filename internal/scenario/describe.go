@@ -24,17 +24,23 @@ func (p Plan) Describe() string {
 			waivers = append(waivers, name+": "+reason)
 		}
 	}
+	head, expected := []string{p.ID() + ": " + p.Summary}, []string{""}
+	if !p.Rehearsal {
+		head, expected = append(head, "Fidelity: "+p.Fidelity), []string{"Expected verdict: " + p.Expect, ""}
+	}
 	return strings.Join(slices.Concat(
-		[]string{p.ID() + ": " + p.Summary, "Fidelity: " + p.Fidelity},
+		head,
 		p.DescribeCluster(),
 		block("Arrange", Each(p.Arrange, Step.String)),
+		block("Verify", Each(p.Before, Step.String)),
 		block("Fault", Each(p.Fault, Step.String)),
 		block("Trigger", Each(p.Trigger, Step.String)),
+		block("Verify again", Each(p.After, Step.String)),
 		block("Signature", Each(p.Signature, func(check Check) string { return "- " + check.String() })),
 		block("A fix may also end as", Each(p.Fixes, func(fix Fix) string { return "- " + fix.Summary })),
 		block("Remedy", Each(p.Remedy, Step.String)),
 		block("Waived invariants", waivers),
-		[]string{"Expected verdict: " + p.Expect, ""},
+		expected,
 	), "\n")
 }
 
@@ -50,6 +56,7 @@ func (p Plan) DescribeCluster() []string {
 	return slices.Concat(lines,
 		block("Starting versions", p.Cluster.describeVersions()),
 		block("Patches", Each(p.Cluster.Patches, describePatch)),
+		block("Your own", p.Cluster.Own.describe()),
 		block("Disks", Each(p.Cluster.Disks, describeDisk)),
 		block("Changed timeouts", Each(p.Timeouts.changed(), func(t timer) string {
 			return fmt.Sprintf("%s: %s (upstream %s)", t.name, Short(*t.set), Short(t.upstream))

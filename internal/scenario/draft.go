@@ -19,8 +19,10 @@ type draft struct {
 	cluster                         draftCluster
 	timeouts                        draftTimeouts
 	arrange, fault, trigger, remedy section
-	signature                       signature
-	fixes                           []draftFix
+	// A rehearsal takes the steps of verify before its trigger, and those of after, which are the same, after it.
+	verify, after section
+	signature     signature
+	fixes         []draftFix
 }
 
 // failf names the case, since the line may be one that all cases share.
@@ -42,30 +44,42 @@ func (d draft) enforce(rules []rule, s Scope) {
 }
 
 func (d draft) steps() []draftStep {
-	return slices.Concat(d.arrange.steps, d.fault.steps, d.trigger.steps, d.remedy.steps)
+	return slices.Concat(d.arrange.steps, d.verify.steps, d.fault.steps, d.trigger.steps, d.after.steps, d.remedy.steps)
 }
 
 // resolve numbers the steps and applies the rules that span fields.
 func (d draft) resolve() Plan {
+	if d.plan.Rehearsal {
+		d = d.asRehearsal()
+	}
 	p := d.plan
 	p.Cluster, p.Timeouts, p.Waived = d.resolveCluster(), d.timeouts.Timeouts, maps.Clone(p.Waived)
 
 	n := numbering{draft: d, idLines: map[string]int{}}
-	p.Arrange, p.Fault, p.Trigger, p.Remedy = n.number(d.arrange), n.number(d.fault), n.number(d.trigger), n.number(d.remedy)
+	p.Arrange, p.Before, p.Fault = n.number(d.arrange), n.number(d.verify), n.number(d.fault)
+	p.Trigger, p.After, p.Remedy = n.number(d.trigger), n.number(d.after), n.number(d.remedy)
 	s := Scope{Plan: p, drafts: d.steps(), unsureNodes: d.unsureNodes(), cluster: d.cluster}
-	if !slices.ContainsFunc(p.Fault, injects) && !s.MayBe(p.Fault, "command") {
+	if !p.Rehearsal && !slices.ContainsFunc(p.Fault, injects) && !s.MayBe(p.Fault, "command") {
 		d.failf(d.fault.line, "fault needs at least one step that injects a fault, such as copyFile, stopPod or a command with confirm")
 	}
 	if len(p.Trigger) == 0 {
 		d.failf(d.trigger.line, "trigger needs at least one step")
 	}
-	d.enforce(d.cluster.diskRules, s)
+	d.enforce(slices.Concat(d.cluster.diskRules, d.cluster.fileRules), s)
 	steps := p.Steps()
 	for i, step := range s.drafts {
 		s.Earlier = steps[:i]
 		d.enforce(step.rules, s)
 	}
-	p.Signature = d.checks(s)
+	if p.Hops {
+		return d.resolveHops(p)
+	}
+	if len(d.cluster.stops) > 1 {
+		d.failf(d.cluster.upgradeTo.line, "only a rehearsal without a trigger takes a list for upgradeTo; give each upgrade its own to")
+	}
+	if !p.Rehearsal {
+		p.Signature = d.checks(s)
+	}
 	for _, fix := range d.fixes {
 		d.enforce(fix.rules, s)
 		p.Fixes = append(p.Fixes, fix.Fix)
@@ -128,7 +142,8 @@ func (n *numbering) number(s section) []Step {
 		target := cmp.Or(step.to, n.cluster.upgradeTo)
 		if action, ok := step.Action.(Upgrade); ok {
 			if target.line == 0 && !step.toField.Flawed() && !n.cluster.flawed("upgradeTo") && n.cluster.line != 0 {
-				n.failf(step.at.line, "%s needs a target: give it to, or set cluster.upgradeTo", step.Kind)
+				n.failf(step.at.line, "%s", Either(n.plan.Hops,
+					"cluster.upgradeTo is missing; give the release to upgrade to, such as v1.34.3", step.Kind+" needs a target: give it to, or set cluster.upgradeTo"))
 			}
 			step.Action = action.WithTarget(target.Version)
 			step.Timeout = cmp.Or(step.Timeout, n.cluster.upgradeDeadline())

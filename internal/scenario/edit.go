@@ -24,11 +24,7 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 	}
 	s, err := Parse(p.ID(), text)
 	if err != nil {
-		// The line is one of a file that the user has never seen.
-		if refusal, is := errors.AsType[*mistakes](err); is {
-			err = errors.New(refusal.found[0].cause)
-		}
-		return p, err
+		return p, WithoutLines(err)
 	}
 	edited := s.Plans[0]
 	edited.Dir = p.Dir
@@ -38,6 +34,14 @@ func (p Plan) edit(change func(root *yaml.Node)) (Plan, error) {
 		}
 	}
 	return edited, nil
+}
+
+// WithoutLines is the error of Parse for a file that the user has never seen.
+func WithoutLines(err error) error {
+	if refusal, is := errors.AsType[*mistakes](err); is {
+		return errors.New(refusal.found[0].cause)
+	}
+	return err
 }
 
 // keepStyle copies a node's style, but for folded text, to which the encoder would add lines.
@@ -85,7 +89,9 @@ func (p Plan) flatten(root *yaml.Node) {
 	}
 	remove(root, "cases")
 	set(clusterOf(root), "kubernetes", scalar(p.Cluster.Kubernetes.String()))
-	if targets := p.Targets(); len(targets) == 1 {
+	if targets := p.Targets(); p.Hops {
+		set(clusterOf(root), "upgradeTo", versionList(targets))
+	} else if len(targets) == 1 {
 		setTarget(root, targets[0].String())
 	}
 }

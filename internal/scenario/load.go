@@ -12,10 +12,11 @@ import (
 
 const fileName = "scenario.yaml"
 
-// Load parses a scenario file, or the scenario.yaml in a directory.
+// Load parses a file, or the scenario.yaml or else the rehearsal.yaml in a directory.
 func Load(path string) (*Scenario, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, fileName)
+		rehearses := !exists(filepath.Join(path, fileName)) && exists(filepath.Join(path, RehearsalFile))
+		path = filepath.Join(path, Either(rehearses, RehearsalFile, fileName))
 	}
 	data, err := readBounded(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

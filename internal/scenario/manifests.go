@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,6 +79,11 @@ func (c Cluster) checkPatches() (int, error) {
 // Object is a Kubernetes object, and its kind and name as kubectl takes them. One that names no namespace has default.
 type Object struct{ Name, Namespace, JSON string }
 
+// Documents writes objects as kubectl reads them.
+func Documents(objects []Object) string {
+	return strings.Join(Each(objects, func(o Object) string { return "---\n" + o.JSON + "\n" }), "")
+}
+
 // RunsPods reports whether the object is a pod, or keeps some running.
 func (o Object) RunsPods() bool {
 	kind, _, _ := strings.Cut(o.Name, "/")
@@ -86,10 +92,6 @@ func (o Object) RunsPods() bool {
 
 // KubernetesObject reads a whole manifest.
 func (v Value) KubernetesObject() Object {
-	var header struct {
-		APIVersion, Kind string
-		Metadata         struct{ Name, Namespace string }
-	}
 	if !v.is(yaml.MappingNode, "a mapping") {
 		v.Failf("%s must not be empty", v.name)
 		return Object{}
@@ -98,16 +100,29 @@ func (v Value) KubernetesObject() Object {
 	if err == nil {
 		text, err = kubernetes.YAMLToJSON(text)
 	}
-	if err == nil {
-		err = kubernetes.Unmarshal(text, &header)
-	}
-	object := Object{header.Kind + "/" + header.Metadata.Name, cmp.Or(header.Metadata.Namespace, "default"), string(text)}
+	object, unnamed := NewObject(text)
 	if err != nil {
 		v.Failf("%s cannot be written as JSON: %v", v.name, err)
-	} else if header.APIVersion == "" || !objectPattern.MatchString(object.Name) {
-		v.Failf("%s needs apiVersion, kind and metadata.name", v.name)
+	} else if unnamed != nil {
+		v.Failf("%s %v", v.name, unnamed)
 	}
 	return object
+}
+
+// NewObject takes a manifest in JSON. Its error continues a sentence about that.
+func NewObject(manifest []byte) (Object, error) {
+	var header struct {
+		APIVersion, Kind string
+		Metadata         struct{ Name, Namespace string }
+	}
+	if err := kubernetes.Unmarshal(manifest, &header); err != nil {
+		return Object{}, fmt.Errorf("cannot be written as JSON: %w", err)
+	}
+	object := Object{header.Kind + "/" + header.Metadata.Name, cmp.Or(header.Metadata.Namespace, "default"), string(manifest)}
+	if header.APIVersion == "" || !objectPattern.MatchString(object.Name) {
+		return object, errors.New("needs apiVersion, kind and metadata.name")
+	}
+	return object, nil
 }
 
 // YAML reads a mapping of any keys, as text.

@@ -18,6 +18,13 @@ var caseFields = []string{
 	"arrange", "fault", "trigger", "signature", "fixes", "remedy", "waive",
 }
 
+func (p Plan) fields() []string {
+	if p.Rehearsal {
+		return rehearsalFields
+	}
+	return caseFields
+}
+
 // Parse reads and validates a scenario and each of its cases. An error has a line "file:line: cause" for each mistake.
 // Redaction learns the file's secrets.
 func Parse(file string, data []byte) (*Scenario, error) { return newReader(file).parse(data) }
@@ -43,20 +50,24 @@ func (r *reader) parse(data []byte) (*Scenario, error) {
 }
 
 func (v Value) scenario(source []byte) *Scenario {
-	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, caseFields, []string{"references", "secrets", "cases"})...)
+	plan := Plan{Case: defaultCase, Expect: "reproduced", Source: source}
+	if kind := get(v.node, "kind"); kind != nil && kind.Value == KindRehearsal {
+		plan.Rehearsal, plan.Expect, plan.Summary, v.name = true, "held", "A rehearsal of an upgrade.", "a rehearsal"
+	}
+	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, plan.fields(), []string{"references", "secrets", "cases"})...)
 	top.Required("apiVersion").OneOf(apiVersion)
-	top.Required("kind").OneOf("Scenario")
-	s := &Scenario{
-		Name:     top.Required("name").selectable(),
-		Summary:  top.Required("summary").prose(),
-		Fidelity: top.Required("fidelity").fidelity(),
+	top.Required("kind").OneOf(KindScenario, KindRehearsal)
+	s := &Scenario{Name: top.Required("name").selectable(), Summary: cmp.Or(top.Optional("summary").prose(), plan.Summary)}
+	if !plan.Rehearsal {
+		top.Required("summary")
+		s.Fidelity = top.Required("fidelity").fidelity()
 	}
 	for _, item := range top.Optional("references").Items("a reference") {
 		s.References = append(s.References, item.prose())
 	}
+	plan.Scenario, plan.References, plan.Secrets = s.Name, s.References, top.Optional("secrets").secrets()
 	base := draft{
-		reader: v.reader, line: v.line,
-		plan:    Plan{Scenario: s.Name, Case: defaultCase, References: s.References, Expect: "reproduced", Source: source, Secrets: top.Optional("secrets").secrets()},
+		reader: v.reader, line: v.line, plan: plan,
 		cluster: draftCluster{Cluster: Cluster{Provider: providerNames()[0], ControlPlanes: 1}},
 	}.with(top)
 	for _, d := range base.cases(top.Optional("cases")) {
@@ -83,7 +94,7 @@ func (d draft) cases(list Value) []draft {
 	var drafts []draft
 	seen := map[string]int{}
 	for _, item := range items {
-		m := item.mapping("field", caseFields...)
+		m := item.mapping("field", d.plan.fields()...)
 		name := m.Required("name")
 		next := d.with(m)
 		next.plan.Case, next.line, next.named = name.selectable(), item.line, true
@@ -109,6 +120,7 @@ func (d draft) with(m mapping) draft {
 	d.cluster = m.Optional("cluster").cluster(d.cluster)
 	d.timeouts = m.Optional("timeouts").timeouts(d.timeouts)
 	d.arrange = m.Optional("arrange").section(d.arrange)
+	d.verify = m.Optional("verify").section(d.verify)
 	d.fault = m.Optional("fault").section(d.fault)
 	d.trigger = m.Optional("trigger").section(d.trigger)
 	d.signature = m.Optional("signature").signature(d.signature)

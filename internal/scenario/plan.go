@@ -32,7 +32,10 @@ type Plan struct {
 	Summary    string
 	Fidelity   string
 	References []string
-	// Expect is the verdict that the fault arm should give.
+	// Rehearsal is true of a plan with one arm, no fault and no signature. Hops is true of one whose trigger is
+	// the provider's upgrade to each target in turn.
+	Rehearsal, Hops bool
+	// Expect is the verdict that the fault arm, or the rehearsal, should give.
 	Expect string
 	// Source is the file as it was read, with its secrets, and Dir is where that is.
 	Source  []byte
@@ -46,8 +49,10 @@ type Plan struct {
 	Binaries []release.Binary
 
 	Arrange, Fault, Trigger, Remedy []Step
-	Signature                       []Check
-	Fixes                           []Fix
+	// Before and After are a rehearsal's verify, on either side of the trigger.
+	Before, After []Step
+	Signature     []Check
+	Fixes         []Fix
 	// Ran is what Checks gave as the plan ran, if they have been edited since.
 	Ran []Check
 	// Waived maps an invariant's name to the reason why it does not apply.
@@ -74,6 +79,7 @@ type Cluster struct {
 	Versions map[string]string
 	Patches  []Patch
 	Disks    []Disk
+	Own
 }
 
 // Managed reports whether Cluster API runs the cluster.
@@ -111,7 +117,7 @@ type Timeouts struct {
 
 // Step is one action with a deadline.
 type Step struct {
-	// Number counts from 1 through arrange, fault, trigger and remedy.
+	// Number counts from 1 through the plan's Sections.
 	Number int
 	ID     string
 	// Timeout runs from the moment that When is met.
@@ -157,6 +163,8 @@ const (
 	DNSResolves       = "dns-resolves"
 	MachinesConverged = "machines-converged"
 	WorkloadsReady    = "workloads-ready"
+	ServicesAnswer    = "services-answer"
+	EditsKept         = "edits-kept"
 )
 
 // Invariants returns the name of every invariant, in the order of the constants.
@@ -164,6 +172,7 @@ func Invariants() []string {
 	return []string{
 		APIReady, EtcdHealthy, EtcdMembership, EtcdConsistent, NoLostWrites, Linearizable,
 		VersionsConverged, StaticPodsCurrent, Stable, LeadersRenewing, Schedulable, DNSResolves, MachinesConverged, WorkloadsReady,
+		ServicesAnswer, EditsKept,
 	}
 }
 

@@ -51,7 +51,7 @@ func (s Scope) InFault(number int) bool {
 // InControl reports whether the control arm runs the rule's own step.
 func (s Scope) InControl() bool {
 	number := len(s.Earlier) + 1
-	return !s.InFault(number) && number <= len(s.Arrange)+len(s.Fault)+len(s.Trigger)
+	return !s.InFault(number) && number <= len(s.Steps())-len(s.Remedy)
 }
 
 // Args are the fields of a step, a condition, a check or a disk, and the rules that reading them gives.

@@ -20,6 +20,8 @@ type Schema struct {
 	Properties  map[string]Schema `json:"properties,omitempty"`
 	Patterned   map[string]Schema `json:"patternProperties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
+	If          *Schema           `json:"if,omitempty"`
+	Then        *Schema           `json:"then,omitempty"`
 	Additional  *bool             `json:"additionalProperties,omitempty"`
 }
 
@@ -40,15 +42,16 @@ func fieldSchemas() map[string]Schema {
 		"provider": enum(providerNames()...), "ipFamily": enum("ipv4", "dual"), "family": enum("ipv4", "ipv6"),
 		"as": enum("control-plane", "worker"), "at": enum("pre-drain", "pre-terminate"),
 		"fidelity": enum("real-cause", "stand-in", "aftermath"), "expect": enum("reproduced", "not-reproduced"),
-		"apiVersion": enum(apiVersion), "kind": enum("Scenario"),
+		"apiVersion": enum(apiVersion), "kind": enum(KindScenario, KindRehearsal), "etcd": enum("stacked", "external"),
 		"references": listOf(textSchema), "nodes": listOf(textSchema), "objects": listOf(typed("object")),
 		"features": listOf(enum(host.Features()...)), "releaseLines": listOf(textSchema),
-		"to": typed("string", "array"), "patch": typed("string", "object", "array"),
+		"patch": typed("string", "object", "array"), "config": typed("object"),
 	}
 	for schema, names := range map[*Schema]string{
-		&durationSchema:       "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest",
-		new(typed("boolean")): "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
-		new(typed("integer")): "repeat behind port replicas times members count code exitCode controlPlanes workers spares cpus",
+		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest",
+		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
+		new(typed("integer")):         "repeat behind port replicas times members count code exitCode controlPlanes workers spares cpus generate",
+		new(typed("string", "array")): "to upgradeTo files images values flags without",
 	} {
 		for _, name := range strings.Fields(names) {
 			schemas[name] = *schema
@@ -90,15 +93,22 @@ func NewSchema() Schema {
 		"fixes":   listOf(object(fixFields, map[string]Schema{"checks": listOf(ref("check")), "waive": object(Invariants(), nil)}, "summary", "checks")),
 		"waive":   object(Invariants(), nil),
 		"arrange": listOf(ref("step")), "fault": listOf(ref("step")), "trigger": listOf(ref("step")), "remedy": listOf(ref("step")),
+		"verify": listOf(ref("step")),
 	}
 
-	root := object(append([]string{"apiVersion", "kind", "references"}, caseFields...), sections, "apiVersion", "kind", "name", "summary", "fidelity")
-	root.Properties["secrets"] = Schema{Type: []string{"object", "null"}, Patterned: map[string]Schema{variableName.String(): object([]string{"env", "file"}, nil)}, Additional: new(false)}
+	root := object(append([]string{"apiVersion", "kind", "references"}, caseFields...), sections, "apiVersion", "kind", "name")
+	root.If = &Schema{Properties: map[string]Schema{"kind": enum(KindScenario)}}
+	root.Then = &Schema{Required: []string{"summary", "fidelity"}}
+	root.Properties["secrets"] = Schema{Type: []string{"object", "null"}, Patterned: map[string]Schema{variableName.String(): object(secretFields, nil)}, Additional: new(false)}
 	root.Properties["cases"] = listOf(object(caseFields, sections, "name"))
+	cni := object(cniFields, nil)
+	cni.Type = []string{"object", "string", "array"}
 	root.Dialect, root.Definitions = "http://json-schema.org/draft-07/schema#", map[string]Schema{
 		"step": object(stepFields(), steps), "condition": object(nil, kinds(reference.Conditions)), "check": object(nil, kinds(reference.Checks)),
 		"cluster": object(clusterFields, map[string]Schema{
-			"versions": object(components, nil),
+			"versions": object(components, map[string]Schema{"etcd": textSchema}),
+			"files":    listOf(object(fileFields, map[string]Schema{"nodes": typed("string", "array")}, "to")),
+			"cni":      cni,
 			"patches":  listOf(object([]string{"target", "type", "patch"}, nil, "target", "patch")),
 			"disks":    listOf(object([]string{"node", "path", "size"}, nil, "node", "path")),
 		}),

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"crypto/sha512"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,11 +20,14 @@ import (
 type Secret struct {
 	// Name is the variable that scripts find it in. In other texts, ${Name} stands for it.
 	Name string
-	// One of these is set. File may be relative to the scenario's.
+	// One of these is set. File may be relative to the scenario's. Generate is a number of bytes to make up, in base64.
 	Env, File string
+	Generate  int
 	// Value is empty until Plan.WithSecrets has read it.
 	Value string
 }
+
+var secretFields = []string{"env", "file", "generate"}
 
 var environmentName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
@@ -39,15 +44,23 @@ func (v Value) secrets() (secrets []Secret) {
 			field.Failf("%s must say where its value is, as {env: NAME} or {file: PATH}", key.Value)
 		}
 		if !field.Flawed() {
-			m := field.mapping("field", "env", "file")
-			m.ExactlyOne([]string{"env", "file"}, onlyOne)
-			secrets = append(secrets, Secret{Name: key.Value, Env: m.Optional("env").Matching(environmentName, "a variable's name"), File: m.Optional("file").Scalar()})
+			m := field.mapping("field", secretFields...)
+			m.ExactlyOne(secretFields, onlyOne)
+			secrets = append(secrets, Secret{
+				Name: key.Value, Env: m.Optional("env").Matching(environmentName, "a variable's name"), File: m.Optional("file").Scalar(),
+				Generate: m.Optional("generate").Integer(0, 8, sha512.Size),
+			})
 		}
 	}
 	return secrets
 }
 
 func (s Secret) read(dir string) (value string, err error) {
+	if s.Generate > 0 {
+		// It guards nothing but a cluster on a sealed network, and every run has to have the same.
+		seeded := sha512.Sum512([]byte(s.Name))
+		return base64.StdEncoding.EncodeToString(seeded[:s.Generate]), nil
+	}
 	source := "the variable " + s.Env
 	if s.Env != "" {
 		if value = os.Getenv(s.Env); value == "" {

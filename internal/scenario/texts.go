@@ -25,7 +25,7 @@ var textKinds = map[string]textKind{
 	"summary": prose, "references": prose, "waive": prose,
 	"run": script, "confirm": script, "undo": script,
 	"output": pattern, "matches": pattern, "replace": pattern,
-	"content": plain, "with": plain, "value": plain, "equals": plain, "objects": plain, "patch": plain,
+	"content": plain, "with": plain, "value": plain, "equals": plain, "objects": plain, "patch": plain, "flags": plain, "config": plain,
 }
 
 // eachText visits the scalars of a file that hold such a text, each with the name of its field.

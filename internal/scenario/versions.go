@@ -43,7 +43,7 @@ func targets(steps []Step) []release.Version {
 }
 
 // WithVersions returns the plan with another starting release, another target, or both. An empty
-// argument keeps the plan's own. Only a plan with exactly one target can be given another.
+// argument keeps the plan's own. Only a plan with exactly one target, or with Hops, can be given another.
 func (p Plan) WithVersions(from, to string) (Plan, error) {
 	if err := p.setVersions(strings.TrimSpace(from), strings.TrimSpace(to)); err != nil {
 		return Plan{}, fmt.Errorf("%s: %w", p.ID(), err)
@@ -59,7 +59,11 @@ func (p *Plan) setVersions(from, to string) error {
 		}
 		p.Cluster.Kubernetes = start
 	}
-	if to != "" {
+	if p.Hops {
+		if err := p.moveHops(to); err != nil {
+			return err
+		}
+	} else if to != "" {
 		target, err := release.Parse(to)
 		if err != nil {
 			return fmt.Errorf("the release to upgrade to: %w", err)
@@ -71,6 +75,10 @@ func (p *Plan) setVersions(from, to string) error {
 			*steps = retarget(*steps, target)
 		}
 	}
+	return p.checkVersions()
+}
+
+func (p Plan) checkVersions() error {
 	if err := p.Cluster.checkStart(); err != nil {
 		return err
 	}

@@ -9,17 +9,24 @@ import (
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
-	registerFault(kind{Name: "apply", Fields: "objects [ready=true]", Deadline: 2 * time.Minute,
-		Doc: "Merges a list of Kubernetes objects as `kubectl apply` does. Each has `apiVersion`, `kind` and `metadata.name`, and at least one has to change. They have to [become ready](results.md#what-a-scenario-applies), unless `ready` is false.",
+	registerFault(kind{Name: "apply", Fields: "[objects] [files] [namespace] [ready=true]", Deadline: 2 * time.Minute,
+		Doc: "Merges Kubernetes objects as `kubectl apply` does: a list of `objects`, of which at least one has to change, or those in some [`files`](own-cluster.md#manifests-and-charts). They have to [become ready](results.md#what-a-scenario-applies), unless `ready` is false.",
 	}, func(a fields) Apply {
-		ready := a.Optional("ready")
-		action := Apply{Ready: !ready.Given() || ready.Boolean()}
-		field := a.Required("objects")
+		action, namespace := Apply{Ready: wantsReady(a)}, a.Optional("namespace")
+		field := a.ExactlyOne([]string{"objects", "files"}, "give each its own step")
+		if field.Name() != "objects" {
+			action.From = &scenario.Manifests{Files: field.Paths(), Namespace: namespace.Label()}
+			return action
+		}
+		if namespace.Given() {
+			namespace.Failf("namespace is for files; give each of objects its own")
+		}
 		for _, item := range field.Items("an object") {
 			action.Objects = append(action.Objects, item.KubernetesObject())
 		}
@@ -30,21 +37,64 @@ func init() {
 	})
 }
 
+func wantsReady(a fields) bool {
+	ready := a.Optional("ready")
+	return !ready.Given() || ready.Boolean()
+}
+
 // Apply creates or changes API objects. Each is in JSON.
 type Apply struct {
 	Objects []scenario.Object
+	// From is where Read finds them, unless the scenario has them itself.
+	From *scenario.Manifests
 	// Ready wants them to become ready, and to be so at the end of the arm.
 	Ready bool
 }
 
 func (a Apply) String() string {
-	return "apply " + scenario.List(scenario.Each(a.Objects, func(o scenario.Object) string { return o.Name })) + scenario.Either(a.Ready, "", ", which need not become ready")
+	what := scenario.List(scenario.Each(a.Objects, func(o scenario.Object) string { return o.Name }))
+	if a.From != nil {
+		what = a.From.String()
+	}
+	return "apply " + what + scenario.Either(a.Ready, "", ", which need not become ready")
+}
+
+func (a Apply) NamesFiles() bool { return a.From != nil }
+
+func (a Apply) Read(inputs scenario.Inputs) (_ scenario.Action, err error) {
+	a.Objects, err = inputs.Objects(*a.From)
+	return a, err
+}
+
+// setUp is a user's files in arrange, which no step can heal. They go in one call, where objects takes three for each.
+type setUp struct {
+	env
+	objects []scenario.Object
+}
+
+func (s setUp) Inject(ctx context.Context, log io.Writer) error {
+	return clusters.ApplyAll(ctx, clusters.Admin(s), scenario.Documents(s.objects), log)
+}
+
+func (s setUp) Confirm(ctx context.Context) (string, error) {
+	get := clusters.Command{Args: clusters.Until(ctx, clusters.Kubectl("get", "--output=name", "--filename=-")), Stdin: strings.NewReader(scenario.Documents(s.objects))}
+	return fmt.Sprintf("all %d objects are there", len(s.objects)), clusters.Admin(s).Exec(ctx, get)
+}
+
+// Heal leaves them to go with the cluster.
+func (setUp) Heal(context.Context, io.Writer) error { return nil }
+
+func (setUp) ConfirmHealed(context.Context) (string, error) {
+	return "", errors.New("a step without an id cannot be healed")
 }
 
 // objects is several such changes, which are healed last first.
 type objects []*object
 
 func (a Apply) fault(e env) Fault {
+	if a.From != nil && e.step.ID == "" && e.step.Number <= len(e.Plan.Arrange) {
+		return setUp{e, a.Objects}
+	}
 	var all objects
 	for _, o := range a.Objects {
 		all = append(all, &object{cluster: e.Cluster, name: o.Name, selector: []string{"--filename=-"}, content: o.JSON})
@@ -72,23 +122,11 @@ func (all objects) Heal(ctx context.Context, log io.Writer) (err error) {
 }
 
 func (all objects) Confirm(ctx context.Context) (string, error) {
-	return all.probe(ctx, (*object).Confirm)
+	return probeAll(ctx, all, (*object).Confirm)
 }
 
 func (all objects) ConfirmHealed(ctx context.Context) (string, error) {
-	return all.probe(ctx, (*object).ConfirmHealed)
-}
-
-func (all objects) probe(ctx context.Context, probe func(*object, context.Context) (string, error)) (string, error) {
-	var seen []string
-	for _, o := range all {
-		text, err := probe(o, ctx)
-		if err != nil {
-			return "", err
-		}
-		seen = append(seen, text)
-	}
-	return strings.Join(seen, "; "), nil
+	return probeAll(ctx, all, (*object).ConfirmHealed)
 }
 
 // await waits for the objects to become ready. Those of arrange may need each other, so AwaitArranged waits for them.

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -21,7 +24,7 @@ func init() {
 		Doc: "Runs [a script](scenarios.md#commands) on the node. With `confirm` it is a fault.",
 	}, func(a fields) Command {
 		undo := a.Optional("undo")
-		action := Command{a.Node(), a.Required("run").Script(), a.Optional("confirm").Script(), undo.Script(), a.Optional("capture").Variable()}
+		action := Command{Node: a.Node(), Run: a.Required("run").Script(), Confirm: a.Optional("confirm").Script(), Undo: undo.Script(), Capture: a.Optional("capture").Variable()}
 		if undo.Given() && action.Confirm == "" && !a.Optional("confirm").Flawed() {
 			undo.Failf("undo needs confirm, a command that succeeds for as long as the fault is there")
 		}
@@ -35,6 +38,32 @@ type Command struct {
 	Node, Run, Confirm, Undo string
 	// Capture names the variable in which later commands find what this one printed.
 	Capture string
+	// program is the file beside the scenario that Run begins with, once it has been read.
+	program string
+}
+
+var beside = regexp.MustCompile(`^\./\w[\w./-]*`)
+
+func (a Command) NamesFiles() bool { return beside.MatchString(a.Run) }
+
+func (a Command) Read(inputs scenario.Inputs) (scenario.Action, error) {
+	program, err := inputs.Program(beside.FindString(a.Run))
+	a.program = string(program)
+	return a, err
+}
+
+// start runs Run, in a directory that has its program if it has one.
+func (a Command) start(ctx context.Context, cluster *access.Cluster, log io.Writer) error {
+	const dir = "/var/lib/relapse/programs"
+	node, script := cluster.Node(a.Node), a.Run
+	if a.program != "" {
+		install := []string{"install", "-D", "--", "/dev/stdin", path.Join(dir, beside.FindString(a.Run))}
+		if err := node.Exec(ctx, clusters.Command{Args: install, Stdin: strings.NewReader(a.program)}); err != nil {
+			return err
+		}
+		script = "cd " + dir + "\n" + script
+	}
+	return cluster.Bash(ctx, node, script, a.Capture, log)
 }
 
 func (a Command) String() string {
@@ -43,7 +72,7 @@ func (a Command) String() string {
 }
 
 func (a Command) run(ctx context.Context, e env) (string, error) {
-	return "", e.Bash(ctx, e.Node(a.Node), a.Run, a.Capture, e.log)
+	return "", a.start(ctx, e.Cluster, e.log)
 }
 
 func (a Command) fault(e env) Fault { return scripted{e.Cluster, a} }
@@ -60,8 +89,8 @@ type scripted struct {
 	Command
 }
 
-func (s scripted) bash(ctx context.Context, script, capture string, log io.Writer) error {
-	return s.cluster.Bash(ctx, s.cluster.Node(s.Node), script, capture, log)
+func (s scripted) bash(ctx context.Context, script string, log io.Writer) error {
+	return s.cluster.Bash(ctx, s.cluster.Node(s.Node), script, "", log)
 }
 
 // Inject first makes sure that the probe can fail, since one that cannot would confirm anything.
@@ -73,12 +102,12 @@ func (s scripted) Inject(ctx context.Context, log io.Writer) error {
 	if _, err := s.ConfirmHealed(ctx); err != nil {
 		return fmt.Errorf("before run: %w", err)
 	}
-	return s.bash(ctx, s.Run, s.Capture, log)
+	return s.start(ctx, s.cluster, log)
 }
 
 func (s scripted) Confirm(ctx context.Context) (string, error) {
 	var out bytes.Buffer
-	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --lines=3 | tail --bytes="+strconv.Itoa(maxSeen+1), "", &out)
+	err := s.bash(ctx, "{\n"+s.Command.Confirm+"\n} 2>&1 | tail --lines=3 | tail --bytes="+strconv.Itoa(maxSeen+1), &out)
 	// Cut short, a secret would no longer be recognised.
 	if out.Len() > maxSeen {
 		out.Reset()
@@ -90,7 +119,7 @@ func (s scripted) Heal(ctx context.Context, log io.Writer) error {
 	if s.Undo == "" {
 		return nil
 	}
-	return s.bash(ctx, s.Undo, "", log)
+	return s.bash(ctx, s.Undo, log)
 }
 
 func (s scripted) ConfirmHealed(ctx context.Context) (string, error) {

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
@@ -112,4 +114,30 @@ func Deadline(ctx context.Context, step scenario.Step) time.Duration {
 		return step.Timeout
 	}
 	return wait.Stretch(ctx, step.Timeout)
+}
+
+// probeAll is Confirm or ConfirmHealed for a fault that has parts.
+func probeAll[T any](ctx context.Context, parts []T, probe func(T, context.Context) (string, error)) (string, error) {
+	var seen []string
+	for _, part := range parts {
+		text, err := probe(part, ctx)
+		if err != nil {
+			return "", err
+		}
+		seen = append(seen, text)
+	}
+	return strings.Join(seen, "; "), nil
+}
+
+// AwaitCalm waits for what an operator would before going on: a control plane at rest, and the workloads ready.
+func (x *Executor) AwaitCalm(ctx context.Context) error {
+	ctx, cancel := wait.Within(ctx, observe.RestLimit)
+	defer cancel()
+	if _, err := observe.AwaitSettled(ctx, x.Cluster, kubeletQuiet); err != nil {
+		return err
+	}
+	if _, waived := x.Plan.Waived[scenario.WorkloadsReady]; waived {
+		return nil
+	}
+	return observe.AwaitWorkloads(ctx, x.Cluster, x.Workloads())
 }

@@ -36,6 +36,11 @@ func (KubeadmUpgrade) WithTarget(to release.Version) scenario.Action { return Ku
 // run takes the control planes and then the workers, and gives the spares the release that they will join at.
 func (a KubeadmUpgrade) run(ctx context.Context, e env) (string, error) {
 	nodes, etcd := append(clusters.With(e, clusters.ControlPlane), clusters.With(e, clusters.Worker)...), etcdImage(ctx, e)
+	if e.Plan.Hops && e.step.Number > e.Plan.Trigger[0].Number {
+		if err := e.AwaitCalm(ctx); err != nil {
+			return "", fmt.Errorf("after the hop before: %w", err)
+		}
+	}
 	if e.Plan.Cluster.Versions["etcd"] != "" {
 		if err := clusters.Run(ctx, nodes[0], e.log, unpinEtcd); err != nil {
 			return "", err
@@ -76,6 +81,9 @@ const (
 	unstableField = "allowExperimentalUpgrades: true"
 )
 
+// That check reads the kernel's configuration from /boot and its modules, which a node cannot see.
+const ignoredChecks = "--ignore-preflight-errors=SystemVerification"
+
 const upgradeConfig = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: UpgradeConfiguration
 timeouts: %s
@@ -88,8 +96,7 @@ func (a KubeadmUpgrade) kubeadm(ctx context.Context, e env, node clusters.Node, 
 	if first {
 		args = []string{"kubeadm", "upgrade", "apply", a.To.String(), "--yes"}
 	}
-	// That check reads the kernel's configuration from /boot and its modules, which a node cannot see.
-	args = append(args, "--ignore-preflight-errors=SystemVerification")
+	args = append(args, ignoredChecks)
 	// kubeadm refuses these beside --config.
 	settings := []string{"--patches=" + clusters.Patches}
 	if first && a.To.Prerelease() {
@@ -102,7 +109,11 @@ func (a KubeadmUpgrade) kubeadm(ctx context.Context, e env, node clusters.Node, 
 		}
 		settings = []string{"--config=" + path}
 	}
-	return clusters.Run(ctx, node, e.log, dropStartPatches, clusters.Install(a.To, "kubeadm"), append(args, settings...))
+	commands := [][]string{dropStartPatches, clusters.Install(a.To, "kubeadm")}
+	if first && e.Plan.Rehearsal {
+		commands = append(commands, []string{"kubeadm", "upgrade", "plan", a.To.String(), ignoredChecks, unstableFlag})
+	}
+	return clusters.Run(ctx, node, e.log, append(commands, append(args, settings...))...)
 }
 
 const (
@@ -116,7 +127,7 @@ const (
 // since its pods have nowhere to go.
 func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, lone bool) error {
 	if !lone {
-		if _, err := (Drain{node.Name()}).run(ctx, e); err != nil {
+		if err := drainToUpgrade(ctx, e, node); err != nil {
 			return err
 		}
 	}
@@ -140,6 +151,16 @@ func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, 
 		return err
 	}
 	_, err = Uncordon{node.Name()}.run(ctx, e)
+	return err
+}
+
+func drainToUpgrade(ctx context.Context, e env, node clusters.Node) error {
+	if e.Plan.Rehearsal {
+		var cancel context.CancelFunc
+		ctx, cancel = wait.Within(ctx, drainLimit)
+		defer cancel()
+	}
+	_, err := Drain{node.Name()}.run(ctx, e)
 	return err
 }
 
@@ -180,7 +201,7 @@ const PatchDir = "/etc/kubernetes/patches"
 func (a KubeadmUpgrade) shell(q *quoter) Commands {
 	to := a.To.String()
 	begin := fmt.Sprintf("(\nset -e\ninstall \"${RELEASES:?}/%s/kubeadm\" /usr/bin/\n", to)
-	flags, config, patched := " --ignore-preflight-errors=SystemVerification", "", len(q.Plan.Cluster.Patches) > 0
+	flags, config, patched := " "+ignoredChecks, "", len(q.Plan.Cluster.Patches) > 0
 	unstable := scenario.Either(a.To.Prerelease(), " "+unstableFlag, "")
 	if patched {
 		config = fmt.Sprintf("apply: {patches: {directory: %s}%s}\nnode: {patches: {directory: %[1]s}}\n", PatchDir, scenario.Either(a.To.Prerelease(), ", "+unstableField, ""))

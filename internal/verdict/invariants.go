@@ -66,6 +66,8 @@ var invariants = map[string]invariant{
 	scenario.DNSResolves:       {holds: dnsResolves, mends: dnsResolves, file: evidence.AfterFile, key: "dns"},
 	scenario.MachinesConverged: {holds: machinesConverged, mends: machinesCurrent, file: evidence.AfterFile, key: "machines", only: isManaged},
 	scenario.WorkloadsReady:    {holds: workloadsReady, mends: workloadsReady, file: evidence.AfterFile, key: "workloads", only: hasWorkloads},
+	scenario.ServicesAnswer:    {holds: servicesAnswer, mends: servicesAnswer, file: evidence.TimelineFile, only: isRehearsal},
+	scenario.EditsKept:         {holds: editsKept, file: evidence.TimelineFile, only: hasEdits},
 }
 
 func (t test) on(s saved) (string, error) {
@@ -132,7 +134,7 @@ func Converged(plan scenario.Plan, files fs.FS, arm string) error {
 		err = s.loadTimelines()
 		fix, _ = matchingFix(s)
 	} else if err == nil {
-		err = s.loadTimelines(evidence.FromWorkload, evidence.FromLeases, evidence.FromCRI)
+		err = s.loadTimelines(evidence.FromWorkload, evidence.FromLeases, evidence.FromCRI, evidence.FromServices)
 	}
 	if err != nil {
 		return fmt.Errorf("the evidence cannot be read: %w", err)

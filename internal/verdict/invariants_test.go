@@ -115,6 +115,10 @@ func TestEveryInvariantCanFail(t *testing.T) {
 	}
 	arm := observed().judge(t, evidence.Recovery)
 	for _, name := range scenario.Invariants() {
+		// TestARehearsalLeadsWithItsCause makes those pass and fail.
+		if name == scenario.ServicesAnswer || name == scenario.EditsKept {
+			continue
+		}
 		if len(breaks[name]) == 0 {
 			t.Errorf("nothing makes %s fail", name)
 		}

@@ -45,7 +45,7 @@ const (
 
 // Check is one finding and where to see it.
 type Check struct {
-	// Kind is host, step, fault, signature, fix, invariant or binary.
+	// Kind is host, step, fault, signature, fix, invariant, binary or cause.
 	Kind   string `json:"kind" redact:"name"`
 	Name   string `json:"name"`
 	Status Status `json:"status"`
@@ -65,6 +65,8 @@ type Arm struct {
 	Checks  []Check `json:"checks"`
 	// Restored is true if the cluster, or on CAPD its management cluster, came from a snapshot.
 	Restored bool `json:"restored,omitempty"`
+	// Impact is nil but for a rehearsal that got as far as its upgrade.
+	Impact *Impact `json:"impact,omitempty"`
 	// Uncollected lists the logs and objects that could not be had.
 	Uncollected []string `json:"uncollected,omitempty" redact:"cause"`
 }
@@ -104,6 +106,9 @@ func (a *Arm) judge(s saved) {
 		a.overrule(a.add([]Check{unready(s)}), harm)
 	case a.Name == evidence.Fault:
 		a.judgeFault(s)
+	case isRehearsal(s):
+		a.judgeRehearsal(s)
+		a.Impact = impactOf(s)
 	default:
 		a.judgeHealthy(s)
 	}

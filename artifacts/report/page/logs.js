@@ -65,7 +65,7 @@ function drawLines() {
 }
 
 function showLogs() {
-  const armWithFiles = ["fault", "control"].find((arm) => data.files.some((f) => f.name.startsWith(arm + "/")));
+  const armWithFiles = ["fault", "control", "rehearsal"].find((arm) => data.files.some((f) => f.name.startsWith(arm + "/")));
   const wanted = { file: armWithFiles ?? "", ...filter() };
   if (![...byID("file").options].some((option) => option.value === wanted.file)) add(byID("file"), "option", { value: wanted.file }, wanted.file);
   for (const name of ["file", "text", "from", "to"]) byID(name).value = wanted[name] ?? "";

@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,6 +69,13 @@ func (s Source) Addition(ctx context.Context, version release.Version, component
 	}
 	image, err := pod.image()
 	return &Addition{pod.component, tag, image}, err
+}
+
+// Named pulls any image.
+func (s Source) Named(ctx context.Context, reference string) (*Addition, error) {
+	tag, tagErr := name.NewTag(reference)
+	pulled, err := s.pull(ctx, reference)
+	return &Addition{release.Component{Image: reference, Digest: pulled.digest}, tag, pulled.image}, cmp.Or(tagErr, err)
 }
 
 func additionTag(version release.Version, component, imageTag string) (name.Tag, error) {

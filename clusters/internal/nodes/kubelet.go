@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -20,7 +21,8 @@ const (
 	kubeletInterval = 8 * time.Second
 )
 
-// UnlessKubeletFails does work that waits for a cluster to come up. It gives up once a running node's kubelet is in a crash loop.
+// UnlessKubeletFails does work that waits for a cluster to come up. It gives up once a running node's kubelet is in a crash
+// loop, or a static pod refuses its flags.
 func UnlessKubeletFails(ctx context.Context, all []clusters.Node, work func(context.Context) error) error {
 	working, stop := context.WithCancel(ctx)
 	failure := make(chan error, 1)
@@ -46,6 +48,12 @@ func UnlessKubeletFails(ctx context.Context, all []clusters.Node, work func(cont
 
 // crashLoopOn leaves a node that does not answer to the work's own deadline.
 func crashLoopOn(ctx context.Context, node clusters.Node) error {
+	// Such a program exits at once, so the complaint is near the start of its first log.
+	const firstLines = `head --quiet --lines=5 /var/log/pods/kube-system_*/*/0.log`
+	started, _ := clusters.Output(ctx, node, "sh", "-c", firstLines)
+	if refusal := logs.RefusedSetting.Find(started); refusal != nil {
+		return fmt.Errorf("a pod of the control plane on %s does not start: %s", node.Name(), refusal)
+	}
 	out, _ := clusters.Output(ctx, node, "systemctl", "show", "--value", "--property=NRestarts", "kubelet")
 	restarts, _ := strconv.Atoi(strings.TrimSpace(string(out)))
 	if restarts < crashLoop {

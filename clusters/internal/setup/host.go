@@ -50,13 +50,24 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 		h.removeOrphans(ctx)
 	}
 
+	// They come first, so that a mistyped name costs no build.
+	var userImages []userImage
+	source := images.NewSource(h.Cache, spec.Binaries)
+	for _, image := range spec.Own.Images {
+		found, err := findUserImage(ctx, h.Engine, source, image)
+		if err != nil {
+			return s, err
+		}
+		userImages = append(userImages, found)
+	}
+
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
 	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Containerds, spec.Binaries)
 	s, known := h.gathered[key]
 	if !known {
 		// It gives up before its downloads and builds fill the host's disk or memory.
 		err = host.Guard(ctx, []host.Room{h.Cache.Room()}, func(ctx context.Context) (err error) {
-			s, err = gather(ctx, images.NewSource(h.Cache, spec.Binaries), spec, needs)
+			s, err = gather(ctx, source, spec, needs)
 			return err
 		})
 		if err != nil {
@@ -64,6 +75,7 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 		}
 		h.gathered[key] = s
 	}
+	s.userImages = userImages
 	// The engine is asked each time, since its other users may remove what no container has.
 	for _, image := range s.forEngine() {
 		if err := h.Engine.EnsureImage(ctx, h.Cache, image.Tag, image.WriteArchive); err != nil {

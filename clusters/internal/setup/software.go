@@ -37,6 +37,7 @@ type Software struct {
 	// These have the user's builds, but for those that are among the managers.
 	ownPrograms []release.Binary
 	ownImages   []*images.Addition
+	userImages  []userImage
 }
 
 func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs Needs) (s Software, err error) {
@@ -208,6 +209,9 @@ func (s Software) components(spec clusters.Spec) []release.Component {
 	}
 	for _, manager := range s.Managers {
 		all = append(all, manager.Image.Component)
+	}
+	for _, image := range s.userImages {
+		all = append(all, image.Component)
 	}
 	return s.withOwn(all)
 }

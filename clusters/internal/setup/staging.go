@@ -83,6 +83,11 @@ func (s Software) Install(ctx context.Context, node clusters.Node, booted releas
 			}
 		}
 	}
+	for _, image := range s.userImages {
+		if err := image.put(ctx, node); err != nil {
+			return err
+		}
+	}
 	return s.putOwn(ctx, node, booted)
 }
 

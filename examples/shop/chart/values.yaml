@@ -1,0 +1,3 @@
+image: example.com/shop/app:1
+replicas: 1
+greeting: closed

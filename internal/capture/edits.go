@@ -1,0 +1,154 @@
+package capture
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/relapse/relapse/internal/kubeadm"
+	"github.com/relapse/relapse/internal/redact"
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// podEdit gives the step that makes what a manifest has beyond kubeadm's configuration. It is nil if that is nothing.
+func (c *Capture) podEdit(pod corev1.Pod, stored *kubeadm.Config) func(node string) scenario.SketchStep {
+	edit := scenario.SketchPodEdit{Pod: pod.Name}
+	flags, configured := kubeadm.FlagsOf(pod), stored.Flags(pod.Name)
+	for _, flag := range flags {
+		if !slices.Contains(configured, flag) && !flag.IsKubeadms(configured) {
+			edit.Flags = append(edit.Flags, c.takeEdit(flag, kubeadm.MountsOf(pod))...)
+		}
+	}
+	for _, flag := range configured {
+		_, kept, _ := flag.Fit()
+		if kept && !slices.ContainsFunc(flags, func(f kubeadm.Flag) bool { return f.Name == flag.Name }) {
+			edit.Without = append(edit.Without, flag.Name)
+		}
+	}
+	edit.Patch = c.podPatch(pod, stored)
+	if len(edit.Flags)+len(edit.Without) == 0 && edit.Patch == nil {
+		return nil
+	}
+	return func(node string) scenario.SketchStep {
+		own := edit
+		own.Node = node
+		return scenario.SketchStep{EditPod: &own}
+	}
+}
+
+// takeEdit gives the flag as it can be set here, if it can.
+func (c *Capture) takeEdit(flag kubeadm.Flag, mounts []kubeadm.Mount) []string {
+	fitted, kept, why := flag.Fit()
+	if why != "" {
+		c.note("%s of %s: %s.", redact.Text(flag.String()), flag.Program, why)
+	}
+	if kept {
+		if fitted, kept = c.takeFlag(fitted, mounts); kept {
+			return []string{fitted.String()}
+		}
+	}
+	return nil
+}
+
+// podPatch has the mounts, variables and resources that kubeadm has not given a pod.
+func (c *Capture) podPatch(pod corev1.Pod, stored *kubeadm.Config) *scenario.SketchPatch {
+	own, patch := pod.Spec.Containers[0], &scenario.SketchPatch{}
+	container := corev1.Container{Name: pod.Name}
+	for _, mount := range kubeadm.MountsOf(pod) {
+		if mount.IsKubeadms() || slices.Contains(stored.Mounts(pod.Name), mount) {
+			continue
+		}
+		i := slices.IndexFunc(own.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == mount.MountPath })
+		container.VolumeMounts = append(container.VolumeMounts, own.VolumeMounts[i])
+		// With no type, the runtime makes a directory where there is nothing.
+		source := &corev1.HostPathVolumeSource{Path: mount.HostPath}
+		if info, err := fs.Stat(c.root, strings.TrimPrefix(mount.HostPath, "/")); err == nil && !info.IsDir() {
+			source.Type = new(corev1.HostPathFileOrCreate)
+		}
+		patch.Spec.Volumes = append(patch.Spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{HostPath: source}})
+	}
+	for _, variable := range own.Env {
+		switch {
+		// kubeadm passes on those of its own shell.
+		case strings.HasSuffix(strings.ToLower(variable.Name), "_proxy"):
+			c.note("%s of %s is left out: the nodes reach no proxy.", variable.Name, pod.Name)
+		case !slices.Contains(stored.Variables(pod.Name), variable.Name):
+			variable.Value = c.valueOf(variable.Name, variable.Value)
+			container.Env = append(container.Env, variable)
+		}
+	}
+	container.Resources.Limits = own.Resources.Limits
+	if !kubeadm.HasDefaultRequests(pod) {
+		c.note("The requests of %s are not kubeadm's, and are left out, as they may not fit this host. An upgrade puts kubeadm's back unless a patch sets them.", pod.Name)
+	}
+	if len(pod.Spec.Containers) > 1 || len(pod.Spec.InitContainers) > 0 {
+		c.note("%s has more containers than kubeadm's, which are left out. An upgrade removes them unless a patch adds them.", pod.Name)
+	}
+	if len(container.VolumeMounts)+len(container.Env)+len(container.Resources.Limits) == 0 {
+		return nil
+	}
+	patch.Spec.Containers = []corev1.Container{container}
+	return patch
+}
+
+// kubeletEdit compares the kubelet's file with the ConfigMap from which an upgrade writes it anew.
+func (c *Capture) kubeletEdit(stored *kubeadm.Config, start release.Version) (func(node string) scenario.SketchStep, error) {
+	var edit scenario.SketchKubeletEdit
+	for _, name := range []string{kubeadm.KubeletFlagsFile, kubeadm.KubeletExtraFile, "/etc/sysconfig/kubelet"} {
+		text, err := c.read(name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for _, flag := range kubeadm.KubeletFlags(text) {
+			if name != kubeadm.KubeletFlagsFile || !flag.IsKubeadms(nil) {
+				edit.Flags = append(edit.Flags, c.takeEdit(flag, nil)...)
+			}
+		}
+	}
+	text, err := c.read(kubeadm.KubeletConfigFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		c.note("There is no %s, so edits to it are not known.", kubeadm.KubeletConfigFile)
+	} else if edit.Config, err = c.kubeletFields(text, err, stored, start); err != nil {
+		return nil, fmt.Errorf("%s: %w", kubeadm.KubeletConfigFile, err)
+	}
+	if len(edit.Flags) == 0 && edit.Config == nil {
+		return nil, nil
+	}
+	return func(node string) scenario.SketchStep {
+		own := edit
+		own.Node = node
+		return scenario.SketchStep{EditKubelet: &own}
+	}, nil
+}
+
+func (c *Capture) kubeletFields(text string, unread error, stored *kubeadm.Config, start release.Version) ([]byte, error) {
+	now, err := kubeadm.Parse(text)
+	if err = cmp.Or(unread, err); err != nil || !now.Has(kubeadm.Kubelet) {
+		return nil, err
+	}
+	if !stored.Has(kubeadm.Kubelet) {
+		c.note("The ConfigMap kubelet-config is not known, so the kubelet's file stands for it, and no edit to that file shows.")
+		c.config = kubeadm.Merge(c.config, now)
+		return nil, nil
+	}
+	edits := now.Beyond(stored, kubeadm.Kubelet)
+	for _, replaced := range edits.Fit(kubeadm.Facts{Kubernetes: start}) {
+		c.note("%s.", replaced)
+	}
+	was, is := kubeadm.Settings{}, kubeadm.Settings{}
+	storedText, err := stored.Beyond(kubeadm.Merge(), kubeadm.Kubelet).YAML()
+	err = cmp.Or(err, was.AddKubelet([]byte(storedText)), is.AddKubelet([]byte(text)))
+	for _, name := range slices.Sorted(maps.Keys(was)) {
+		if is[name] == "" {
+			c.note("The kubelet's file lacks %s, which an upgrade puts back.", was[name])
+		}
+	}
+	return edits.Fields(kubeadm.Kubelet), err
+}
