@@ -26,10 +26,11 @@ ExecStart=/usr/local/bin/etcd --name=%[1]s --data-dir=/var/lib/etcd --initial-cl
 [Install]
 WantedBy=multi-user.target
 `
-	etcdPKI = "/etc/kubernetes/pki/etcd"
+	etcdPKI = pki + "/etcd"
 
 	// Without its configuration, kubeadm makes the certificates of a stacked etcd for the node's name and address.
-	installEtcd = `for cert in etcd-server etcd-peer etcd-healthcheck-client apiserver-etcd-client; do kubeadm init phase certs $cert; done
+	// Without a version it would first wait for the internet to name one.
+	installEtcd = `for cert in etcd-server etcd-peer etcd-healthcheck-client apiserver-etcd-client; do kubeadm init phase certs $cert --kubernetes-version="$2"; done
 image=${1:-$(kubeadm config images list --kubernetes-version="$2" | grep /etcd:)}
 root=$(mktemp --directory)
 ctr --namespace=k8s.io images mount "$image" "$root"
@@ -57,7 +58,7 @@ etcd:
 // startExternalEtcd returns once each member has joined a quorum.
 func (c *Cluster) startExternalEtcd(ctx context.Context, log io.Writer) error {
 	members := c.nodes[:c.ControlPlanes]
-	if err := clusters.Run(ctx, members[0], log, []string{"kubeadm", "init", "phase", "certs", "etcd-ca"}); err != nil {
+	if err := clusters.Run(ctx, members[0], log, []string{"kubeadm", "init", "phase", "certs", "etcd-ca", "--kubernetes-version=" + c.Kubernetes.String()}); err != nil {
 		return err
 	}
 	var peers []string

@@ -14,7 +14,10 @@ import (
 	"github.com/relapse/relapse/clusters"
 )
 
-const kubeadmConfig = "/kind/kubeadm.conf"
+const (
+	kubeadmConfig = "/kind/kubeadm.conf"
+	pki           = "/etc/kubernetes/pki"
+)
 
 func (c *Cluster) init(ctx context.Context, log io.Writer) error {
 	first := c.nodes[0]
@@ -54,11 +57,11 @@ func (c *Cluster) Join(ctx context.Context, name string, role clusters.Role, log
 var sharedSecrets = []string{"ca.crt", "ca.key", "front-proxy-ca.crt", "front-proxy-ca.key", "sa.pub", "sa.key", "etcd/ca.crt", "etcd/ca.key"}
 
 func copyKeys(ctx context.Context, from, to clusters.Node, names ...string) error {
-	keys, err := clusters.Output(ctx, from, append([]string{"tar", "-C", "/etc/kubernetes/pki", "-c"}, names...)...)
+	keys, err := clusters.Output(ctx, from, append([]string{"tar", "-C", pki, "-c"}, names...)...)
 	if err != nil {
 		return err
 	}
-	return to.Exec(ctx, clusters.Command{Args: []string{"tar", "-C", "/etc/kubernetes", "--one-top-level=pki", "-x"}, Stdin: bytes.NewReader(keys)})
+	return to.Exec(ctx, clusters.Command{Args: []string{"sh", "-ec", `mkdir -p "$1"; tar -C "$1" -x`, "sh", pki}, Stdin: bytes.NewReader(keys)})
 }
 
 func (c *Cluster) join(ctx context.Context, node *node, role clusters.Role, log io.Writer) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +15,12 @@ import (
 
 // putOwn gives a node the user's files, and lays their configuration over the one that kind has written.
 func (c *Cluster) putOwn(ctx context.Context, node *node) error {
+	if config := c.Own.Kubeadm; config != nil && config.CertificatesDir() != "" && path.Clean(config.CertificatesDir()) != pki {
+		// relapse reads the certificates through this link.
+		if err := clusters.Run(ctx, node, nil, []string{"sh", "-ec", `mkdir -p -- "$1"; ln -sT -- "$1" "$2"`, "sh", config.CertificatesDir(), pki}); err != nil {
+			return err
+		}
+	}
 	reload := false
 	for _, file := range c.Own.Files {
 		if len(file.Nodes) > 0 && !slices.Contains(file.Nodes, node.Name()) {

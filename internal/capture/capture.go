@@ -41,6 +41,8 @@ type Capture struct {
 	root      fs.FS
 	config    *kubeadm.Config
 	rehearsal scenario.Sketch
+	// unrehearsed names the edits by hand that cannot be made here.
+	unrehearsed []string
 }
 
 const (
@@ -83,6 +85,11 @@ func Take(ctx context.Context, options Options) (*Capture, error) {
 	if err := c.saveConfig(start); err != nil {
 		return nil, err
 	}
+	// A verdict of held says nothing of these, so they go where each run shows them.
+	if len(c.unrehearsed) > 0 {
+		c.rehearsal.Summary = fmt.Sprintf("Your upgrade will undo these edits by hand, which cannot be rehearsed here: %q.", slices.Compact(c.unrehearsed))
+		c.note("%s", c.rehearsal.Summary)
+	}
 	text, err := c.rehearsal.YAML(c.Notes)
 	if c.Files[scenario.RehearsalFile] = string(text); err == nil {
 		_, err = scenario.Parse(scenario.RehearsalFile, text)
@@ -91,7 +98,7 @@ func Take(ctx context.Context, options Options) (*Capture, error) {
 }
 
 func (c *Capture) note(format string, args ...any) {
-	if note := strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "); !slices.Contains(c.Notes, note) {
+	if note := strings.Join(strings.Fields(redact.Text(fmt.Sprintf(format, args...))), " "); !slices.Contains(c.Notes, note) {
 		c.Notes = append(c.Notes, note)
 	}
 }
@@ -180,7 +187,7 @@ func (c *Capture) saveConfig(start release.Version) error {
 		return nil
 	}
 	for _, replaced := range c.config.Fit(kubeadm.Facts{Kubernetes: start, Workers: c.rehearsal.Cluster.Workers > 0}) {
-		c.note("%s.", redact.Text(replaced.String()))
+		c.note("%s.", replaced)
 	}
 	for _, program := range append(kubeadm.StaticPods(), kubeadm.KubeletProgram) {
 		for _, flag := range c.config.Flags(program) {

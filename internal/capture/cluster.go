@@ -48,7 +48,7 @@ func (c *Capture) readCluster(ctx context.Context, options Options) (stored *kub
 	return kubeadm.Merge(c.config), nil
 }
 
-// askAPI also gives the rehearsal the cluster's shape, as far as two cores can run it.
+// askAPI also gives the rehearsal the smallest shape in which the cluster's nodes can take over from each other.
 func (c *Capture) askAPI(ctx context.Context) (documents []string, err error) {
 	config, err := clientcmd.BuildConfigFromFlags("", "/etc/kubernetes/admin.conf")
 	if err != nil {
@@ -69,7 +69,7 @@ func (c *Capture) askAPI(ctx context.Context) (documents []string, err error) {
 	}
 	const role = "node-role.kubernetes.io/control-plane"
 	planes, planesErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: role, Limit: 2})
-	workers, workersErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "!" + role, Limit: 1})
+	workers, workersErr := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "!" + role, Limit: 2})
 	if err := cmp.Or(planesErr, workersErr); err != nil {
 		c.note("The Nodes could not be listed (%v), so the rehearsal has one.", err)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/relapse/relapse/internal/kubeadm"
-	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -22,20 +22,23 @@ func (c *Capture) podEdit(pod corev1.Pod, stored *kubeadm.Config) func(node stri
 	edit := scenario.SketchPodEdit{Pod: pod.Name}
 	flags, configured := kubeadm.FlagsOf(pod), stored.Flags(pod.Name)
 	for _, flag := range flags {
-		if !slices.Contains(configured, flag) && !flag.IsKubeadms(configured) {
-			edit.Flags = append(edit.Flags, c.takeEdit(flag, kubeadm.MountsOf(pod))...)
+		// An edit replaces all the values of a flag.
+		edited := func(f kubeadm.Flag) bool {
+			return f.Name == flag.Name && !slices.Contains(configured, f) && !f.IsKubeadms(configured)
+		}
+		if !slices.ContainsFunc(flags, edited) {
+			continue
+		}
+		taken := c.takeEdit(flag, kubeadm.MountsOf(pod))
+		if edit.Flags = append(edit.Flags, taken...); taken == nil {
+			c.unrehearsed = append(c.unrehearsed, "--"+flag.Name+" of "+pod.Name)
 		}
 	}
-	for _, flag := range configured {
-		_, kept, _ := flag.Fit()
-		if kept && !slices.ContainsFunc(flags, func(f kubeadm.Flag) bool { return f.Name == flag.Name }) {
-			edit.Without = append(edit.Without, flag.Name)
-		}
-	}
-	edit.Patch = c.podPatch(pod, stored)
+	edit.Without, edit.Patch = kubeadm.Missing(pod.Name, flags, configured), c.podPatch(pod, stored)
 	if len(edit.Flags)+len(edit.Without) == 0 && edit.Patch == nil {
 		return nil
 	}
+	c.note("What kubeadm's patches have set looks like an edit by hand. If you upgrade with --patches, give them as cluster.patches in place of those edits.")
 	return func(node string) scenario.SketchStep {
 		own := edit
 		own.Node = node
@@ -47,7 +50,7 @@ func (c *Capture) podEdit(pod corev1.Pod, stored *kubeadm.Config) func(node stri
 func (c *Capture) takeEdit(flag kubeadm.Flag, mounts []kubeadm.Mount) []string {
 	fitted, kept, why := flag.Fit()
 	if why != "" {
-		c.note("%s of %s: %s.", redact.Text(flag.String()), flag.Program, why)
+		c.note("%s of %s: %s.", flag, flag.Program, why)
 	}
 	if kept {
 		if fitted, kept = c.takeFlag(fitted, mounts); kept {
@@ -80,16 +83,16 @@ func (c *Capture) podPatch(pod corev1.Pod, stored *kubeadm.Config) *scenario.Ske
 		case strings.HasSuffix(strings.ToLower(variable.Name), "_proxy"):
 			c.note("%s of %s is left out: the nodes reach no proxy.", variable.Name, pod.Name)
 		case !slices.Contains(stored.Variables(pod.Name), variable.Name):
-			variable.Value = c.valueOf(variable.Name, variable.Value)
+			variable.Value = c.variable(variable.Name, variable.Value)
 			container.Env = append(container.Env, variable)
 		}
 	}
 	container.Resources.Limits = own.Resources.Limits
 	if !kubeadm.HasDefaultRequests(pod) {
-		c.note("The requests of %s are not kubeadm's, and are left out, as they may not fit this host. An upgrade puts kubeadm's back unless a patch sets them.", pod.Name)
+		c.unrehearsed = append(c.unrehearsed, "the requests of "+pod.Name)
 	}
 	if len(pod.Spec.Containers) > 1 || len(pod.Spec.InitContainers) > 0 {
-		c.note("%s has more containers than kubeadm's, which are left out. An upgrade removes them unless a patch adds them.", pod.Name)
+		c.unrehearsed = append(c.unrehearsed, "the other containers of "+pod.Name)
 	}
 	if len(container.VolumeMounts)+len(container.Env)+len(container.Resources.Limits) == 0 {
 		return nil
@@ -141,14 +144,22 @@ func (c *Capture) kubeletFields(text string, unread error, stored *kubeadm.Confi
 	edits := now.Beyond(stored, kubeadm.Kubelet)
 	for _, replaced := range edits.Fit(kubeadm.Facts{Kubernetes: start}) {
 		c.note("%s.", replaced)
+		c.unrehearsed = append(c.unrehearsed, replaced.Setting)
 	}
 	was, is := kubeadm.Settings{}, kubeadm.Settings{}
 	storedText, err := stored.Beyond(kubeadm.Merge(), kubeadm.Kubelet).YAML()
 	err = cmp.Or(err, was.AddKubelet([]byte(storedText)), is.AddKubelet([]byte(text)))
 	for _, name := range slices.Sorted(maps.Keys(was)) {
 		if is[name] == "" {
-			c.note("The kubelet's file lacks %s, which an upgrade puts back.", was[name])
+			c.unrehearsed = append(c.unrehearsed, "the lack of "+kubeadm.Kubelet+"."+name)
 		}
 	}
-	return edits.Fields(kubeadm.Kubelet), err
+	fields := edits.Fields(kubeadm.Kubelet)
+	if err != nil || fields == nil {
+		return nil, err
+	}
+	if text, err = c.sanitize(string(fields)); err != nil {
+		return nil, err
+	}
+	return yaml.YAMLToJSON([]byte(text))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,38 +28,75 @@ func (c *Capture) standIn() string {
 	return secret.Placeholder()
 }
 
-// valueOf returns a flag's or a variable's value, or its stand-in.
-func (c *Capture) valueOf(name, value string) string {
-	if text := name + "=" + value; !path.IsAbs(value) && (redact.Text(text) != text || len(redact.InText(text)) > 0) {
+// harmlessVariable is one whose value a program needs as it is. Any other may hold a key under any name.
+var harmlessVariable = regexp.MustCompile(`^(GO[A-Z]+|TZ|SSL_CERT_(FILE|DIR)|(ETCD|KUBE|HTTP2)_\w+|DISABLE_HTTP2)$`)
+
+// variable returns its value, or a stand-in.
+func (c *Capture) variable(name, value string) string {
+	if value != "" && (!harmlessVariable.MatchString(name) || isSecret(name, value)) {
 		return c.standIn()
 	}
 	return value
 }
 
+func isSecret(name, value string) bool {
+	text := name + "=" + value
+	return redact.Text(text) != text || len(redact.InText(text)) > 0
+}
+
 // takeFlag also takes the file that a flag names. The flag has to go if that cannot be taken.
 func (c *Capture) takeFlag(flag kubeadm.Flag, mounts []kubeadm.Mount) (taken kubeadm.Flag, kept bool) {
-	flag.Value = c.valueOf("--"+flag.Name, flag.Value)
-	name := flag.File(mounts)
-	if name == "" || c.Files["files"+name] != "" {
-		return flag, true
+	switch {
+	// The apiserver refuses that mode without the webhook's kubeconfig, which is never taken.
+	case flag.Name == "authorization-mode":
+		flag.Value = strings.Join(slices.DeleteFunc(strings.Split(flag.Value, ","), func(mode string) bool { return mode == "Webhook" }), ",")
+	case !flag.NamesFile() && flag.String() != "--auth-token=simple" && isSecret("--"+flag.Name, flag.Value):
+		flag.Value = c.standIn()
+	case flag.File(mounts) != "":
+		if err := c.takeFile(flag.Value, mounts); err != nil {
+			c.note("%s of %s is left out, and so is not rehearsed: %v.", flag, flag.Program, err)
+			return flag, false
+		}
+	}
+	return flag, true
+}
+
+// takeFile takes a file by the path that a pod has for it, with those that it names in turn.
+func (c *Capture) takeFile(inPod string, mounts []kubeadm.Mount) error {
+	name := kubeadm.OnNode(inPod, mounts)
+	if c.Files["files"+name] != "" {
+		return nil
 	}
 	text, err := c.read(name)
 	if err == nil {
 		text, err = c.publicPart(text)
 	}
 	if err != nil {
-		c.note("%s of %s is left out, and so is not rehearsed: %v.", flag, flag.Program, err)
-		return flag, false
+		return err
 	}
 	c.Files["files"+name] = text
+	var admission struct{ Plugins []struct{ Path string } }
+	_ = yaml.Unmarshal([]byte(text), &admission) // A file of another kind names none.
+	for _, plugin := range admission.Plugins {
+		if plugin.Path != "" && !path.IsAbs(plugin.Path) {
+			plugin.Path = path.Join(path.Dir(inPod), plugin.Path)
+		}
+		if plugin.Path != "" && err == nil {
+			err = c.takeFile(plugin.Path, mounts)
+		}
+	}
+	if err != nil {
+		delete(c.Files, "files"+name)
+		return err
+	}
 	c.rehearsal.Cluster.Files = append(c.rehearsal.Cluster.Files, scenario.SketchFile{From: "files" + name, To: name})
-	return flag, true
+	return nil
 }
 
 // knownKinds are the files of which it is known where they have secrets.
 var knownKinds = []string{
 	"Policy", "EncryptionConfiguration", "EncryptionConfig", "AdmissionConfiguration", "AuthenticationConfiguration", "AuthorizationConfiguration",
-	"TracingConfiguration", "KubeSchedulerConfiguration",
+	"TracingConfiguration", "KubeSchedulerConfiguration", "PodSecurityConfiguration", "ResourceQuotaConfiguration", "Configuration",
 }
 
 var errUnknownFile = errors.New("its file may hold keys or tokens")
@@ -105,10 +143,20 @@ func (c *Capture) sanitize(text string) (string, error) {
 
 func (c *Capture) clean(node *yaml.Node, key string, secrets []*yaml.Node) {
 	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
-	if isStandIn := strings.HasPrefix(node.Value, "${STAND_IN_"); node.Kind == yaml.AliasNode && key == "secret" ||
-		node.Kind == yaml.ScalarNode && !isStandIn && (key == "secret" || slices.Contains(secrets, node) || redact.Text(node.Value) != node.Value) {
+	// etcd's auth-token is a kind of token, and simple is the usual one.
+	if spared := strings.HasPrefix(node.Value, "${STAND_IN_") || key != "secret" && node.Value == "simple"; node.Kind == yaml.AliasNode && key == "secret" ||
+		node.Kind == yaml.ScalarNode && !spared && (key == "secret" || slices.Contains(secrets, node) || redact.Text(node.Value) != node.Value) {
 		redact.SetText(node, c.standIn())
 		node.Style = yaml.DoubleQuotedStyle
+	}
+	if key == "extraEnvs" {
+		var variables []map[string]string
+		if node.Decode(&variables) == nil {
+			for _, variable := range variables {
+				variable["value"] = c.variable(variable["name"], variable["value"])
+			}
+			_ = node.Encode(variables) // Texts cannot fail.
+		}
 	}
 	for i, inner := range node.Content {
 		if node.Kind != yaml.MappingNode || i%2 == 0 {

@@ -58,9 +58,10 @@ func TestADirectoryOfManifestsAsPeopleKeepThem(t *testing.T) {
 		"k8s/a.yaml": "\ufeff# ours\r\n---\r\n" + strings.ReplaceAll(configMap("a")+"---\n---\n"+configMap("b"), "\n", "\r\n"),
 		"k8s/more/list.json": `{"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "v1", "kind": "Pod",
 			"metadata": {"name": "c", "namespace": "other", "resourceVersion": "7"}, "spec": {"containers": [{"image": "r:5000/c"}]}}]}`,
+		"k8s/n.yaml":    "{apiVersion: v1, kind: List, items: null}\n---\n{apiVersion: batch/v1, kind: Job, metadata: {generateName: job-}}",
 		"k8s/README.md": "Not a manifest.", "k8s/.git/x.yaml": "{",
 	})
-	wantNames(t, objects, "default/Namespace/shop", "shop/ConfigMap/a", "shop/ConfigMap/b", "other/Pod/c")
+	wantNames(t, objects, "default/Namespace/shop", "shop/ConfigMap/a", "shop/ConfigMap/b", "other/Pod/c", "shop/Job/job-0")
 	if pod := objects[3].JSON; !strings.Contains(pod, "IfNotPresent") || strings.Contains(pod, "resourceVersion") || len(plan.Cluster.Replaced) != 1 {
 		t.Errorf("got %s, with %v replaced", pod, plan.Cluster.Replaced)
 	}

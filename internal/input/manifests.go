@@ -89,7 +89,7 @@ func (r *reader) manifests(root string, add func(origin, text string) error) err
 			// A base and its overlays would each give the same objects.
 			return fmt.Errorf("%s has a kustomization, so name the directories to apply one by one", name)
 		default:
-			return cmp.Or(kustomize(name, add), fs.SkipAll)
+			return cmp.Or(r.kustomize(name, add), fs.SkipAll)
 		}
 		return nil
 	})
@@ -102,8 +102,16 @@ func has(dir string, names ...string) bool {
 	})
 }
 
-func kustomize(dir string, add func(origin, text string) error) error {
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
+// counted is the disk, with the limits that any other file of the plan has.
+type counted struct {
+	filesys.FileSystem
+	reader *reader
+}
+
+func (c counted) ReadFile(path string) ([]byte, error) { return c.reader.bytes(path) }
+
+func (r *reader) kustomize(dir string, add func(origin, text string) error) error {
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(counted{filesys.MakeFsOnDisk(), r}, dir)
 	if err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
 	}
@@ -117,6 +125,10 @@ func (r *reader) decode(text, namespace string) (objects []scenario.Object, err 
 		object := item.(*unstructured.Unstructured)
 		if object.GetNamespace() == "" && namespace != "" {
 			object.SetNamespace(namespace)
+		}
+		// What is applied needs a name.
+		if object.GetName() == "" && object.GetGenerateName() != "" {
+			object.SetName(fmt.Sprint(object.GetGenerateName(), len(objects)))
 		}
 		// An export of a live object has these, and the API refuses them for a new one.
 		object.SetResourceVersion("")
@@ -145,6 +157,7 @@ func (r *reader) decode(text, namespace string) (objects []scenario.Object, err 
 		case err != nil || object.Object == nil:
 		case object.IsList():
 			err = object.EachListItem(add)
+		case object.GetKind() == "List":
 		default:
 			err = add(&object)
 		}

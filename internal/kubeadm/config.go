@@ -130,10 +130,10 @@ func (c *Config) ExternalEtcd() bool {
 	return external != nil
 }
 
-// Kubernetes, DNSDomain and PodSubnet are empty unless they are given.
-func (c *Config) Kubernetes() string { return textAt(c.documents[Cluster], "kubernetesVersion") }
-func (c *Config) DNSDomain() string  { return textAt(c.documents[Cluster], "networking", "dnsDomain") }
-func (c *Config) PodSubnet() string  { return textAt(c.documents[Cluster], "networking", "podSubnet") }
+// CertificatesDir, DNSDomain and PodSubnet are empty unless they are given.
+func (c *Config) CertificatesDir() string { return textAt(c.documents[Cluster], "certificatesDir") }
+func (c *Config) DNSDomain() string       { return textAt(c.documents[Cluster], "networking", "dnsDomain") }
+func (c *Config) PodSubnet() string       { return textAt(c.documents[Cluster], "networking", "podSubnet") }
 
 // YAML writes the documents, all of kubeadm's in the newest version that one of them has.
 func (c *Config) YAML() (string, error) {

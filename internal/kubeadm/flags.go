@@ -160,26 +160,31 @@ func (c *Config) Mounts(program string) (mounts []Mount) {
 }
 
 var (
-	readsFile = regexp.MustCompile(`(^|-)(file|cafile|certfile|keyfile|config|kubeconfig)$`)
-	// everyNodeHas is what kubeadm makes, and the system's authorities.
-	everyNodeHas = regexp.MustCompile(`^/etc/kubernetes/(pki/((etcd/)?ca|front-proxy-(ca|client)|apiserver(-(kubelet|etcd)-client)?|sa|etcd/(server|peer|healthcheck-client))\.(crt|key|pub)` +
+	readsFile = regexp.MustCompile(`(^|-)(file|cafile|certfile|keyfile|config|kubeconfig|certificate-authority|client-certificate|client-key)$`)
+	// everyNodeHas is what kubeadm makes, in its own directory or in kubespray's, and the system's authorities.
+	everyNodeHas = regexp.MustCompile(`^/etc/kubernetes/((pki|ssl)/((etcd/)?ca|front-proxy-(ca|client)|apiserver(-(kubelet|etcd)-client)?|sa|etcd/(server|peer|healthcheck-client))\.(crt|key|pub)` +
 		`|(admin|kubelet|bootstrap-kubelet|scheduler|controller-manager)\.conf)$|^/var/lib/kubelet/config\.yaml$|^/etc/ssl/certs/ca-certificates\.crt$`)
 )
 
 // File is the node's file that a flag has its program read. It is empty unless that is one which the user has to bring.
 func (f Flag) File(mounts []Mount) string {
-	if !readsFile.MatchString(f.Name) || f.Name == "log-file" || !path.IsAbs(f.Value) {
-		return ""
+	if file := OnNode(f.Value, mounts); f.NamesFile() && f.Name != "log-file" && !everyNodeHas.MatchString(file) {
+		return file
 	}
-	file, longest := path.Clean(f.Value), 0
+	return ""
+}
+
+// NamesFile reports whether a flag's value is the path of one.
+func (f Flag) NamesFile() bool { return readsFile.MatchString(f.Name) && path.IsAbs(f.Value) }
+
+// OnNode is where a node has what a pod sees at a path.
+func OnNode(inPod string, mounts []Mount) string {
+	file, longest := path.Clean(inPod), 0
 	for _, mount := range mounts {
 		inside := path.Clean(mount.MountPath)
-		if rest, below := strings.CutPrefix(path.Clean(f.Value)+"/", inside+"/"); below && len(inside) > longest {
+		if rest, below := strings.CutPrefix(path.Clean(inPod)+"/", inside+"/"); below && len(inside) > longest {
 			file, longest = path.Join(mount.HostPath, rest), len(inside)
 		}
-	}
-	if everyNodeHas.MatchString(file) {
-		return ""
 	}
 	return file
 }

@@ -73,6 +73,8 @@ func (c *Config) migrate() {
 // Beyond returns the part of c's document of a kind that base lacks, or has otherwise.
 func (c *Config) Beyond(base *Config, kind string) *Config {
 	document := difference(c.clone().documents[kind], base.documents[kind])
+	// kubeadm keeps that for each node apart, and writes it into the file itself.
+	delete(document, "containerRuntimeEndpoint")
 	document["apiVersion"], document["kind"] = c.documents[kind]["apiVersion"], kind
 	return &Config{documents: map[string]tree{kind: document}}
 }

@@ -13,6 +13,7 @@ type Sketch struct {
 	APIVersion string                  `json:"apiVersion"`
 	Kind       string                  `json:"kind"`
 	Name       string                  `json:"name"`
+	Summary    string                  `json:"summary,omitempty"`
 	Secrets    map[string]SketchSecret `json:"secrets,omitempty"`
 	Cluster    SketchCluster           `json:"cluster"`
 	Arrange    []SketchStep            `json:"arrange,omitempty"`

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -65,13 +68,15 @@ func budgetOf(ctx context.Context, e env, node clusters.Node) (forGood bool, blo
 		if err != nil || budget.Spec.Selector == nil || status.DisruptionsAllowed > 0 {
 			continue
 		}
-		pods, _ := e.Kube.CoreV1().Pods(budget.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String(), FieldSelector: "spec.nodeName=" + node.Hostname()})
+		pods, _ := e.Kube.CoreV1().Pods(budget.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+		homeless := slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" })
 		for _, pod := range pods.Items {
-			if owner := metav1.GetControllerOf(&pod); pod.DeletionTimestamp != nil || owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node") {
+			if owner := metav1.GetControllerOf(&pod); pod.Spec.NodeName != node.Hostname() || pod.DeletionTimestamp != nil || owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node") {
 				continue
 			}
-			blocked = fmt.Errorf("the PodDisruptionBudget %s/%s keeps %s from being drained: it wants %d healthy pods and has %d of %d, so %s may not be evicted",
-				budget.Namespace, budget.Name, node.Name(), status.DesiredHealthy, status.CurrentHealthy, status.ExpectedPods, pod.Name)
+			blocked = fmt.Errorf("the PodDisruptionBudget %s/%s keeps %s from being drained: it wants %d healthy pods and has %d of %d, so %s may not be evicted%s",
+				budget.Namespace, budget.Name, node.Name(), status.DesiredHealthy, status.CurrentHealthy, status.ExpectedPods, pod.Name,
+				scenario.Either(homeless, "; one of its pods finds no other node, so see whether this cluster has fewer workers than yours", ""))
 			if status.DesiredHealthy >= status.ExpectedPods {
 				return true, blocked
 			}
