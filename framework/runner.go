@@ -65,6 +65,13 @@ func (r *Runner) Hold() {
 	r.runner.Hold = true
 }
 
+// OnlyArm leaves the other arms out, so no result is as expected. RecoveryArm also runs FaultArm, whose cluster it needs.
+func (r *Runner) OnlyArm(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.runner.Arm = name
+}
+
 // Fresh makes every cluster from its image alone, where it would otherwise be restored from a snapshot.
 func (r *Runner) Fresh() {
 	r.mu.Lock()
@@ -89,7 +96,7 @@ func (r *Runner) Prepare(ctx context.Context, plan Plan) error {
 	return r.runner.Prepare(ctx, plan.plan)
 }
 
-// Run runs the three arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
+// Run runs the arms of a plan, and writes its page. Ending ctx stops them, and the evidence so far is still collected.
 //
 // There is always a result: trouble with the host is the verdict environment. The error is for results that
 // could not be saved and clusters that could not be removed. After 32 plans, the index and the JUnit file may lag behind

@@ -19,6 +19,8 @@ type runnerFlags struct {
 	fresh     bool
 	// kubernetes is a flag only where nothing else chooses the releases.
 	kubernetes string
+	// arm is a flag only of run.
+	arm string
 	// parallel is a flag only where arms can run side by side.
 	parallel int
 }
@@ -53,6 +55,7 @@ func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	runner := framework.NewRunner(options)
 	runner.SetSeed(f.seed)
 	runner.SetParallel(f.parallel)
+	runner.OnlyArm(f.arm)
 	if f.fresh {
 		runner.Fresh()
 	}

@@ -57,6 +57,8 @@ func TestExitCodes(t *testing.T) {
 		{"run ../../examples/removed-flag", 3, "Replaced, as it cannot apply here"},
 		{"minimize ../../examples/removed-flag", 2, "is a rehearsal"},
 		{"capture --root . --output .", 2, "new or empty"},
+		{"run manifest-backup --arm remedy", 2, "has control, fault, recovery"},
+		{"run manifest-backup --arm recovery", 3, "control   skipped"},
 		{"run nope", 2, "manifest-backup"},
 		{"run", 2, "manifest-backup"},
 		{"run manifest-backup@nope", 2, "as-reported"},

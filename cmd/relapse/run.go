@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -52,11 +53,13 @@ func runCommand() *cobra.Command {
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run each plan this often, and give the rate at which it reproduces")
 	cmd.Flags().BoolVar(&hold, "hold", false, holdUsage)
 	cmd.Flags().BoolVar(&bisect, "bisect", false, fmt.Sprintf("exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (%d unless given), 125 cannot tell", search.ProbeTries))
+	cmd.Flags().StringVar(&flags.arm, "arm", "", "run only the arm control, fault or recovery, as you write a file; the exit code is then never 0")
 	cmd.MarkFlagsMutuallyExclusive("hold", "bisect")
+	cmd.MarkFlagsMutuallyExclusive("arm", "bisect")
 	cmd.MarkFlagsMutuallyExclusive("hold", "parallel")
 	cmd.MarkFlagsMutuallyExclusive("bisect", "parallel")
 	cmd.Flags().StringVar(&shard, "shard", "", shardUsage)
-	for _, other := range []string{"hold", "bisect", "repeat"} {
+	for _, other := range []string{"hold", "bisect", "repeat", "arm"} {
 		cmd.MarkFlagsMutuallyExclusive("shard", other)
 	}
 	return cmd
@@ -67,6 +70,11 @@ const holdUsage = "keep the cluster at the failure, for relapse shell, kubectl, 
 func runPlans(cmd *cobra.Command, flags *runnerFlags, plans []framework.Plan, repeat int, hold bool) error {
 	if hold && len(plans) > 1 {
 		return fmt.Errorf("--hold takes one case of one scenario, not %d", len(plans))
+	}
+	for _, plan := range plans {
+		if flags.arm != "" && !slices.Contains(plan.Arms(), flags.arm) {
+			return fmt.Errorf("--arm is %q, and %s has %s", flags.arm, plan.ID(), strings.Join(plan.Arms(), ", "))
+		}
 	}
 	runner, err := flags.newRunner(cmd)
 	if err != nil {

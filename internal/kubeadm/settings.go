@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -54,7 +55,7 @@ func (s Settings) addTree(prefix string, document tree) {
 		if inner, isTree := value.(tree); isTree {
 			s.addTree(prefix+key+".", inner)
 		} else {
-			s[prefix+key] = prefix + key + ": " + show(value)
+			s[prefix+key] = prefix + key + ": " + cmp.Or(show(value), `""`)
 		}
 	}
 }

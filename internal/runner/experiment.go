@@ -30,7 +30,7 @@ type experiment struct {
 	plan, saved scenario.Plan
 	dir         artifacts.Dir
 	prepared    clusters.Prepared
-	// only is the one arm to run, unless it is empty.
+	// only is the one arm to run, unless it is empty. The recovery arm cannot do without the fault arm.
 	only string
 	// admitted is called once the last arm has its slot. prefix tells the plan's progress from that of others.
 	admitted func()
@@ -80,7 +80,14 @@ func (r *Runner) next(plan scenario.Plan) *experiment {
 	if sharing > 0 {
 		dir += artifacts.Dir(fmt.Sprintf(".%d", sharing+1))
 	}
-	return r.begin(plan, dir, earlier)
+	e := r.begin(plan, dir, earlier)
+	e.only = r.Arm
+	return e
+}
+
+// runs reports whether an arm is among those that were asked for.
+func (e *experiment) runs(arm string) bool {
+	return e.only == "" || e.only == arm || e.only == evidence.Recovery && arm == evidence.Fault
 }
 
 func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
@@ -135,7 +142,7 @@ func (e *experiment) arms(ctx context.Context) error {
 			err = errInterrupted
 		}
 		for _, name := range e.plan.Arms() {
-			if name != evidence.Recovery && cmp.Or(e.only, name) == name {
+			if name != evidence.Recovery && e.runs(name) {
 				e.report(verdict.Arm{Name: name, Verdict: verdict.Environment, Reason: err.Error()})
 			}
 		}
@@ -144,7 +151,7 @@ func (e *experiment) arms(ctx context.Context) error {
 	}
 
 	var control errgroup.Group
-	if e.only != evidence.Fault {
+	if e.runs(e.plan.Arms()[0]) {
 		leave := e.capacity().take(ctx, e.plan.Cluster)
 		control.Go(func() error {
 			defer leave()
@@ -153,7 +160,7 @@ func (e *experiment) arms(ctx context.Context) error {
 			return errors.Join(e.save(), a.tearDown(ctx, judged.Verdict))
 		})
 	}
-	if e.only == evidence.Control || e.plan.Rehearsal {
+	if !e.runs(evidence.Fault) || e.plan.Rehearsal {
 		e.admitted()
 		return control.Wait()
 	}
@@ -175,7 +182,7 @@ func (e *experiment) faultAndRecovery(ctx context.Context) error {
 		e.report(verdict.Arm{Name: evidence.Recovery, Verdict: verdict.Skipped, Reason: reason})
 	}
 	switch {
-	case ctx.Err() != nil, e.only != "", e.result.KeptAt != "":
+	case ctx.Err() != nil, !e.runs(evidence.Recovery), e.result.KeptAt != "":
 	case judged.Verdict != verdict.Reproduced:
 		skip(fmt.Sprintf("the fault arm ended as %s, so the remedy has nothing to cure", judged.Verdict))
 	case len(e.plan.Remedy) == 0:

@@ -43,6 +43,8 @@ type Runner struct {
 	Fresh bool
 	// Parallel is how many arms run side by side, or FitHost. Zero stands for 1. It is read before the first arm.
 	Parallel int
+	// Arm is the only one of each plan to run, unless it is empty.
+	Arm string
 	// Slowdown stretches relapse's own deadlines. Zero stands for 1.
 	Slowdown int
 	// CacheLimit is the size in bytes to which Close trims the cache. Zero leaves it as it is.

@@ -37,8 +37,8 @@ type Outage struct {
 type Restart struct {
 	Container string `json:"container" redact:"name"`
 	Starts    int    `json:"starts"`
-	// Crashes are the exits with an error that no signal caused.
-	Crashes int `json:"crashes"`
+	// Errors are the exits with a code that is neither 0 nor that of a signal. Some programs exit so when told to stop.
+	Errors int `json:"errors"`
 }
 
 // Change is one to a setting, on some nodes.
@@ -125,7 +125,7 @@ func restarts(w window, s saved) []Restart {
 		case code == nil:
 			counts.Starts++
 		case *code > 0 && *code < bySignal:
-			counts.Crashes++
+			counts.Errors++
 		default:
 			continue
 		}
@@ -215,7 +215,7 @@ func (o Outage) String() string {
 }
 
 func (r Restart) String() string {
-	return r.Container + ": " + scenario.Plural(int64(r.Starts), "start") + scenario.Either(r.Crashes == 0, "", ", "+scenario.Plural(int64(r.Crashes), "exit")+" with an error")
+	return r.Container + ": " + scenario.Plural(int64(r.Starts), "start") + scenario.Either(r.Errors == 0, "", ", "+scenario.Plural(int64(r.Errors), "exit")+" with an error")
 }
 
 func (c Change) String() string {
