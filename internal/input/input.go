@@ -93,7 +93,7 @@ func (r *reader) bytes(path string) ([]byte, error) {
 // Text makes a file's content UTF-8 with plain line ends.
 func Text(data []byte) string {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // It replaces what it cannot read.
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 }
 
 // text reads a file, and fills in the plan's secrets.

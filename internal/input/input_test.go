@@ -67,6 +67,13 @@ func TestADirectoryOfManifestsAsPeopleKeepThem(t *testing.T) {
 	}
 }
 
+func TestEachLineEndSeparatesDocuments(t *testing.T) {
+	for _, end := range []string{"\r\n", "\r"} {
+		_, objects := applied(t, "{apply: {files: a}}", map[string]string{"a": strings.ReplaceAll(configMap("a")+"---\n"+configMap("b"), "\n", end)})
+		wantNames(t, objects, "default/ConfigMap/a", "default/ConfigMap/b")
+	}
+}
+
 func TestAKustomization(t *testing.T) {
 	_, objects := applied(t, "{apply: {files: prod}}", map[string]string{
 		"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a"),
