@@ -54,6 +54,10 @@ func TestARehearsalLeadsWithItsCause(t *testing.T) {
 		{"a Service that is away for a while", func(f *fixture) { f.during(20, 30, evidence.FromServices, tillAway) }, Held, "the upgrade and"},
 		{"one that stays away", func(f *fixture) { f.during(20, 60, evidence.FromServices, tillAway) }, Violated, "services-answer: failed: the Service shop/till:80"},
 		{"Services that were not tried", func(f *fixture) { f.drop(30, 60, evidence.FromServices) }, Environment, "services-answer: not-checked"},
+		{"a trigger that is no upgrade", func(f *fixture) {
+			replan := f.replan
+			f.replan = func(p *scenario.Plan) { replan(p); p.Trigger[0].Action = scenario.EtcdCondition{} }
+		}, Held, "every step succeeded"},
 		{"a failed step", fail, Violated, failed},
 		{"an edit that is lost", func(f *fixture) { f.set(5, "cp-0", "--a", "", "--a=1"); f.set(20, "cp-0", "--a", "--a=1", "") }, Violated, "the upgrade undid"},
 		{"one that a rollback puts back", func(f *fixture) {
