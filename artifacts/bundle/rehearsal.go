@@ -12,9 +12,6 @@ import (
 // rehearsed takes the place of happened.
 func (b bundle) rehearsed(m *document) {
 	result, arm := b.shown.Result, b.shown.Result.Lead()
-	if !result.Complete {
-		m.Say("**The run that is shown here is incomplete.**")
-	}
 	m.Say("The upgrade from %s was rehearsed, and ended as %s: %s", markdown.Prose(strings.Join(result.Kubernetes, " to ")), markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
 	m.Say("It held in %s.", b.tally(0, verdict.Held))
 	b.findings(m, arm)

@@ -21,6 +21,9 @@ import (
 func (b bundle) text(recipe recipe) string {
 	m := &document{}
 	m.Say("%s", firstLine)
+	if !b.shown.Result.Complete {
+		m.Say("**The run that is shown here is incomplete.**")
+	}
 	const expectation = "### What did you expect to happen?"
 	if b.shown.Plan.Rehearsal {
 		b.rehearsed(m)
@@ -84,10 +87,7 @@ func (b bundle) tally(arm int, want verdict.Verdict) string {
 }
 
 func (b bundle) happened(m *document) {
-	result, arm := b.shown.Result, b.shown.Result.Arms[fault]
-	if !result.Complete {
-		m.Say("**The run that is shown here is incomplete.**")
-	}
+	arm := b.shown.Result.Arms[fault]
 	if arm.Verdict == verdict.Reproduced {
 		m.Say("%s", markdown.Prose(b.shown.Plan.Summary))
 	} else {

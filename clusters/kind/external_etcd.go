@@ -1,13 +1,13 @@
 package kind
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/access"
 )
 
 // An external etcd has a member on each control plane, as a service that neither kubeadm nor the kubelet knows of.
@@ -63,7 +63,8 @@ func (c *Cluster) startExternalEtcd(ctx context.Context, log io.Writer) error {
 	}
 	var peers []string
 	for i, node := range members {
-		if peers = append(peers, fmt.Sprintf("%s=https://%s:2380", node.Hostname(), node.Addresses()[0])); i == 0 {
+		peers = append(peers, node.Hostname()+"="+access.PeerURL(node))
+		if i == 0 {
 			continue
 		}
 		if err := copyKeys(ctx, members[0], node, "etcd/ca.crt", "etcd/ca.key"); err != nil {
@@ -72,7 +73,9 @@ func (c *Cluster) startExternalEtcd(ctx context.Context, log io.Writer) error {
 	}
 	return each(ctx, members, func(ctx context.Context, node *node) error {
 		unit := fmt.Sprintf(etcdUnit, node.Hostname(), node.Addresses()[0], strings.Join(peers, ","), etcdPKI)
-		return cmp.Or(clusters.WriteText(ctx, node, "/etc/systemd/system/etcd.service", unit),
-			clusters.Run(ctx, node, nil, []string{"bash", "-euo", "pipefail", "-c", installEtcd, "bash", c.Images["etcd"], c.Kubernetes.String()}))
+		if err := clusters.WriteText(ctx, node, "/etc/systemd/system/etcd.service", unit); err != nil {
+			return err
+		}
+		return clusters.Run(ctx, node, nil, []string{"bash", "-euo", "pipefail", "-c", installEtcd, "bash", c.Images["etcd"], c.Kubernetes.String()})
 	})
 }

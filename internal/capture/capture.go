@@ -189,7 +189,7 @@ func (c *Capture) saveConfig(start release.Version) error {
 	for _, replaced := range c.config.Fit(kubeadm.Facts{Kubernetes: start, Workers: c.rehearsal.Cluster.Workers > 0}) {
 		c.note("%s.", replaced)
 	}
-	for _, program := range append(kubeadm.StaticPods(), kubeadm.KubeletProgram) {
+	for _, program := range kubeadm.Programs() {
 		for _, flag := range c.config.Flags(program) {
 			if taken, kept := c.takeFlag(flag, c.config.Mounts(program)); !kept {
 				c.config.RemoveFlag(flag)

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/relapse/relapse/internal/kubeadm"
@@ -39,9 +38,6 @@ func (r *reader) cluster() (c scenario.Cluster, err error) {
 	return c, nil
 }
 
-// v1beta4Minor is the first release line whose kubeadm reads that version.
-const v1beta4Minor = 31
-
 func (r *reader) kubeadm(c *scenario.Cluster) error {
 	text, err := r.text(r.path(c.KubeadmConfig))
 	if err == nil {
@@ -50,7 +46,7 @@ func (r *reader) kubeadm(c *scenario.Cluster) error {
 	if err != nil {
 		return err
 	}
-	if c.Kubeadm.NeedsV1beta4() && !c.Kubernetes.AtLeast(v1beta4Minor) {
+	if c.Kubeadm.NeedsV1beta4() && !c.Kubernetes.AtLeast(kubeadm.V1beta4Minor) {
 		return fmt.Errorf("it is v1beta4, which kubeadm %s cannot read: give the v1beta3 that the cluster has at that release", c.Kubernetes)
 	}
 	c.ExternalEtcd = c.ExternalEtcd || c.Kubeadm.ExternalEtcd()
@@ -58,7 +54,7 @@ func (r *reader) kubeadm(c *scenario.Cluster) error {
 	r.replaced = append(c.Kubeadm.Fit(facts), r.replaced...)
 	c.PodSubnet = cmp.Or(c.PodSubnet, c.Kubeadm.PodSubnet())
 	// kubeadm would wait for minutes, and then say only that the control plane is not there.
-	for _, program := range append(kubeadm.StaticPods(), kubeadm.KubeletProgram) {
+	for _, program := range kubeadm.Programs() {
 		for _, flag := range c.Kubeadm.Flags(program) {
 			if file := flag.File(c.Kubeadm.Mounts(program)); file != "" && !slices.ContainsFunc(c.Files, func(f scenario.File) bool { return f.To == file }) {
 				return fmt.Errorf("%s of %s needs a file: add {from: FILE, to: %s} to cluster.files, or --file FILE:%[3]s to the flags", flag, program, file)
@@ -75,10 +71,9 @@ func declared(c scenario.Cluster, t scenario.Timeouts) (settings []kubeadm.Setti
 			settings = append(settings, kubeadm.Setting{Kind: kind, Path: paths})
 		}
 	}
-	var unset time.Duration
-	add(t.FileCheckFrequency != unset, kubeadm.Kubelet, "fileCheckFrequency")
-	add(t.SyncFrequency != unset, kubeadm.Kubelet, "syncFrequency")
-	add(t.APIRequest != unset, kubeadm.Cluster, "apiServer.extraArgs.request-timeout")
+	add(t.FileCheckFrequency != 0, kubeadm.Kubelet, "fileCheckFrequency")
+	add(t.SyncFrequency != 0, kubeadm.Kubelet, "syncFrequency")
+	add(t.APIRequest != 0, kubeadm.Cluster, "apiServer.extraArgs.request-timeout")
 	add(c.NoLeaderElection, kubeadm.Cluster, "controllerManager.extraArgs.leader-elect scheduler.extraArgs.leader-elect")
 	add(c.PodSubnet != "", kubeadm.Cluster, "networking.podSubnet")
 	add(c.ExternalEtcd, kubeadm.Cluster, "etcd.local")

@@ -116,7 +116,10 @@ func textAt(document tree, path ...string) string {
 	return text
 }
 
-// NeedsV1beta4 reports whether a document is in the version that kubeadm reads from 1.31 on.
+// V1beta4Minor is the first release line whose kubeadm reads v1beta4, which brought the timeouts of an upgrade.
+const V1beta4Minor = 31
+
+// NeedsV1beta4 reports whether a document is in that version.
 func (c *Config) NeedsV1beta4() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(c.documents)), func(document tree) bool { return document["apiVersion"] == v1beta4 })
 }

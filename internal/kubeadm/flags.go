@@ -20,6 +20,9 @@ const (
 	KubeletProgram    = "kubelet"
 )
 
+// Programs returns them all.
+func Programs() []string { return append(StaticPods(), KubeletProgram) }
+
 // StaticPods returns all of them but the kubelet.
 func StaticPods() []string { return []string{Etcd, APIServer, ControllerManager, Scheduler} }
 

@@ -86,7 +86,8 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if err := a.boot(ctx); err != nil {
 		return a.finish(ctx, fmt.Errorf("the cluster did not come up: %w", err))
 	}
-	if a.watch(ctx); a.plan.Rehearsal {
+	a.watch(ctx)
+	if a.plan.Rehearsal {
 		if err := a.watchImpact(ctx); err != nil {
 			return a.finish(ctx, err)
 		}

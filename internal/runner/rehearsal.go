@@ -30,13 +30,7 @@ func (a *arm) rehearse(ctx context.Context) verdict.Arm {
 	err := a.steps(ctx, evidence.InVerify, a.plan.Before)
 	unseen := a.awaitServices(ctx)
 	if err == nil && unseen == nil {
-		err = a.trigger(ctx, nil)
-		a.collectMoment(ctx)
-	}
-	if err == nil && unseen == nil && len(a.plan.After) > 0 {
-		// The invariants tell of a cluster that does not get so far.
-		_ = a.do("wait for the control plane and what was applied", func() error { return a.live.steps.AwaitCalm(ctx) })
-		err = a.steps(ctx, evidence.InVerify, a.plan.After)
+		err = a.upgradeAndVerify(ctx)
 	}
 	if err == nil && unseen == nil {
 		a.conclude(ctx, true)
@@ -47,6 +41,17 @@ func (a *arm) rehearse(ctx context.Context) verdict.Arm {
 		return a.finish(ctx, fmt.Errorf("the upgrade could not be watched: %w", unseen))
 	}
 	return a.finish(ctx, nil)
+}
+
+func (a *arm) upgradeAndVerify(ctx context.Context) error {
+	err := a.trigger(ctx, nil)
+	a.collectMoment(ctx)
+	if err != nil || len(a.plan.After) == 0 {
+		return err
+	}
+	// The invariants tell of a cluster that does not get so far.
+	_ = a.do("wait for the control plane and what was applied", func() error { return a.live.steps.AwaitCalm(ctx) })
+	return a.steps(ctx, evidence.InVerify, a.plan.After)
 }
 
 // awaitServices gives kube-proxy time to learn of the pods that have just become ready. A Service that has none stays

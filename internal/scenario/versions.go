@@ -8,14 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/release"
 )
 
-const (
-	oldestMinor = 23
-	// upgradeTimeoutsMinor is the first release line whose kubeadm reads v1beta4, which has timeouts.
-	upgradeTimeoutsMinor = 31
-)
+const oldestMinor = 23
 
 // Upgrade is an action that takes the cluster to another release.
 type Upgrade interface {
@@ -150,9 +147,9 @@ func checkHop(from, to release.Version) error {
 func (p Plan) checkTimeouts() error {
 	timers := p.Timeouts.kubeadms()
 	for _, target := range p.Targets() {
-		if len(timers) > 0 && !target.AtLeast(upgradeTimeoutsMinor) {
+		if len(timers) > 0 && !target.AtLeast(kubeadm.V1beta4Minor) {
 			return fmt.Errorf("timeouts.%s needs every target to be v1.%d.0 or later; kubeadm %s has a fixed %s",
-				timers[0].name, upgradeTimeoutsMinor, target, Short(timers[0].upstream))
+				timers[0].name, kubeadm.V1beta4Minor, target, Short(timers[0].upstream))
 		}
 	}
 	return nil

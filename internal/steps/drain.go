@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -35,20 +34,16 @@ func (a Drain) run(ctx context.Context, e env) (string, error) {
 	if e.Plan.Rehearsal {
 		try = rehearsalTry
 	}
-	drain := clusters.Kubectl(append([]string{"drain", node.Hostname()}, strings.Fields(drainFlags)...)...)
 	var blocked error
-	err := wait.Until(ctx, "kubectl drain", 2*time.Second, func(ctx context.Context) error {
-		err := clusters.Run(ctx, clusters.Admin(e), e.log, clusters.Within(ctx, try, drain))
-		if err == nil || ctx.Err() != nil {
-			return err
-		}
+	hopeless := func(ctx context.Context) error {
 		var forGood bool
 		// In a scenario a later step may lift the budget.
 		if forGood, blocked = budgetOf(ctx, e, node); forGood && e.Plan.Rehearsal {
-			return wait.GiveUp(blocked)
+			return blocked
 		}
-		return err
-	})
+		return nil
+	}
+	err := insistUnless(ctx, e, try, hopeless, append([]string{"drain", node.Hostname()}, strings.Fields(drainFlags)...)...)
 	if err != nil && blocked != nil {
 		return "", blocked
 	}
@@ -87,9 +82,21 @@ func budgetOf(ctx context.Context, e env, node clusters.Node) (forGood bool, blo
 
 // insist repeats a kubectl command until it succeeds, as one apiserver or another is away throughout an upgrade.
 // Each try is bounded, because the balancer keeps a connection on one that hangs.
-func insist(ctx context.Context, cluster clusters.Cluster, log io.Writer, try time.Duration, args ...string) error {
+func insist(ctx context.Context, e env, try time.Duration, args ...string) error {
+	return insistUnless(ctx, e, try, func(context.Context) error { return nil }, args...)
+}
+
+// insistUnless asks hopeless after each try that fails, and ends with the error that it gives.
+func insistUnless(ctx context.Context, e env, try time.Duration, hopeless func(context.Context) error, args ...string) error {
 	return wait.Until(ctx, "kubectl "+args[0], 2*time.Second, func(ctx context.Context) error {
-		return clusters.Run(ctx, clusters.Admin(cluster), log, clusters.Within(ctx, try, clusters.Kubectl(args...)))
+		err := clusters.Run(ctx, clusters.Admin(e), e.log, clusters.Within(ctx, try, clusters.Kubectl(args...)))
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		if cause := hopeless(ctx); cause != nil {
+			return wait.GiveUp(cause)
+		}
+		return err
 	})
 }
 

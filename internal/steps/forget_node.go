@@ -26,7 +26,7 @@ func (a ForgetNode) run(ctx context.Context, e env) (string, error) {
 }
 
 func deleteNode(ctx context.Context, e env, node string) error {
-	return insist(ctx, e, e.log, 20*time.Second, "delete", "node", e.Node(node).Hostname(), "--ignore-not-found")
+	return insist(ctx, e, 20*time.Second, "delete", "node", e.Node(node).Hostname(), "--ignore-not-found")
 }
 
 func (a ForgetNode) shell(q *quoter) Commands {

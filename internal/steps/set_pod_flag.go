@@ -7,10 +7,8 @@ import (
 	"io"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
-
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -46,8 +44,7 @@ func (p *podFlag) Inject(ctx context.Context, log io.Writer) error {
 		return err
 	}
 	p.edit = rewrite(p.node, manifest, func(old string) (string, error) {
-		var pod corev1.Pod
-		if yaml.Unmarshal([]byte(old), &pod) == nil && len(pod.Spec.Containers) > 0 {
+		if pod, err := kubeadm.ReadPod([]byte(old)); err == nil {
 			p.before = p.flag.in(append(pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args...))
 		}
 		return withFlags(old, p.flag)

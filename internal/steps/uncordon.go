@@ -16,7 +16,7 @@ type Uncordon struct{ Node string }
 func (a Uncordon) String() string { return "uncordon " + a.Node }
 
 func (a Uncordon) run(ctx context.Context, e env) (string, error) {
-	return "", insist(ctx, e, e.log, 20*time.Second, "uncordon", e.Node(a.Node).Hostname())
+	return "", insist(ctx, e, 20*time.Second, "uncordon", e.Node(a.Node).Hostname())
 }
 
 func (a Uncordon) shell(q *quoter) Commands {

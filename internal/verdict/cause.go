@@ -25,14 +25,13 @@ const (
 // crashCause finds a program of the control plane, or a kubelet, that would not start during the trigger. A refused
 // setting comes first, since the programs that depend on that one may well crash too.
 func crashCause(s saved) *Check {
-	trigger, ran := triggerWindow(s.record)
-	if !ran || s.after == nil {
+	trigger, known := sinceTrigger(s)
+	if !known {
 		return nil
 	}
-	trigger.to = s.after.Time
 	var looping *Check
 	for _, node := range s.after.Nodes {
-		for _, program := range append(kubeadm.StaticPods(), kubeadm.KubeletProgram) {
+		for _, program := range kubeadm.Programs() {
 			log := scenario.Log{Node: node.Name, Container: program}
 			if program == kubeadm.KubeletProgram {
 				log = scenario.Log{Node: node.Name, Service: program}

@@ -50,11 +50,10 @@ type Change struct {
 }
 
 func impactOf(s saved) *Impact {
-	w, ran := triggerWindow(s.record)
-	if !ran || s.after == nil {
+	w, known := sinceTrigger(s)
+	if !known {
 		return nil
 	}
-	w.to = s.after.Time
 	front := scenario.Either(s.after.Balancer != nil, evidence.Balancer, s.plan.Cluster.NodeNames()[0])
 	probes := s.timeline.where(evidence.FromAPI, func(e entry) bool { return e.Node == front && e.API != nil && !e.API.Reused })
 	return &Impact{

@@ -91,3 +91,13 @@ func duration(seconds float64) time.Duration {
 
 // brief rounds a duration for a message.
 func brief(d time.Duration) time.Duration { return d.Round(100 * time.Millisecond) }
+
+// sinceTrigger reaches from the trigger's start to the last look. known is false if either is missing.
+func sinceTrigger(s saved) (w window, known bool) {
+	w, ran := triggerWindow(s.record)
+	if !ran || s.after == nil {
+		return window{}, false
+	}
+	w.to = s.after.Time
+	return w, true
+}

@@ -58,7 +58,7 @@ func (s Software) putOwn(ctx context.Context, node clusters.Node, booted release
 		}
 	}
 	for _, image := range s.ownImages {
-		if err := stageImage(ctx, node, image); err != nil {
+		if err := stageImage(ctx, node, image.WriteArchive); err != nil {
 			return err
 		}
 	}

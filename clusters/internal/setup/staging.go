@@ -31,7 +31,7 @@ func (s Staging) Put(ctx context.Context, node clusters.Node) error {
 		}
 	}
 	for _, image := range s.Images {
-		if err := stageImage(ctx, node, image); err != nil {
+		if err := stageImage(ctx, node, image.WriteArchive); err != nil {
 			return fmt.Errorf("staging %s: %w", image.Component.Image, err)
 		}
 	}
@@ -118,8 +118,8 @@ func stageRelease(ctx context.Context, node clusters.Node, r *images.Release) er
 	return errors.Join(importImages(ctx, node, content), content.Close())
 }
 
-func stageImage(ctx context.Context, node clusters.Node, addition *images.Addition) error {
-	content := archive.Pipe(addition.WriteArchive)
+func stageImage(ctx context.Context, node clusters.Node, write func(io.Writer) error) error {
+	content := archive.Pipe(write)
 	return errors.Join(importImages(ctx, node, content), content.Close())
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/engine"
 	"github.com/relapse/relapse/clusters/internal/images"
-	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
 )
@@ -66,8 +65,7 @@ func copyArchive(path string, out io.Writer) error {
 }
 
 func (u userImage) put(ctx context.Context, node clusters.Node) error {
-	content := archive.Pipe(func(out io.Writer) error { return u.write(ctx, out) })
-	if err := errors.Join(importImages(ctx, node, content), content.Close()); err != nil {
+	if err := stageImage(ctx, node, func(out io.Writer) error { return u.write(ctx, out) }); err != nil {
 		return fmt.Errorf("giving %s the image %s: %w", node.Name(), u.Version, err)
 	}
 	return nil
