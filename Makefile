@@ -32,7 +32,7 @@ e2e-library: ## Test the faults, operations and observers on real clusters
 	go test -c -o bin/e2e.test ./e2e
 	@exec bin/e2e.test -test.run=TestLibrary -e2e.library
 
-e2e-hosts: build ## Run SCENARIO in an emulated guest with cgroup v2; see CONTRIBUTING.md for ENGINE
+e2e-hosts: build ## Run SCENARIO in a user-mode Linux guest with cgroup v2; see CONTRIBUTING.md for ENGINE
 	@exec ci/hosts/run
 
 nightly: build ## Run SCENARIO (all) over MATRIX, or its shard SHARD=I/N; see docs/ci.md for NIGHT, HISTORY and OPTIONAL

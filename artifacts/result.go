@@ -44,6 +44,8 @@ type Result struct {
 	Complete bool `json:"complete"`
 	// Try names a result that has one arm, for a search. It expects nothing, so AsExpected means nothing either.
 	Try string `json:"try,omitempty" redact:"name"`
+	// SharedControl names the result, beside this one, whose control arm this one has a copy of.
+	SharedControl string `json:"sharedControl,omitempty" redact:"name"`
 	// KeptAt is the arm whose cluster was kept at its failure, which leaves the later arms out.
 	KeptAt  string    `json:"held,omitempty" redact:"name"`
 	Start   time.Time `json:"start"`
@@ -106,6 +108,9 @@ func (r Result) Outcome() string {
 		outcome = "an arm did not run, so nothing can be concluded"
 	case r.Inconclusive():
 		outcome = "environment, so nothing can be concluded"
+	}
+	if r.SharedControl != "" {
+		outcome += ", with the control of " + r.SharedControl
 	}
 	if !r.Complete {
 		return "incomplete; " + outcome

@@ -112,6 +112,8 @@ type Hooks struct {
 	Tell func(line string)
 	// Settle returns once a cluster that has been created, and not restored, is fit for a snapshot.
 	Settle func(context.Context) error
+	// Arrangement lists what Settle changes in the cluster, and so tells snapshots apart. It may be empty.
+	Arrangement []string
 	// Accept ends the start. It returns once the cluster is fit for its owner.
 	Accept func(context.Context) error
 	// Leaving is the last chance to read a node that the provider is about to remove.

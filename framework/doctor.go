@@ -17,7 +17,12 @@ type Finding = providers.Finding
 // Doctor says whether this host can run some plans. It starts nothing and changes nothing.
 func (r *Runner) Doctor(ctx context.Context, plans []Plan) []Finding {
 	runnable := slices.DeleteFunc(unwrap(plans), func(plan scenario.Plan) bool { return host.Lacks(plan.Needs.Needs) != nil })
-	findings := providers.Doctor(ctx, r.runner.CacheDir, string(r.runner.Artifacts), r.runner.NodesAtOnce(runnable))
+	// Arms run side by side only where the host has room for that, so the largest cluster decides.
+	nodes := 0
+	for _, plan := range runnable {
+		nodes = max(nodes, plan.Cluster.Size())
+	}
+	findings := providers.Doctor(ctx, r.runner.CacheDir, string(r.runner.Artifacts), nodes)
 	if host.RunsClusters() != nil {
 		return findings
 	}

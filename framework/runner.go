@@ -72,6 +72,14 @@ func (r *Runner) OnlyArm(name string) {
 	r.runner.Arm = name
 }
 
+// ShareControl makes RunAll run one control arm for a plan that it is given several times in a row. A control that does
+// not hold is not shared.
+func (r *Runner) ShareControl() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.runner.ShareControl = true
+}
+
 // Fresh makes every cluster from its image alone, where it would otherwise be restored from a snapshot.
 func (r *Runner) Fresh() {
 	r.mu.Lock()

@@ -33,6 +33,8 @@ type figure struct {
 	Ours     float64 `json:"ours"`
 	Baseline float64 `json:"baseline"`
 	Ratio    float64 `json:"ratio"`
+	// PeakMB is the most resident memory that relapse had in any of its runs.
+	PeakMB float64 `json:"peakMB"`
 	// The runs are in the order in which they were made, and each phase has its median.
 	OursRuns       []float64 `json:"oursRuns"`
 	BaselineRuns   []float64 `json:"baselineRuns"`
@@ -73,7 +75,7 @@ func rounded(value float64) float64 { return math.Round(value*1000) / 1000 }
 
 func (f figure) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: ratio %.3f\n", f.Name, f.Ratio)
+	fmt.Fprintf(&text, "%s: ratio %.3f, and relapse peaks at %.0f MB\n", f.Name, f.Ratio, f.PeakMB)
 	way := func(name string, runs []float64, phases []phase) {
 		fmt.Fprintf(&text, "  %s: median %.1f s, %.1f to %.1f in %d runs\n", name, median(runs), slices.Min(runs), slices.Max(runs), len(runs))
 		for _, p := range phases {

@@ -78,11 +78,16 @@ func run(ctx context.Context, rounds int, only string) (err error) {
 // measure takes the two ways in turn, so that a change in the host's load falls on both.
 func (l lab) measure(ctx context.Context, r race, rounds int) (figure, error) {
 	var times [2][][]phase
+	var peaks [2]float64
 	for round := 1; round <= rounds; round++ {
 		for i, way := range []func(context.Context) ([]phase, error){r.ours, r.baseline} {
 			err := l.Progress.Do(fmt.Sprintf("%s, %s, round %d", r.name, []string{"ours", "baseline"}[i], round), func() error {
-				phases, err := way(ctx)
-				times[i] = append(times[i], phases)
+				peak, err := peakOf(func() error {
+					phases, err := way(ctx)
+					times[i] = append(times[i], phases)
+					return err
+				})
+				peaks[i] = max(peaks[i], peak)
 				return err
 			})
 			if err != nil {
@@ -90,5 +95,7 @@ func (l lab) measure(ctx context.Context, r race, rounds int) (figure, error) {
 			}
 		}
 	}
-	return newFigure(r.name, times[0], times[1]), nil
+	f := newFigure(r.name, times[0], times[1])
+	f.PeakMB = peaks[0]
+	return f, nil
 }

@@ -22,6 +22,7 @@ const restoreLimit = 4 * time.Minute
 const (
 	// etcd allocates its log in full, and a disk with a bound has to show that.
 	unpack = `tar -C / -x
+if ls /etc/systemd/system/kubelet.service.d/zz-* >/dev/null 2>&1; then systemctl daemon-reload; fi
 find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate --posix --length="$(stat -c %s "$wal")" "$wal"; done`
 
 	// Whatever asks for an apiserver that is not there yet backs off, for longer than that takes to start. So the

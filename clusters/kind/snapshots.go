@@ -17,7 +17,7 @@ import (
 // restore starts the cluster from a snapshot. If none is free it first creates a cluster and takes one. That cluster is
 // never handed on, so that all which are have the same past.
 func (c *Cluster) restore(ctx context.Context, hooks clusters.Hooks, log io.Writer) error {
-	snapshots, err := c.snapshots()
+	snapshots, err := c.snapshots(hooks.Arrangement...)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,11 @@ func (c *Cluster) discardSnapshot() error {
 	return origin.Discard()
 }
 
-func (c *Cluster) snapshots() (snapshot.Store, error) {
+func (c *Cluster) snapshots(arrangement ...string) (snapshot.Store, error) {
 	spec, specErr := json.Marshal(c.Spec)
 	// Another build of relapse may make another cluster of the same Spec.
 	self, selfErr := program.Digest()
-	snapshots := snapshot.Store{Cache: c.host.Cache, Shape: cache.Key(string(spec), self)}
+	snapshots := snapshot.Store{Cache: c.host.Cache, Shape: cache.Key(append([]string{string(spec), self}, arrangement...)...)}
 	for _, node := range c.nodes {
 		snapshots.Nodes = append(snapshots.Nodes, node.Name())
 	}
@@ -123,6 +123,6 @@ func (c *Cluster) quiesce(ctx context.Context) error {
 func pack(ctx context.Context, node *node, archive io.Writer) error {
 	const script = `tar -C / -c --sparse --ignore-failed-read --warning=no-failed-read --warning=no-file-ignored \
 	--exclude=var/lib/kubelet/pods --exclude='var/lib/etcd/member/wal/*.tmp' \
-	etc/kubernetes etc/cni/net.d var/lib/etcd var/lib/kubelet kind/kubeadm.conf`
+	etc/kubernetes etc/cni/net.d var/lib/etcd var/lib/kubelet kind/kubeadm.conf $(cd /; ls etc/systemd/system/kubelet.service.d/zz-* 2>/dev/null)`
 	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script}, Stdout: archive})
 }

@@ -19,8 +19,9 @@ type runnerFlags struct {
 	fresh     bool
 	// kubernetes is a flag only where nothing else chooses the releases.
 	kubernetes string
-	// arm is a flag only of run.
-	arm string
+	// These are flags only of run.
+	arm          string
+	shareControl bool
 	// parallel is a flag only where arms can run side by side.
 	parallel int
 }
@@ -33,7 +34,7 @@ func (f *runnerFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *runnerFlags) addParallelTo(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "run `N` arms side by side (default as many nodes as the host has cores for)")
+	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "run `N` arms side by side (default as many as the host's measured load allows)")
 }
 
 func (f *runnerFlags) addKubernetesTo(cmd *cobra.Command) {
@@ -58,6 +59,9 @@ func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	runner.OnlyArm(f.arm)
 	if f.fresh {
 		runner.Fresh()
+	}
+	if f.shareControl {
+		runner.ShareControl()
 	}
 	return runner, nil
 }

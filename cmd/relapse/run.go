@@ -54,6 +54,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&hold, "hold", false, holdUsage)
 	cmd.Flags().BoolVar(&bisect, "bisect", false, fmt.Sprintf("exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (%d unless given), 125 cannot tell", search.ProbeTries))
 	cmd.Flags().StringVar(&flags.arm, "arm", "", "run only the arm control, fault or recovery, as you write a file; the exit code is then never 0")
+	cmd.Flags().BoolVar(&flags.shareControl, "share-control", false, "with --repeat, run one control arm for all the repeats of a plan")
 	cmd.MarkFlagsMutuallyExclusive("hold", "bisect")
 	cmd.MarkFlagsMutuallyExclusive("arm", "bisect")
 	cmd.MarkFlagsMutuallyExclusive("hold", "parallel")
@@ -61,6 +62,9 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&shard, "shard", "", shardUsage)
 	for _, other := range []string{"hold", "bisect", "repeat", "arm"} {
 		cmd.MarkFlagsMutuallyExclusive("shard", other)
+	}
+	for _, other := range []string{"hold", "bisect", "shard", "arm"} {
+		cmd.MarkFlagsMutuallyExclusive("share-control", other)
 	}
 	return cmd
 }

@@ -13,7 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/progress"
@@ -65,9 +68,18 @@ func (c *Cache) Path(name string, inputs []string) string {
 	return filepath.Join(c.entries(), name+"-"+Key(inputs...))
 }
 
+// turns has a semaphore for the directory of each entry that this process has asked for.
+var turns sync.Map
+
 // get also builds an entry that is there and no longer sound.
 func (c *Cache) get(ctx context.Context, name string, inputs []string, sound func() bool, build func(dir string) error) (string, error) {
 	dir := c.Path(name, inputs)
+	// Parts of one set-up need the same entries, and wait for each other without a word.
+	turn, _ := turns.LoadOrStore(dir, semaphore.NewWeighted(1))
+	if err := turn.(*semaphore.Weighted).Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer turn.(*semaphore.Weighted).Release(1)
 	unlock, err := c.Lock(ctx, filepath.Base(dir))
 	if err != nil {
 		return "", err
@@ -85,7 +97,7 @@ func (c *Cache) get(ctx context.Context, name string, inputs []string, sound fun
 	if err := os.MkdirAll(partial, 0o755); err != nil {
 		return "", err
 	}
-	if err := c.Progress.Do("set-up: "+name, func() error { return build(partial) }); err != nil {
+	if err := c.Progress.Part(ctx, "set-up", name, func() error { return build(partial) }); err != nil {
 		return "", errors.Join(fmt.Errorf("making %s: %w", name, err), os.RemoveAll(partial))
 	}
 	return dir, os.Rename(partial, dir)

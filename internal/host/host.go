@@ -2,7 +2,6 @@
 package host
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -58,31 +57,6 @@ func RunsClusters() error {
 	}
 	return errors.New("clusters need a Linux host, as relapse copies itself into each node: run it in a Linux VM that has Docker, " +
 		"such as limactl start template:docker-rootful")
-}
-
-const (
-	// nodeInotify leaves a margin over what a control plane takes, and the host is allowed as much again.
-	nodeInotify = 32
-	// inotifyLimit is for each user, and all nodes are root's.
-	inotifyLimit = "/proc/sys/fs/inotify/max_user_instances"
-)
-
-// CheckInotify says what to do if the host has too few inotify instances for this many nodes at once.
-func CheckInotify(nodes int) (string, error) {
-	text, err := os.ReadFile(inotifyLimit)
-	if err != nil {
-		return "", err
-	}
-	limit, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	return fmt.Sprintf("%d instances, for %d nodes at once", limit, nodes), cmp.Or(err, enoughInotify(limit, nodes))
-}
-
-func enoughInotify(limit, nodes int) error {
-	if need := nodeInotify * (nodes + 1); limit < need {
-		return fmt.Errorf("%d nodes at once need about %d inotify instances, and the host allows %d: run sudo sysctl fs.inotify.max_user_instances=%d",
-			nodes, need, limit, max(need, 512))
-	}
-	return nil
 }
 
 // Room is a directory and the free space that it needs.

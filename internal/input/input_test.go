@@ -67,6 +67,14 @@ func TestADirectoryOfManifestsAsPeopleKeepThem(t *testing.T) {
 	}
 }
 
+func TestOnlyANamespaceThatEveryClusterHasIsNotCreated(t *testing.T) {
+	for namespace, want := range map[string]int{"kube-flannel": 2, "kube-system": 1, "kube-public": 1, "default": 1} {
+		if _, objects := applied(t, "{apply: {files: a, namespace: "+namespace+"}}", map[string]string{"a": configMap("a")}); len(objects) != want {
+			t.Errorf("%s: got %v", namespace, objects)
+		}
+	}
+}
+
 func TestEachLineEndSeparatesDocuments(t *testing.T) {
 	for _, end := range []string{"\r\n", "\r"} {
 		_, objects := applied(t, "{apply: {files: a}}", map[string]string{"a": strings.ReplaceAll(configMap("a")+"---\n"+configMap("b"), "\n", end)})

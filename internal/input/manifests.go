@@ -45,12 +45,14 @@ func (r *reader) Objects(m scenario.Manifests) (objects []scenario.Object, err e
 	named := func(name string) bool {
 		return slices.ContainsFunc(objects, func(o scenario.Object) bool { return o.Name == name })
 	}
-	if namespace := "Namespace/" + m.Namespace; m.Namespace != "" && m.Namespace != "default" && !strings.HasPrefix(m.Namespace, "kube-") && !named(namespace) {
+	if namespace := "Namespace/" + m.Namespace; m.Namespace != "" && !slices.Contains(builtInNamespaces, m.Namespace) && !named(namespace) {
 		objects = append(objects, scenario.Object{Name: namespace, Namespace: "default", JSON: fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, m.Namespace)})
 	}
 	slices.SortStableFunc(objects, func(a, b scenario.Object) int { return rank(a) - rank(b) })
 	return objects, err
 }
+
+var builtInNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}
 
 // rank puts first what other objects cannot be made without.
 func rank(o scenario.Object) int {

@@ -35,25 +35,34 @@ func (p *Printer) Printf(format string, args ...any) {
 // Do runs work as a named step and returns its error.
 func (p *Printer) Do(name string, work func() error) error {
 	start := time.Now()
-	took := func() time.Duration { return time.Since(start).Round(time.Second) }
-	p.Printf("%s ...", name)
+	return p.step(name, func() error {
+		return whileTicking(heartbeat, func() { p.Printf("%s: still running (%s)", name, since(start)) }, work)
+	})
+}
 
+func (p *Printer) step(name string, work func() error) error {
+	start := time.Now()
+	p.Printf("%s ...", name)
+	if err := work(); err != nil {
+		line, _, _ := strings.Cut(redact.Text(err.Error()), "\n")
+		p.Printf("%s: failed (%s): %.200s", name, since(start), line)
+		return err
+	}
+	p.Printf("%s: done (%s)", name, since(start))
+	return nil
+}
+
+func since(start time.Time) time.Duration { return time.Since(start).Round(time.Second) }
+
+func whileTicking(interval time.Duration, tick func(), work func() error) error {
 	done := make(chan error)
 	go func() { done <- work() }()
-	ticker := time.NewTicker(heartbeat)
-	defer ticker.Stop()
-	for {
+	for ticks := time.Tick(interval); ; {
 		select {
-		case <-ticker.C:
-			p.Printf("%s: still running (%s)", name, took())
+		case <-ticks:
+			tick()
 		case err := <-done:
-			if err != nil {
-				line, _, _ := strings.Cut(redact.Text(err.Error()), "\n")
-				p.Printf("%s: failed (%s): %.200s", name, took(), line)
-				return err
-			}
-			p.Printf("%s: done (%s)", name, took())
-			return nil
+			return err
 		}
 	}
 }

@@ -13,11 +13,16 @@ import (
 type Rate struct {
 	// Runs leaves out the Void ones, in which the fault was not put to the test or the control did not hold.
 	Reproduced, Runs, Void int
+	// Shared is how many runs had the control arm of another.
+	Shared int
 }
 
 // Of counts results. A rehearsal has nothing to reproduce.
 func Of(results []artifacts.Result) (r Rate) {
 	for _, result := range results {
+		if result.SharedControl != "" {
+			r.Shared++
+		}
 		switch control, fault := result.Arms[0].Verdict, result.Tested().Verdict; {
 		case result.Rehearsal():
 		case control != verdict.Held, fault.Void():
@@ -47,6 +52,9 @@ func (r Rate) String() string {
 	text := fmt.Sprintf("reproduced in %d of %d runs; the rate is %.0f%% to %.0f%%, with 95%% confidence", r.Reproduced, r.Runs, 100*low, 100*high)
 	if r.Void > 0 {
 		text += fmt.Sprintf("; not counted: %d in which the control did not hold, the fault did not take or the host failed", r.Void)
+	}
+	if r.Shared > 0 {
+		text += fmt.Sprintf("; %d had no control of their own, and share one", r.Shared)
 	}
 	return text
 }

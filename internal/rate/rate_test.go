@@ -24,7 +24,7 @@ func TestOnlyRunsThatTestedTheFaultCount(t *testing.T) {
 	} {
 		results = append(results, artifacts.Result{Arms: []artifacts.Arm{{Arm: verdict.Arm{Verdict: pair[0]}}, {Arm: verdict.Arm{Verdict: pair[1]}}}})
 	}
-	if got, want := Of(results), (Rate{1, 3, 4}); got != want {
+	if got, want := Of(results), (Rate{Reproduced: 1, Runs: 3, Void: 4}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -34,6 +34,8 @@ type arm struct {
 	start    time.Time
 	timeline *artifacts.Timeline
 	values   *rand.Rand
+	// inSnapshot are the first steps of arrange, if the cluster was restored with those done.
+	inSnapshot []scenario.Step
 	// watchFor is how long the cluster is watched from its rest on, before the last look.
 	watchFor time.Duration
 	// impact is nil but in a rehearsal.
@@ -55,8 +57,9 @@ type arm struct {
 }
 
 // newCluster is a new arm with a cluster of its own. That is not named for the arm, as its snapshot serves others too.
-func (e *experiment) newCluster(name string) *arm {
-	return e.newArm(name, e.newLiveCluster(fmt.Sprintf("relapse-%.8s", cache.Key(string(e.dir), name))))
+func (e *experiment) newCluster(name string, place *slot) *arm {
+	cluster := fmt.Sprintf("relapse-%.8s", cache.Key(string(e.dir), name))
+	return e.newArm(name, &liveCluster{name: cluster, cluster: e.prepared.NewCluster(cluster), place: place})
 }
 
 func (e *experiment) newArm(name string, on *liveCluster) *arm {

@@ -88,19 +88,19 @@ func (e *experiment) targetAt(to release.Version, etcdBefore string) evidence.Ta
 	return e.inPods(target)
 }
 
-func (a *arm) boot(ctx context.Context) (err error) {
+func (a *arm) startCluster(ctx context.Context) (err error) {
 	live := a.live
 	a.record.Snapshot, err = live.cluster.Start(ctx, clusters.Hooks{
 		Phase: func(what, logName string, work func(io.Writer) error) error {
 			return a.do(what, func() error { return a.dir.Stream("steps/00-"+logName+".log", work) })
 		},
-		Tell: a.tell,
+		Tell: a.tell, Arrangement: a.arrangement(),
 		Settle: func(ctx context.Context) error {
 			// With no snapshot to take, Accept does the waiting, and then has clients to collect a failure's evidence with.
-			if a.specOf(a.plan).NoSnapshot() {
+			if a.noSnapshot {
 				return nil
 			}
-			return AwaitReady(ctx, live.cluster)
+			return a.settle(ctx, live.cluster)
 		},
 		Accept:  a.connect,
 		Leaving: func(ctx context.Context, node clusters.Node) { live.arm.Load().collectNode(ctx, node) },
@@ -108,13 +108,21 @@ func (a *arm) boot(ctx context.Context) (err error) {
 	return err
 }
 
-func (a *arm) connect(ctx context.Context) (err error) {
-	if a.live.clients, err = access.Open(ctx, a.live.cluster); err != nil {
-		return err
+func (e *experiment) open(ctx context.Context, cluster clusters.Cluster) (*access.Cluster, error) {
+	clients, err := access.Open(ctx, cluster)
+	if err != nil {
+		return nil, err
 	}
-	a.live.clients.OwnKubelet = a.plan.OwnKubelet()
-	if config := a.plan.Cluster.Kubeadm; config != nil {
-		a.live.clients.DNSDomain = config.DNSDomain()
+	clients.OwnKubelet = e.plan.OwnKubelet()
+	if config := e.plan.Cluster.Kubeadm; config != nil {
+		clients.DNSDomain = config.DNSDomain()
+	}
+	return clients, nil
+}
+
+func (a *arm) connect(ctx context.Context) (err error) {
+	if a.live.clients, err = a.open(ctx, a.live.cluster); err != nil {
+		return err
 	}
 	a.live.steps = &steps.Executor{Cluster: a.live.clients, Plan: a.plan, TargetAt: a.targetAt, Images: a.imagesOf}
 	a.live.steps.SetTarget(a.startTarget())
@@ -136,7 +144,9 @@ func (a *arm) healLeftovers(ctx context.Context) {
 	ctx, cancel := windUp(ctx)
 	defer cancel()
 	for _, fault := range slices.Backward(a.live.steps.Unhealed()) {
-		_ = a.do(fmt.Sprintf("heal step %d", fault.Step.Number), func() error { return brief(fault.Heal(ctx, io.Discard)) })
+		if fault.Healable() {
+			_ = a.do(fmt.Sprintf("heal step %d", fault.Step.Number), func() error { return brief(fault.Heal(ctx, io.Discard)) })
+		}
 	}
 }
 
@@ -164,7 +174,9 @@ func (a *arm) tearDown(ctx context.Context, last verdict.Verdict) (err error) {
 
 // liveCluster is a cluster and what has been done to it. The fault and recovery arms share one.
 type liveCluster struct {
+	name    string
 	cluster clusters.Instance
+	place   *slot
 	// clients and steps are nil until the cluster is up.
 	clients *access.Cluster
 	steps   *steps.Executor
@@ -172,10 +184,6 @@ type liveCluster struct {
 	// arm is the one that gets the logs of a node which leaves. collecting keeps two from writing one file.
 	arm        atomic.Pointer[arm]
 	collecting sync.Mutex
-}
-
-func (e *experiment) newLiveCluster(name string) *liveCluster {
-	return &liveCluster{cluster: e.prepared.NewCluster(name)}
 }
 
 // exists reports whether the cluster got as far as having a node.

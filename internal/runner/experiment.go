@@ -30,6 +30,9 @@ type experiment struct {
 	plan, saved scenario.Plan
 	dir         artifacts.Dir
 	prepared    clusters.Prepared
+	noSnapshot  bool
+	// shared is nil unless the plan's repeats share a control.
+	shared *sharedControl
 	// only is the one arm to run, unless it is empty. The recovery arm cannot do without the fault arm.
 	only string
 	// admitted is called once the last arm has its slot. prefix tells the plan's progress from that of others.
@@ -152,30 +155,24 @@ func (e *experiment) arms(ctx context.Context) error {
 
 	var control errgroup.Group
 	if e.runs(e.plan.Arms()[0]) {
-		leave := e.capacity().take(ctx, e.plan.Cluster)
-		control.Go(func() error {
-			defer leave()
-			a := e.newCluster(e.plan.Arms()[0])
-			judged := e.provoke(ctx, a)
-			return errors.Join(e.save(), a.tearDown(ctx, judged.Verdict))
-		})
+		control.Go(e.beginControl(ctx))
 	}
 	if !e.runs(evidence.Fault) || e.plan.Rehearsal {
 		e.admitted()
 		return control.Wait()
 	}
-	leave := e.capacity().take(ctx, e.plan.Cluster)
+	place := e.capacity().take(ctx, e.plan.Cluster)
 	e.admitted()
 	var err error
 	if ctx.Err() == nil && e.result.KeptAt == "" {
-		err = e.faultAndRecovery(ctx)
+		err = e.faultAndRecovery(ctx, place)
 	}
-	leave()
+	place.leave()
 	return errors.Join(control.Wait(), err)
 }
 
-func (e *experiment) faultAndRecovery(ctx context.Context) error {
-	fault := e.newCluster(evidence.Fault)
+func (e *experiment) faultAndRecovery(ctx context.Context, place *slot) error {
+	fault := e.newCluster(evidence.Fault, place)
 	judged := e.provoke(ctx, fault)
 	err := e.save()
 	skip := func(reason string) {
@@ -220,6 +217,7 @@ func (e *experiment) prepare(ctx context.Context, unread, unsaved error) (err er
 		// A build that fills the disk fails with a complaint about something else.
 		return cmp.Or(e.checkRoom(), err)
 	}
+	e.noSnapshot = e.specOf(e.plan).NoSnapshot()
 	e.result.Host.Engine, e.result.Components = e.prepared.Engine, e.prepared.Components
 	return e.save()
 }
@@ -234,6 +232,12 @@ func (e *experiment) report(arm verdict.Arm) {
 	e.result.Arms[i] = artifacts.Arm{Arm: arm, AsExpected: e.result.Expects(e.plan, arm)}
 	e.seal(i)
 	e.Progress.Printf("%s%s: %s", e.prefix, arm.Name, arm.Verdict)
+}
+
+func (e *experiment) arm(name string) artifacts.Arm {
+	e.saving.Lock()
+	defer e.saving.Unlock()
+	return e.result.Arms[slices.Index(e.plan.Arms(), name)]
 }
 
 func (e *experiment) skipRest(reason string) {

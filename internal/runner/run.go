@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -18,22 +19,29 @@ import (
 func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(artifacts.Result, error)) {
 	// A build would starve the arms beside it. One that fails here fails again in its plan, which reports it.
 	for i, plan := range plans {
-		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && r.capacity().size > 1 && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
+		if len(plans) > 1 && (i == 0 || !repeats(plan, plans[i-1])) && r.capacity().shared() && ctx.Err() == nil && host.Lacks(plan.Needs.Needs) == nil {
 			_ = r.Prepare(ctx, plan)
 		}
 	}
 	var running sync.WaitGroup
 	var reporting sync.Mutex
+	var shared *sharedControl
 	for i, plan := range plans {
 		// A plan's time starts once there is room for it.
-		r.capacity().take(ctx, plan.Cluster)()
+		r.capacity().take(ctx, plan.Cluster).leave()
 		// After an interrupt each plan still gets a result, which says that it did not run. Its repeats need none.
 		if ctx.Err() != nil && i > 0 && repeats(plan, plans[i-1]) {
 			continue
 		}
 		e, admitted := r.next(plan), make(chan struct{})
 		e.admitted = sync.OnceFunc(func() { close(admitted) })
-		if len(plans) > 1 && r.capacity().size > 1 {
+		if r.ShareControl && !plan.Rehearsal {
+			if i == 0 || !repeats(plan, plans[i-1]) || !bytes.Equal(plan.Source, plans[i-1].Source) {
+				shared = &sharedControl{}
+			}
+			e.shared = shared
+		}
+		if len(plans) > 1 && r.capacity().shared() {
 			e.prefix = e.dir.Base() + " "
 		}
 		running.Go(func() {

@@ -23,6 +23,8 @@ import (
 const (
 	// windUpLimit bounds each piece of work that goes on after an interrupt.
 	windUpLimit = time.Minute
+	// loadingTime is what a set-up usually takes beside its builds.
+	loadingTime = 45 * time.Second
 )
 
 // Runner is what the plans of one run share.
@@ -43,6 +45,8 @@ type Runner struct {
 	Fresh bool
 	// Parallel is how many arms run side by side, or FitHost. Zero stands for 1. It is read before the first arm.
 	Parallel int
+	// ShareControl gives the repeats of a plan one control arm between them.
+	ShareControl bool
 	// Arm is the only one of each plan to run, unless it is empty.
 	Arm string
 	// Slowdown stretches relapse's own deadlines. Zero stands for 1.
@@ -88,17 +92,21 @@ func (r *Runner) checkRoom() error {
 }
 
 // setUp gets an engine and every image, so that no arm waits for a build.
-func (r *Runner) setUp(ctx context.Context, plan scenario.Plan) (none clusters.Prepared, err error) {
+func (r *Runner) setUp(ctx context.Context, plan scenario.Plan) (prepared clusters.Prepared, err error) {
 	r.settingUp.Lock()
 	defer r.settingUp.Unlock()
 	if err := r.checkRoom(); err != nil {
-		return none, err
+		return prepared, err
 	}
 	provider, err := r.providerOf(plan)
 	if err != nil {
-		return none, err
+		return prepared, err
 	}
-	return provider.Prepare(ctx, r.specOf(plan))
+	err = r.Progress.Estimate(ctx, "set-up", loadingTime, func(ctx context.Context) (err error) {
+		prepared, err = provider.Prepare(ctx, r.specOf(plan))
+		return err
+	})
+	return prepared, err
 }
 
 // Predict says what the set-up of a plan would build, or why it would fail.

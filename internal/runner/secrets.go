@@ -40,6 +40,8 @@ func (e *experiment) seal(index int) {
 
 // redactAgain masks what only a later arm has shown to be a secret.
 func (e *experiment) redactAgain() (err error) {
+	e.saving.Lock()
+	defer e.saving.Unlock()
 	for i, arm := range e.result.Arms {
 		if arm.Seal != "" {
 			err = errors.Join(err, artifacts.Evidence{Dir: e.dir.Sub(arm.Name)}.RedactAgain())

@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -11,67 +13,123 @@ import (
 	"github.com/relapse/relapse/internal/scenario"
 )
 
-// FitHost runs as many nodes side by side as the host has cores and memory for.
+// FitHost runs as many arms side by side as the host's measured load, its memory and its inotify limit allow.
 const FitHost = -1
 
-// nodeMiB is what a control plane takes, with room for the page cache.
-const nodeMiB = 2048
+const (
+	// nodeMiB is what a control plane takes, with room for the page cache.
+	nodeMiB = 2048
+	// A node takes a core while it starts. After that it counts for runningCores however idle it looks, since
+	// an upgrade comes in bursts.
+	runningCores = 0.25
+	// loadWindow is how long the host's load is measured before one more arm is let in.
+	loadWindow = 3 * time.Second
+)
 
 // slots lets arms in, in the order in which they ask.
 type slots struct {
-	free *semaphore.Weighted
-	size int
-	// perNode gives each node a slot, and not each arm.
-	perNode bool
+	// arms is how many the user has asked for, or FitHost. The other limits hold only for FitHost.
+	arms, cores, nodes int
+	// busyCores measures the host's load over the next loadWindow.
+	busyCores func(context.Context) float64
+
+	queue   *semaphore.Weighted
+	changed chan struct{}
+	mu      sync.Mutex
+	taken   []*slot
 }
 
-func newSlots(parallel, cores int, memoryMiB uint64) *slots {
-	s := &slots{size: max(parallel, 1), perNode: parallel == FitHost}
-	if s.perNode {
-		s.size = max(min(cores, int(memoryMiB/nodeMiB)), 1)
-	}
-	s.free = semaphore.NewWeighted(int64(s.size))
-	return s
+// slot is one cluster's share of the host.
+type slot struct {
+	of    *slots
+	nodes int
+	// light is set once the cluster no longer needs a core for each node, and never if it staysHeavy.
+	light, staysHeavy bool
+}
+
+func newSlots(arms, cores, nodes int, busyCores func(context.Context) float64) *slots {
+	return &slots{arms: arms, cores: cores, nodes: nodes, busyCores: busyCores, queue: semaphore.NewWeighted(1), changed: make(chan struct{}, 1)}
 }
 
 func (r *Runner) capacity() *slots {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.slots == nil {
-		parallel := r.Parallel
+		arms := r.Parallel
 		// What --hold keeps is the first cluster that fails, and no later one is made.
-		if r.Hold {
-			parallel = 1
+		if r.Hold || arms == 0 {
+			arms = 1
 		}
-		r.slots = r.slotsFor(parallel)
+		// Unlike NumCPU, GOMAXPROCS heeds a container's quota. A slow host's cores count for what they get done.
+		cores, nodes := runtime.GOMAXPROCS(0)/max(r.Slowdown, 1), min(int(host.Describe().MemoryMiB/nodeMiB), host.InotifyNodes())
+		r.slots = newSlots(arms, cores, nodes, func(ctx context.Context) float64 { return host.BusyCores(ctx, loadWindow) })
 	}
 	return r.slots
 }
 
-// slotsFor counts a slow host's cores for what they get done.
-func (r *Runner) slotsFor(parallel int) *slots {
-	// Unlike NumCPU, that heeds a container's quota.
-	return newSlots(parallel, runtime.GOMAXPROCS(0)/max(r.Slowdown, 1), host.Describe().MemoryMiB)
-}
+// shared reports whether two arms can ever run at once.
+func (s *slots) shared() bool { return s.arms > 1 || s.arms == FitHost && min(s.cores, s.nodes) > 1 }
 
 // take waits until there is room for a cluster. One that is too large for the host has it to itself.
 // It returns at once if ctx ends.
-func (s *slots) take(ctx context.Context, layout scenario.Cluster) (leave func()) {
-	need := 1
-	if s.perNode {
-		need = min(layout.Size(), s.size)
+func (s *slots) take(ctx context.Context, layout scenario.Cluster) *slot {
+	// A cluster that gets nodes later starts those at a moment that nobody can foresee.
+	wanted := &slot{of: s, nodes: layout.Size(), staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
+	if s.queue.Acquire(ctx, 1) != nil {
+		return wanted
 	}
-	if s.free.Acquire(ctx, int64(need)) != nil {
-		return func() {}
+	defer s.queue.Release(1)
+	for ctx.Err() == nil {
+		switch spare, certain := s.spareCores(wanted); {
+		case certain, spare > 0 && s.busyCores(ctx) <= spare:
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.taken = append(s.taken, wanted)
+			return wanted
+		case spare <= 0:
+			select {
+			case <-s.changed:
+			case <-ctx.Done():
+			}
+		}
 	}
-	return sync.OnceFunc(func() { s.free.Release(int64(need)) })
+	return wanted
 }
 
-// NodesAtOnce is the most that a run of some plans has side by side, if it is left to fit the host.
-func (r *Runner) NodesAtOnce(plans []scenario.Plan) int {
-	largest, all := 0, 0
-	for _, plan := range plans {
-		largest, all = max(largest, plan.Cluster.Size()), all+min(len(plan.Arms()), 2)*plan.Cluster.Size()
+// spareCores is the highest load beside which one more cluster can start, or zero if it has to wait for the others.
+// With certain, it fits whatever the load.
+func (s *slots) spareCores(wanted *slot) (spare float64, certain bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.arms != FitHost || len(s.taken) == 0 {
+		return 0, len(s.taken) < max(s.arms, 1)
 	}
-	return max(largest, min(all, r.slotsFor(FitHost).size))
+	nodes, reserved := wanted.nodes, 0.0
+	for _, other := range s.taken {
+		nodes += other.nodes
+		if other.light {
+			reserved += float64(other.nodes) * runningCores
+		} else {
+			reserved += float64(other.nodes)
+		}
+	}
+	if spare = float64(s.cores - wanted.nodes); nodes > s.nodes || reserved > spare {
+		return 0, false
+	}
+	return spare, nodes <= s.cores
+}
+
+// started says that the cluster is up.
+func (t *slot) started() { t.of.change(func() { t.light = !t.staysHeavy }) }
+
+func (t *slot) leave() {
+	t.of.change(func() { t.of.taken = slices.DeleteFunc(t.of.taken, func(other *slot) bool { return other == t }) })
+}
+
+func (s *slots) change(apply func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if apply(); len(s.changed) == 0 {
+		s.changed <- struct{}{}
+	}
 }

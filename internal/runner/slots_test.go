@@ -6,44 +6,79 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 func TestHowManyArmsRunAtOnce(t *testing.T) {
 	one, three := scenario.Cluster{ControlPlanes: 1}, scenario.Cluster{ControlPlanes: 3}
-	rollout := scenario.Cluster{Provider: "capd", ControlPlanes: 3, Later: 3}
+	rollout, growing := scenario.Cluster{Provider: "capd", ControlPlanes: 3, Later: 3}, scenario.Cluster{ControlPlanes: 1, Spares: 1}
 	for _, test := range []struct {
-		parallel, cores int
-		memoryMiB       uint64
-		layout          scenario.Cluster
-		want            int32
+		name               string
+		arms, cores, nodes int
+		layout             scenario.Cluster
+		// load is that of each cluster, in cores.
+		load    float64
+		started bool
+		want    int32
 	}{
-		{0, 8, 64000, one, 1}, {3, 1, 4000, three, 3},
-		{FitHost, 2, 24000, one, 2}, {FitHost, 2, 24000, three, 1}, {FitHost, 2, 3900, one, 1}, {FitHost, 1, 1000, one, 1},
-		{FitHost, 8, 64000, three, 2}, {FitHost, 16, 64000, rollout, 3},
+		{"one at a time", 1, 8, 30, one, 0, true, 1},
+		{"as many as asked for", 3, 1, 1, three, 9, true, 3},
+		{"a core for each node that starts", FitHost, 2, 12, one, 0, false, 2},
+		{"idle clusters make room", FitHost, 2, 12, one, 0.1, true, 5},
+		{"busier ones make less", FitHost, 2, 12, one, 0.4, true, 3},
+		{"busy ones make none", FitHost, 2, 12, one, 0.9, true, 2},
+		{"memory and inotify", FitHost, 2, 3, one, 0, true, 3},
+		{"one core", FitHost, 1, 12, one, 0, true, 1},
+		{"too large for the host", FitHost, 2, 12, three, 0, true, 1},
+		{"too large for its memory", FitHost, 8, 0, three, 0, true, 1},
+		{"three control planes", FitHost, 8, 30, three, 2, true, 3},
+		{"a rollout starts nodes at any time", FitHost, 16, 30, rollout, 0, true, 3},
+		{"and so does a join", FitHost, 4, 30, growing, 0, true, 2},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			s := newSlots(test.parallel, test.cores, test.memoryMiB)
 			var admitted atomic.Int32
+			s := newSlots(test.arms, test.cores, test.nodes, func(ctx context.Context) float64 {
+				_ = wait.Pass(ctx, loadWindow)
+				return test.load * float64(admitted.Load())
+			})
 			for range 10 {
 				go func() {
-					s.take(ctx, test.layout)
-					admitted.Add(1)
+					place := s.take(ctx, test.layout)
+					if admitted.Add(1); test.started {
+						place.started()
+					}
 				}()
 			}
-			if synctest.Wait(); admitted.Load() != test.want {
-				t.Errorf("%+v: got %d", test, admitted.Load())
+			if err := wait.Pass(ctx, time.Hour); err != nil || admitted.Load() != test.want {
+				t.Errorf("%s: got %d, want %d", test.name, admitted.Load(), test.want)
 			}
 		})
 	}
 }
 
+func TestAnArmThatLeavesLetsTheNextIn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, layout := newSlots(1, 1, 1, nil), scenario.Cluster{ControlPlanes: 1}
+		first := s.take(t.Context(), layout)
+		var second atomic.Bool
+		go func() { second.Store(s.take(t.Context(), layout) != nil) }()
+		synctest.Wait()
+		early := second.Load()
+		first.leave()
+		if synctest.Wait(); early || !second.Load() {
+			t.Errorf("it was in before the first had left: %t; after: %t", early, second.Load())
+		}
+	})
+}
+
 func TestASlowHostRunsOneNodeAtATime(t *testing.T) {
 	r := Runner{Parallel: FitHost, Slowdown: runtime.GOMAXPROCS(0)}
-	if size := r.capacity().size; size != 1 {
-		t.Errorf("got room for %d nodes", size)
+	if r.capacity().shared() {
+		t.Error("it has room for two")
 	}
 }

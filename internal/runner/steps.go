@@ -52,6 +52,9 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		return err
 	}
 	ran := a.newRecord(section, step)
+	if step.Number <= len(a.inSnapshot) {
+		ran.Description += "; taken before the snapshot"
+	}
 	err := a.do(fmt.Sprintf("step %d, %s", step.Number, ran.Description), func() error {
 		file, err := a.dir.Create(ran.Log)
 		if err != nil {
@@ -135,7 +138,12 @@ func (a *arm) act(ctx context.Context, step scenario.Step, since time.Time, ran 
 			return err
 		}
 	}
-	seen, err := a.live.steps.Take(ctx, step, since, log)
+	var seen string
+	if step.Number <= len(a.inSnapshot) {
+		seen, err = a.live.steps.Recall(ctx, step)
+	} else {
+		seen, err = a.live.steps.Take(ctx, step, since, log)
+	}
 	if err == nil && (waits || seen != "") {
 		ran.Confirmation = &evidence.Probe[string]{Value: seen}
 	}

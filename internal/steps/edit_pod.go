@@ -21,7 +21,7 @@ import (
 
 func init() {
 	registerFault(kind{Name: "editPod", Fields: "node pod [flags] [without] [patch]", Deadline: 4 * time.Minute,
-		Doc: "Makes one edit by hand to a static pod's manifest, of which kubeadm knows nothing. `flags` lists `--name=value`, `without` the names of flags to take out, and `patch` is a strategic merge patch.",
+		Doc: "Makes one edit by hand to a static pod's manifest, of which kubeadm knows nothing. `flags` lists `--name=value` as the manifest is to have it, so the kubelet expands `$(NAME)`. `without` lists the names of flags to take out, and `patch` is a strategic merge patch.",
 	}, func(a fields) EditPod {
 		action := EditPod{a.Node(), a.Required("pod").Label(), wholeFlags(a), scenario.Each(a.Optional("without").OneOrMore(), scenario.Value.Flag), a.Optional("patch").YAML()}
 		if len(action.Flags)+len(action.Without)+len(action.Patch) == 0 {
@@ -71,8 +71,12 @@ func (a EditPod) edit(manifest string) (string, error) {
 		return name
 	}
 	gone := slices.Concat(scenario.Each(a.Flags, nameOf), scenario.Each(a.Without, func(name string) string { return "--" + name }))
-	command := &pod.Spec.Containers[0].Command
-	*command = append(slices.DeleteFunc(*command, func(word string) bool { return slices.Contains(gone, nameOf(word)) }), a.Flags...)
+	container := &pod.Spec.Containers[0]
+	last := lastWords(container)
+	for _, words := range []*[]string{&container.Command, &container.Args} {
+		*words = slices.DeleteFunc(*words, func(word string) bool { return slices.Contains(gone, nameOf(word)) })
+	}
+	*last = append(*last, a.Flags...)
 	if before, err := kubeadm.ReadPod([]byte(manifest)); err == nil && sameSpec(before, pod) {
 		return "", errors.New("the manifest is already as the edit would leave it")
 	}
@@ -84,6 +88,7 @@ func (a EditPod) edit(manifest string) (string, error) {
 func sameSpec(a, b corev1.Pod) bool {
 	spec := func(pod *corev1.Pod) string {
 		slices.Sort(pod.Spec.Containers[0].Command)
+		slices.Sort(pod.Spec.Containers[0].Args)
 		return pod.String()
 	}
 	return spec(a.DeepCopy()) == spec(b.DeepCopy())

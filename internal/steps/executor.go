@@ -39,6 +39,12 @@ type Injected struct {
 	Step scenario.Step
 }
 
+// Healable is false of a user's files in arrange, which go with the cluster.
+func (i Injected) Healable() bool {
+	_, stays := i.Fault.(setUp)
+	return !stays
+}
+
 // env is what one step has to work with.
 type env struct {
 	*Executor

@@ -27,6 +27,8 @@ func (a SetPodFlag) String() string {
 	return fmt.Sprintf("give the static pod %s on %s the flag --%s=%s", a.Pod, a.Node, a.Flag, scenario.Quote(a.Value))
 }
 
+func (a SetPodFlag) lasts() (string, bool) { return a.Node + " " + a.Pod + " " + a.Flag, true }
+
 func (a SetPodFlag) fault(e env) Fault {
 	return &podFlag{pod: newPod(e.Cluster, a.Node, a.Pod), flag: flag{a.Flag, a.Value}}
 }

@@ -28,6 +28,9 @@ func (a SetServiceFlag) String() string {
 	return fmt.Sprintf("restart the service %s on %s with --%s=%s", a.Service, a.Node, a.Flag, scenario.Quote(a.Value))
 }
 
+// lasts is true only of the kubelet, since every other service has started before a snapshot is unpacked.
+func (a SetServiceFlag) lasts() (string, bool) { return a.Node + " " + a.Flag, a.Service == "kubelet" }
+
 func (a SetServiceFlag) fault(e env) Fault {
 	return &serviceFlag{service: service{e.Node(a.Node), a.Service}, flag: flag{a.Flag, a.Value}}
 }

@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -77,19 +77,24 @@ func (p *pod) start(ctx context.Context, log io.Writer) error {
 
 // withFlags edits a manifest's first container.
 func withFlags(manifest string, flags ...flag) (string, error) {
-	var pod corev1.Pod
-	if err := yaml.Unmarshal([]byte(manifest), &pod); err != nil || len(pod.Spec.Containers) == 0 {
-		return "", errors.Join(errors.New("the manifest has no container"), err)
+	pod, err := kubeadm.ReadPod([]byte(manifest))
+	if err != nil {
+		return "", err
 	}
-	args := &pod.Spec.Containers[0].Command
-	if len(*args) == 0 || len(pod.Spec.Containers[0].Args) > 0 {
-		args = &pod.Spec.Containers[0].Args
-	}
+	args := lastWords(&pod.Spec.Containers[0])
 	for _, f := range flags {
 		*args = f.literal().set(*args)
 	}
 	edited, err := yaml.Marshal(pod)
 	return string(edited), err
+}
+
+// lastWords is the list that ends a container's command line, and so has the flags that count.
+func lastWords(container *corev1.Container) *[]string {
+	if len(container.Command) == 0 || len(container.Args) > 0 {
+		return &container.Args
+	}
+	return &container.Command
 }
 
 func manifestOf(pod string) string { return clusters.Manifests + "/" + pod + ".yaml" }

@@ -24,6 +24,8 @@ func (a WaitSettled) String() string {
 	return fmt.Sprintf("wait until the control plane has been ready and unchanged for %s", scenario.Short(a.Quiet))
 }
 
+func (WaitSettled) lasts() (string, bool) { return "", true }
+
 func (a WaitSettled) run(ctx context.Context, e env) (string, error) {
 	_, err := observe.AwaitSettled(ctx, e.Cluster, a.Quiet)
 	return "", err

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"golang.org/x/sync/errgroup"
@@ -27,7 +28,10 @@ import (
 //go:embed files/relapse-images.service
 var importUnit string
 
-var crictl = goProgram{name: "crictl", module: "sigs.k8s.io/cri-tools", version: "v1.34.0", packages: []string{"sigs.k8s.io/cri-tools/cmd/crictl"}}
+var crictl = goProgram{
+	name: "crictl", module: "sigs.k8s.io/cri-tools", version: "v1.34.0", packages: []string{"sigs.k8s.io/cri-tools/cmd/crictl"},
+	unoptimized: kubernetesClient, usual: 35 * time.Second,
+}
 
 var debianNodeRoot = debian.Root{
 	Name: "node-root", Variant: "essential",
@@ -56,25 +60,19 @@ const configPath = "/etc/containerd/config.toml"
 // buildNode makes the equal of kind's node image: a release on kind's base image or, if that cannot be had, on Debian's packages.
 func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
 	var r *Release
-	base, err := s.pullBase(ctx)
-	if errors.Is(err, errUnavailable) {
-		// Making the root mostly waits for the disk and the network, so it runs beside the compiler.
-		group, building := errgroup.WithContext(ctx)
-		group.Go(func() error {
-			_, err := debianNodeRoot.Build(building, s.Cache)
-			return err
-		})
-		group.Go(func() (err error) {
-			r, err = s.Release(building, version)
-			return err
-		})
-		if err = group.Wait(); err == nil {
+	var base nodeBase
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		r, err = s.Release(ctx, version)
+		return err
+	})
+	group.Go(func() (err error) {
+		if base, err = s.pullBase(ctx); errors.Is(err, errUnavailable) {
 			base, err = s.buildBase(ctx, version)
 		}
-	} else if err == nil {
-		r, err = s.Release(ctx, version)
-	}
-	if err != nil {
+		return err
+	})
+	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
 	files := append(base.files, archive.File{Path: configPath, Text: containerdConfig(base.config, r)},
@@ -126,28 +124,34 @@ const newRuntimeMinor = 37
 var newRuntime = release.Version{Major: 2, Minor: 3, Patch: 4}
 
 func (s Source) buildBase(ctx context.Context, version release.Version) (base nodeBase, err error) {
-	if base.image, err = s.debianImage(ctx, debianNodeRoot); err != nil {
-		return base, err
-	}
-	if base.components, err = s.runtimeComponents(ctx, base.image, "Debian packages"); err != nil {
-		return base, err
-	}
-	if err := s.addKindFiles(ctx, &base); err != nil {
-		return base, err
-	}
-	if version.AtLeast(newRuntimeMinor) {
-		runtime, err := s.Containerd(ctx, newRuntime)
-		if err != nil {
-			return base, err
+	var crictlPath string
+	var runtime *Containerd
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if base.image, err = s.debianImage(ctx, debianNodeRoot); err == nil {
+			base.components, err = s.runtimeComponents(ctx, base.image, "Debian packages")
 		}
+		return err
+	})
+	group.Go(func() error { return s.addKindFiles(ctx, &base) })
+	group.Go(func() (err error) {
+		crictlPath, err = s.buildProgram(ctx, crictl)
+		return err
+	})
+	if version.AtLeast(newRuntimeMinor) {
+		group.Go(func() (err error) {
+			runtime, err = s.Containerd(ctx, newRuntime)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return base, err
+	}
+	if runtime != nil {
 		base.components = runtime.InPlaceOfOwn(base.components)
 		for _, program := range release.ContainerdPrograms() {
 			base.files = append(base.files, archive.File{Path: "/usr/local/bin/" + program, From: runtime.Program(program), Executable: true})
 		}
-	}
-	crictlPath, err := s.buildProgram(ctx, crictl)
-	if err != nil {
-		return base, err
 	}
 	base.files = append(base.files, archive.File{Path: "/usr/local/bin/crictl", From: crictlPath, Executable: true})
 	digest, crictlErr := release.Digest(crictlPath)

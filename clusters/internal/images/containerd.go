@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/relapse/relapse/internal/release"
 )
@@ -25,7 +26,7 @@ func (c *Containerd) InPlaceOfOwn(components []release.Component) []release.Comp
 }
 
 func containerdModule(version release.Version) goProgram {
-	p := goProgram{name: "containerd", module: "github.com/containerd/containerd", version: version.String()}
+	p := goProgram{name: "containerd", module: "github.com/containerd/containerd", version: version.String(), usual: 150 * time.Second}
 	if version.Major > 1 {
 		p.module += fmt.Sprintf("/v%d", version.Major)
 	}

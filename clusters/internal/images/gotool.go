@@ -18,7 +18,7 @@ import (
 	"github.com/relapse/relapse/internal/host"
 )
 
-// compilerMiB leaves a margin: for a node's programs a compiler takes up to 360 MiB, and the linker 580.
+// compilerMiB leaves a margin: for a node's programs a compiler needs up to 360 MiB, and the linker 580.
 const compilerMiB = 1024
 
 // compilers is how many may run at once. Go would start one for each core, however little memory there is.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
@@ -126,7 +127,7 @@ func fromConda(ctx context.Context, version release.Version, dir string) error {
 
 // kubernetesModule has the tags and the stamps of upstream's own build, but for the commit, which a module does not name.
 func kubernetesModule(version release.Version) goProgram {
-	p := goProgram{name: "kubeadm", module: "k8s.io/kubernetes", version: version.String(), staged: true, tags: []string{"selinux", "notest", "grpcnotrace"}}
+	p := goProgram{name: "kubeadm", module: "k8s.io/kubernetes", version: version.String(), staged: true, tags: []string{"selinux", "notest", "grpcnotrace"}, usual: 13 * time.Minute}
 	for _, program := range release.Programs() {
 		p.packages = append(p.packages, p.module+"/cmd/"+program)
 	}

@@ -7,10 +7,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
@@ -50,21 +52,21 @@ func managerSources(version release.Version) map[string]managerSource {
 }
 
 // Managers returns those of one release of Cluster API. Their manifests are rendered by the kubectl of tools.
-func (s Source) Managers(ctx context.Context, version release.Version, tools *Release) (all []Manager, err error) {
-	for _, name := range release.Managers() {
-		source, manager := managerSources(version)[name], Manager{Name: name}
-		if manager.Manifests, err = s.managerManifests(ctx, name, source, version, tools); err != nil {
-			return nil, err
+func (s Source) Managers(ctx context.Context, version, tools release.Version) ([]Manager, error) {
+	return together.Map(ctx, release.Managers(), func(ctx context.Context, name string) (manager Manager, err error) {
+		source := managerSources(version)[name]
+		kubectl, err := s.nodePrograms(ctx, tools)
+		if manager.Name = name; err == nil {
+			manager.Manifests, err = s.managerManifests(ctx, name, source, version, kubectl.path("kubectl"))
 		}
-		if manager.Image, err = s.managerImage(ctx, name, source, version); err != nil {
-			return nil, err
+		if err == nil {
+			manager.Image, err = s.managerImage(ctx, name, source, version)
 		}
-		all = append(all, manager)
-	}
-	return all, nil
+		return manager, err
+	})
 }
 
-func (s Source) managerManifests(ctx context.Context, name string, source managerSource, version release.Version, tools *Release) ([]byte, error) {
+func (s Source) managerManifests(ctx context.Context, name string, source managerSource, version release.Version, kubectl string) ([]byte, error) {
 	const file = "manifests.yaml"
 	entry, inputs := source.manifestsEntry(name, version)
 	dir, err := s.Cache.Get(ctx, entry, inputs, func(dir string) error {
@@ -72,7 +74,7 @@ func (s Source) managerManifests(ctx context.Context, name string, source manage
 		if err != nil {
 			return fmt.Errorf("the Go module proxy may not have Cluster API %s: %w", version, err)
 		}
-		out, err := command.Output(command.New(ctx, tools.Program("kubectl"), "kustomize", filepath.Join(root, source.dir, "config", "default")))
+		out, err := command.Output(command.New(ctx, kubectl, "kustomize", filepath.Join(root, source.dir, "config", "default")))
 		if err != nil {
 			return err
 		}
@@ -90,6 +92,7 @@ func (m managerSource) manifestsEntry(manager string, version release.Version) (
 
 func (m managerSource) program(manager string, version release.Version) goProgram {
 	program := goProgram{name: manager + release.ManagerSuffix, module: m.module, version: version.String(), packages: []string{path.Join(m.module, m.dir)}}
+	program.usual = time.Minute
 	// With one set of modules for all four, their dependencies are compiled once and not twice.
 	program.siblings = []string{clusterAPI, clusterAPITest}
 	if version.AtLeast(coreMovedMinor) {

@@ -9,8 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/relapse/relapse/internal/progress"
 )
 
 // goProgram is a program built from its upstream Go module.
@@ -23,6 +27,12 @@ type goProgram struct {
 	source   string
 	// siblings are modules that are taken at the same version.
 	siblings []string
+	// librariesOf is a later version of the module, whose libraries it is built with. Those are then compiled only once.
+	librariesOf string
+	// unoptimized are patterns of packages that take long to compile, and little time to run.
+	unoptimized []string
+	// usual is how long the build takes on two cores.
+	usual time.Duration
 	// tags are for the compiler, and stamps are the NAME=VALUE of each variable that the linker sets.
 	tags, stamps []string
 	// staged is true of a module that replaces others by its own directories, and publishes them with v0 for its v1.
@@ -33,11 +43,14 @@ func (p goProgram) origin() string {
 	if p.module == "" {
 		return "relapse's own source"
 	}
+	if p.librariesOf != "" {
+		return "Go module " + p.module + "@" + p.version + ", with the libraries of " + p.librariesOf
+	}
 	return "Go module " + p.module + "@" + p.version
 }
 
 func (p goProgram) entry() (name string, inputs []string) {
-	return p.name + "-" + p.version, slices.Concat([]string{p.module, strings.Join(p.packages, " "), p.source, platform.String()}, p.tags, p.stamps)
+	return p.name + "-" + p.version, slices.Concat([]string{p.module, strings.Join(p.packages, " "), p.source, platform.String()}, p.tags, p.stamps, strings.Fields(p.librariesOf))
 }
 
 // buildProgram returns the path of the program. Any others are beside it.
@@ -47,12 +60,69 @@ func (s Source) buildProgram(ctx context.Context, p goProgram) (string, error) {
 	return filepath.Join(dir, p.name), err
 }
 
+// kubernetesClient is mostly generated code, and more than half of the work of compiling a program that imports it.
+var kubernetesClient = []string{"k8s.io/api/...", "k8s.io/client-go/..."}
+
+// compiling admits one build at a time. Each uses every core, and two at once would both compile what they share.
+var compiling = semaphore.NewWeighted(1)
+
+// build fetches while other builds compile, and then takes its turn.
 func (p goProgram) build(ctx context.Context, dir string) error {
+	defer progress.Expect(ctx, p.usual)()
+	output, packages := p.name, p.packages
+	if len(packages) > 1 {
+		output = "."
+	} else if len(packages) == 0 {
+		packages = []string{"."}
+		if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(p.source), 0o644); err != nil {
+			return err
+		}
+	}
+	steps, err := p.wrapperSteps(ctx, dir)
+	if err != nil {
+		return err
+	}
+	tags := "-tags=" + strings.Join(p.tags, ",")
+	for _, args := range append(steps, append([]string{"list", "-mod=mod", "-deps", tags}, packages...)) {
+		if _, err := goTool(ctx, dir, args...); err != nil {
+			return err
+		}
+	}
+
+	// The linker strips debug information, so the compiler need not make any.
+	build := []string{"build", "-mod=mod", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", tags,
+		strings.Join(append([]string{"-ldflags=-s -w"}, p.stamps...), " -X "), "-o", output}
+	for _, pattern := range p.unoptimized {
+		build = append(build, "-gcflags="+pattern+"=-dwarf=false -N -l")
+	}
+	if err := compiling.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer compiling.Release(1)
+	_, err = goTool(ctx, dir, append(build, packages...)...)
+	return err
+}
+
+// wrapperSteps are the go commands that write the wrapper module.
+func (p goProgram) wrapperSteps(ctx context.Context, work string) ([][]string, error) {
 	steps := [][]string{{"mod", "init", "wrapper"}}
 	if p.staged {
-		edit, err := p.stagingEdit(ctx, dir)
-		if err != nil {
-			return err
+		text, err := goModOf(ctx, work, p.module+"@"+p.version)
+		edit, editErr := stagingEditOf(text, p.version)
+		if err := cmp.Or(err, editErr); err != nil {
+			return nil, err
+		}
+		steps = append(steps, edit)
+	}
+	if p.librariesOf != "" {
+		text, err := goModOf(ctx, work, p.module+"@"+p.librariesOf)
+		file, parseErr := modfile.Parse("go.mod", text, nil)
+		if err := cmp.Or(err, parseErr); err != nil {
+			return nil, err
+		}
+		edit := []string{"mod", "edit"}
+		for _, library := range file.Require {
+			edit = append(edit, "-require="+library.Mod.String())
 		}
 		steps = append(steps, edit)
 	}
@@ -63,39 +133,18 @@ func (p goProgram) build(ctx context.Context, dir string) error {
 		}
 		steps = append(steps, get)
 	}
-	output, packages := p.name, p.packages
-	if len(packages) > 1 {
-		output = "."
-	} else if len(packages) == 0 {
-		packages = []string{"."}
-		if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(p.source), 0o644); err != nil {
-			return err
-		}
-	}
-	// The linker strips debug information, so the compiler need not make any.
-	build := []string{"build", "-mod=mod", "-trimpath", "-buildvcs=false", "-gcflags=all=-dwarf=false", "-tags=" + strings.Join(p.tags, ","),
-		strings.Join(append([]string{"-ldflags=-s -w"}, p.stamps...), " -X "), "-o", output}
-	for _, args := range append(steps, append(build, packages...)) {
-		if _, err := goTool(ctx, dir, args...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return steps, nil
 }
 
-// stagingEdit gives the wrapper the published form of each staging module, and the module's own defaults for Go's runtime.
-func (p goProgram) stagingEdit(ctx context.Context, work string) ([]string, error) {
-	dir, err := moduleDir(ctx, work, p.module+"@"+p.version)
+func goModOf(ctx context.Context, work, module string) ([]byte, error) {
+	dir, err := moduleDir(ctx, work, module)
 	if err != nil {
 		return nil, err
 	}
-	text, err := os.ReadFile(filepath.Join(dir, "go.mod"))
-	if err != nil {
-		return nil, err
-	}
-	return stagingEditOf(text, p.version)
+	return os.ReadFile(filepath.Join(dir, "go.mod"))
 }
 
+// stagingEditOf gives the wrapper the published form of each staging module, and the module's own defaults for Go's runtime.
 func stagingEditOf(goMod []byte, version string) ([]string, error) {
 	file, err := modfile.Parse("go.mod", goMod, nil)
 	if err != nil {
@@ -130,5 +179,5 @@ func moduleDir(ctx context.Context, work, module string) (string, error) {
 // Etcdctl returns the path of etcd's own client. One release of it serves every member that kubeadm sets up.
 func (s Source) Etcdctl(ctx context.Context) (string, error) {
 	const module = "go.etcd.io/etcd/etcdctl/v3"
-	return s.buildProgram(ctx, goProgram{name: "etcdctl", module: module, version: "v3.6.5", packages: []string{module}})
+	return s.buildProgram(ctx, goProgram{name: "etcdctl", module: module, version: "v3.6.5", packages: []string{module}, usual: 40 * time.Second})
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -115,7 +116,7 @@ func addonSource(tag name.Tag) (source addon, known bool) {
 		// A tag such as 3.5.21-0 ends with the revision of the image.
 		const module = "go.etcd.io/etcd/server/v3"
 		version := imageRevision.ReplaceAllString(tag.TagStr(), "")
-		return addon{goProgram: goProgram{name: "etcd", module: module, version: "v" + version, packages: []string{module}}}, true
+		return addon{goProgram: goProgram{name: "etcd", module: module, version: "v" + version, packages: []string{module}, usual: 25 * time.Second}}, true
 	case "coredns":
 		return addon{coreDNS(tag.TagStr()), "/coredns", "built with only the plugins of kubeadm's Corefile"}, true
 	case "pause":
@@ -135,5 +136,10 @@ func coreDNS(tag string) goProgram {
 		fmt.Fprintf(&source, "import _ %q\n", module+"/plugin/"+plugin)
 	}
 	source.WriteString("\nfunc main() { coremain.Run() }\n")
-	return goProgram{name: "coredns", module: module, version: tag, source: source.String()}
+	program := goProgram{name: "coredns", module: module, version: tag, source: source.String(), unoptimized: kubernetesClient, usual: 30 * time.Second}
+	// Kubernetes 1.31 to 1.34 have these, so most upgrades compile the libraries once and not twice.
+	if tag == "v1.11.3" || tag == "v1.12.0" {
+		program.librariesOf = "v1.12.1"
+	}
+	return program
 }

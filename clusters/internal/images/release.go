@@ -12,6 +12,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
@@ -74,14 +75,13 @@ func (s Source) Release(ctx context.Context, version release.Version) (*Release,
 	if err != nil {
 		return nil, err
 	}
+	pods, err := together.Map(ctx, tags, func(ctx context.Context, tag name.Tag) (podImage, error) { return s.podImage(ctx, tag, version) })
+	if err != nil {
+		return nil, err
+	}
 	inputs := []string{releaseRecipe, programs.dir}
-	var pods []podImage
-	for _, tag := range tags {
-		pod, err := s.podImage(ctx, tag, version)
-		if err != nil {
-			return nil, err
-		}
-		pods, inputs = append(pods, pod), append(inputs, pod.component.Image, pod.component.Digest, pod.root)
+	for _, pod := range pods {
+		inputs = append(inputs, pod.component.Image, pod.component.Digest, pod.root)
 	}
 	r := &Release{Version: version}
 	r.Components, r.dir, err = cache.Value(ctx, s.Cache, "release-"+version.String(), inputs, func(dir string) ([]release.Component, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/clusters/internal/kept"
 	"github.com/relapse/relapse/clusters/internal/nodes"
+	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/host"
 	"github.com/relapse/relapse/internal/release"
@@ -50,24 +51,24 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 		h.removeOrphans(ctx)
 	}
 
-	// They come first, so that a mistyped name costs no build.
-	var userImages []userImage
-	source := images.NewSource(h.Cache, spec.Binaries)
-	for _, image := range spec.Own.Images {
-		found, err := findUserImage(ctx, h.Engine, source, image)
-		if err != nil {
-			return s, err
-		}
-		userImages = append(userImages, found)
+	load := func(ctx context.Context, image *images.Image) error {
+		return h.Engine.EnsureImage(ctx, h.Cache, image.Tag, image.WriteArchive)
 	}
-
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
-	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Containerds, spec.Binaries)
+	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Containerds, spec.Binaries, spec.Own.Images)
 	s, known := h.gathered[key]
 	if !known {
 		// It gives up before its downloads and builds fill the host's disk or memory.
-		err = host.Guard(ctx, []host.Room{h.Cache.Room()}, func(ctx context.Context) (err error) {
-			s, err = gather(ctx, source, spec, needs)
+		err = host.Guard(ctx, []host.Room{h.Cache.Room()}, func(ctx context.Context) error {
+			source := images.NewSource(h.Cache, spec.Binaries)
+			// They come first, so that a mistyped name costs no build.
+			userImages, err := together.Map(ctx, spec.Own.Images, func(ctx context.Context, image clusters.Image) (userImage, error) {
+				return findUserImage(ctx, h.Engine, source, image)
+			})
+			if err == nil {
+				s, err = gather(ctx, source, spec, needs, load)
+			}
+			s.userImages = userImages
 			return err
 		})
 		if err != nil {
@@ -75,10 +76,9 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 		}
 		h.gathered[key] = s
 	}
-	s.userImages = userImages
 	// The engine is asked each time, since its other users may remove what no container has.
 	for _, image := range s.forEngine() {
-		if err := h.Engine.EnsureImage(ctx, h.Cache, image.Tag, image.WriteArchive); err != nil {
+		if err := load(ctx, image); err != nil {
 			return s, err
 		}
 	}

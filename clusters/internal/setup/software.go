@@ -6,8 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/images"
+	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -40,59 +43,80 @@ type Software struct {
 	userImages  []userImage
 }
 
-func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs Needs) (s Software, err error) {
+// gather gets all the parts side by side. load gets each image that containers start from, as soon as that is there.
+func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs Needs, load func(context.Context, *images.Image) error) (s Software, err error) {
 	if err := checkRegistries(spec); err != nil {
 		return s, err
 	}
-	s.Nodes = map[release.Version]*images.Image{}
-	for _, version := range needs.Nodes {
-		if s.Nodes[version], err = source.Node(ctx, version); err != nil {
-			return s, err
-		}
-	}
-	if spec.Balancer {
-		if s.balancer, err = source.Balancer(ctx); err != nil {
-			return s, err
-		}
-	}
-	s.Releases, s.borrowed = map[release.Version]*images.Release{}, map[string]*images.Release{}
-	for _, target := range needs.Releases {
-		if s.Releases[target], err = source.Release(ctx, target); err != nil {
-			return s, err
-		}
-	}
-	if needs.Managers {
-		if s.Managers, err = source.Managers(ctx, spec.ClusterAPI, s.Releases[spec.Kubernetes]); err != nil {
-			return s, err
-		}
-	}
-	for _, version := range containerdsOf(spec) {
-		containerd, err := source.Containerd(ctx, version)
-		if err != nil {
-			return s, err
-		}
-		if s.containerds = append(s.containerds, containerd); version.String() == spec.Versions["containerd"] {
-			s.startContainerd = containerd
-		}
-	}
+	var additions, borrowers []string
+	wanted := slices.Clone(needs.Releases)
 	for _, component := range slices.Sorted(maps.Keys(spec.Versions)) {
-		if component == "containerd" {
-			continue
-		}
 		if images.HasOwnVersions(component) {
-			addition, err := source.Addition(ctx, spec.Kubernetes, component, spec.Versions[component])
+			additions = append(additions, component)
+		} else if component != "containerd" {
+			version, err := release.Parse(spec.Versions[component])
 			if err != nil {
 				return s, err
 			}
-			s.additions = append(s.additions, addition)
-			continue
+			borrowers, wanted = append(borrowers, component), append(wanted, version)
 		}
-		version, err := release.Parse(spec.Versions[component])
-		if err == nil {
-			s.borrowed[component], err = source.Release(ctx, version)
-		}
-		if err != nil {
-			return s, err
+	}
+	var nodes []*images.Image
+	var releases []*images.Release
+	group, parts := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		nodes, err = together.Map(parts, needs.Nodes, func(ctx context.Context, version release.Version) (*images.Image, error) {
+			image, err := source.Node(ctx, version)
+			if err != nil {
+				return nil, err
+			}
+			return image, load(ctx, image)
+		})
+		return err
+	})
+	group.Go(func() (err error) {
+		releases, err = together.Map(parts, wanted, source.Release)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.containerds, err = together.Map(parts, containerdsOf(spec), source.Containerd)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.additions, err = together.Map(parts, additions, func(ctx context.Context, component string) (*images.Addition, error) {
+			return source.Addition(ctx, spec.Kubernetes, component, spec.Versions[component])
+		})
+		return err
+	})
+	if spec.Balancer {
+		group.Go(func() (err error) {
+			s.balancer, err = source.Balancer(parts)
+			return err
+		})
+	}
+	if needs.Managers {
+		group.Go(func() (err error) {
+			s.Managers, err = source.Managers(parts, spec.ClusterAPI, spec.Kubernetes)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return s, err
+	}
+
+	s.Nodes, s.Releases, s.borrowed = map[release.Version]*images.Image{}, map[release.Version]*images.Release{}, map[string]*images.Release{}
+	for i, version := range needs.Nodes {
+		s.Nodes[version] = nodes[i]
+	}
+	for i, version := range needs.Releases {
+		s.Releases[version] = releases[i]
+	}
+	for i, component := range borrowers {
+		s.borrowed[component] = releases[len(needs.Releases)+i]
+	}
+	for _, containerd := range s.containerds {
+		if containerd.Version.String() == spec.Versions["containerd"] {
+			s.startContainerd = containerd
 		}
 	}
 	if kubeadm := s.borrowed["kubeadm"]; kubeadm != nil && spec.Versions["etcd"] == "" {
