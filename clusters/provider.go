@@ -22,8 +22,8 @@ type Shape struct {
 	Kubernetes                     release.Version
 	ControlPlanes, Workers, Spares int
 	DualStack, NoLeaderElection    bool
-	// FileCheckFrequency and SyncFrequency are the kubelet's, and RequestTimeout the apiserver's. Zero keeps a default.
-	FileCheckFrequency, SyncFrequency, RequestTimeout time.Duration
+	// RequestTimeout is the apiserver's, and the other timers are the kubelet's. Zero keeps a default.
+	FileCheckFrequency, SyncFrequency, CrashBackOff, RequestTimeout time.Duration
 	// Patches maps the name of each of kubeadm's patch files to its content.
 	Patches map[string]string
 	Disks   []Disk
@@ -38,6 +38,13 @@ func (s Shape) KubeletSettings() string {
 	}
 	if s.SyncFrequency > 0 {
 		lines += fmt.Sprintf("syncFrequency: %s\n", s.SyncFrequency)
+	}
+	if s.CrashBackOff > 0 {
+		lines += fmt.Sprintf("crashLoopBackOff: {maxContainerRestartPeriod: %s}\n", s.CrashBackOff)
+		// From 1.35 the gate is on by default.
+		if !s.Kubernetes.AtLeast(35) {
+			lines += "featureGates: {KubeletCrashLoopBackOffMax: true}\n"
+		}
 	}
 	return lines
 }

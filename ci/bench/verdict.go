@@ -29,7 +29,7 @@ func (l lab) verdictRace() (race, error) {
 	}
 	plan := plans[0]
 	upstream := plan
-	upstream.Timeouts, upstream.Cluster.NoLeaderElection = scenario.Timeouts{}, false
+	upstream.Timeouts, upstream.Cluster.NoLeaderElection, upstream.Cluster.Patches = scenario.Timeouts{}, false, nil
 	return race{
 		"verdict-manifest-backup",
 		func(ctx context.Context) ([]phase, error) { return l.faultArm(ctx, plan) },

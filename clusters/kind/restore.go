@@ -25,7 +25,15 @@ const (
 if ls /etc/systemd/system/kubelet.service.d/zz-* >/dev/null 2>&1; then systemctl daemon-reload; fi
 find /var/lib/etcd -name '*.wal' 2>/dev/null | while read -r wal; do fallocate --posix --length="$(stat -c %s "$wal")" "$wal"; done`
 
-	// Whatever asks for an apiserver that is not there yet backs off, for longer than that takes to start. So the
+	// A lone apiserver opens its port at once, and whatever asks it too soon just waits. Only the controller manager is
+	// held back, since it exits if it is refused while the apiserver reads its roles.
+	startLone = `
+mkdir /run/parked
+mv /etc/kubernetes/manifests/kube-controller-manager.yaml /run/parked
+systemctl start --no-block kubelet`
+	unpark = `mv /run/parked/* /etc/kubernetes/manifests`
+
+	// A balancer turns away whatever asks too soon, and that backs off for longer than an apiserver takes to start. So the
 	// kubelet first runs etcd and the apiserver alone, and starts again for the rest once those answer. Until then it is
 	// kept from the API, since a kubelet that is stopped as it starts a container leaves that half made.
 	startServers = `
@@ -35,10 +43,18 @@ sed -i 's|server: .*|server: https://127.0.0.1:1|' /etc/kubernetes/kubelet.conf
 mv /etc/kubernetes/manifests/kube-controller-manager.yaml /etc/kubernetes/manifests/kube-scheduler.yaml /run/parked
 systemctl start --no-block kubelet`
 	startAll = `systemctl stop kubelet
-mv /run/parked/* /etc/kubernetes/manifests
+` + unpark + `
 mv /run/kubelet.conf /etc/kubernetes
 systemctl start kubelet`
 )
+
+// startScripts are what a control plane runs once its state is unpacked, and once its apiserver answers.
+func (c *Cluster) startScripts() (first, then string) {
+	if c.balancer == nil {
+		return startLone, unpark
+	}
+	return startServers, startAll
+}
 
 // restoreFrom starts a snapshot's cluster on its network, which has to be there.
 func (c *Cluster) restoreFrom(ctx context.Context, from snapshot.Snapshot, tell func(string)) (err error) {
@@ -102,7 +118,8 @@ func (c *Cluster) unpack(ctx context.Context, from snapshot.Snapshot) error {
 			script += "\n" + c.shortcut(node, "--append")
 		}
 		if node.Role() == clusters.ControlPlane {
-			script += startServers
+			first, _ := c.startScripts()
+			script += first
 		}
 		return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-ec", script}, Stdin: archive})
 	})
@@ -145,7 +162,8 @@ func (c *Cluster) startControlPlanes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return clusters.Run(ctx, node, nil, []string{"sh", "-ec", startAll})
+		_, then := c.startScripts()
+		return clusters.Run(ctx, node, nil, []string{"sh", "-ec", then})
 	})
 }
 

@@ -113,10 +113,25 @@ func (c *Cluster) quiesce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
-		return clusters.Run(ctx, node, nil, stopContainers("kube-apiserver|etcd"))
+	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
+		stop := stopContainers("kube-apiserver|etcd")
+		if c.ControlPlanes > 1 {
+			return clusters.Run(ctx, node, nil, stop)
+		}
+		return clusters.Run(ctx, node, nil, []string{"sh", "-c", copyEtcd}, stop, []string{"bash", "-c", raftSnapshot})
 	})
 }
+
+// A lone etcd skips most of its election timeout only if a raft snapshot tells it that it is alone. So it is run once
+// more, until it has written one. A patched etcd may not run outside its pod, and then just starts a second later.
+const (
+	copyEtcd = `pid=$(pgrep -x etcd) && cp /proc/$pid/cmdline /run/etcd.args && install /proc/$pid/exe /usr/local/bin/etcd || true`
+
+	raftSnapshot = `mapfile -d '' args </run/etcd.args
+timeout 20 etcd "${args[@]:1}" --snapshot-count=1 >/run/etcd.log 2>&1 &
+while kill -0 $! && ! grep -q 'saved snapshot' /run/etcd.log; do sleep 0.05; done
+kill $!; wait`
+)
 
 // pack writes all that kind and kubeadm have left on a node. Containers and logs are not part of that. A spare lacks
 // most of the paths.

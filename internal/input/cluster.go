@@ -50,7 +50,7 @@ func (r *reader) kubeadm(c *scenario.Cluster) error {
 		return fmt.Errorf("it is v1beta4, which kubeadm %s cannot read: give the v1beta3 that the cluster has at that release", c.Kubernetes)
 	}
 	c.ExternalEtcd = c.ExternalEtcd || c.Kubeadm.ExternalEtcd()
-	facts := kubeadm.Facts{Kubernetes: c.Kubernetes, Workers: c.Workers > 0, OwnNetwork: c.CNI != nil, Declared: declared(*c, r.plan.Timeouts)}
+	facts := kubeadm.Facts{Kubernetes: c.Kubernetes, Workers: c.Workers > 0, OwnNetwork: c.CNI != nil, Declared: declared(*c, r.plan.TimeoutsInForce())}
 	r.replaced = append(c.Kubeadm.Fit(facts), r.replaced...)
 	c.PodSubnet = cmp.Or(c.PodSubnet, c.Kubeadm.PodSubnet())
 	// kubeadm would wait for minutes, and then say only that the control plane is not there.
@@ -73,6 +73,7 @@ func declared(c scenario.Cluster, t scenario.Timeouts) (settings []kubeadm.Setti
 	}
 	add(t.FileCheckFrequency != 0, kubeadm.Kubelet, "fileCheckFrequency")
 	add(t.SyncFrequency != 0, kubeadm.Kubelet, "syncFrequency")
+	add(t.CrashBackOff != 0, kubeadm.Kubelet, "crashLoopBackOff.maxContainerRestartPeriod featureGates.KubeletCrashLoopBackOffMax")
 	add(t.APIRequest != 0, kubeadm.Cluster, "apiServer.extraArgs.request-timeout")
 	add(c.NoLeaderElection, kubeadm.Cluster, "controllerManager.extraArgs.leader-elect scheduler.extraArgs.leader-elect")
 	add(c.PodSubnet != "", kubeadm.Cluster, "networking.podSubnet")

@@ -23,12 +23,13 @@ import (
 
 // specOf is all that a provider learns of a plan.
 func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
-	layout, timeouts := plan.Cluster, plan.Timeouts
+	layout, timeouts := plan.Cluster, plan.TimeoutsInForce()
 	spec := clusters.Spec{
 		Shape: clusters.Shape{
 			Kubernetes: layout.Kubernetes, ControlPlanes: layout.ControlPlanes, Workers: layout.Workers, Spares: layout.Spares,
 			DualStack: layout.DualStack, NoLeaderElection: layout.NoLeaderElection, Patches: map[string]string{}, Disks: layout.Disks,
 			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
+			CrashBackOff: timeouts.CrashBackOff,
 		},
 		Own: ownOf(plan), ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries, Later: layout.Later,
 		Containerds: plan.Containerds(), Balancer: layout.CanGrow(), SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,

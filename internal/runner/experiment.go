@@ -98,7 +98,7 @@ func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *expe
 	e := &experiment{Runner: r, plan: plan, dir: dir, admitted: func() {}, result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
 		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: plan.Releases(),
-		Timeouts: plan.Timeouts.Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
+		Timeouts: plan.TimeoutsInForce().Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
 		Host: host.Describe(), ID: plan.ID(), Dir: string(dir),
 	}}
 	if plan.Rehearsal {

@@ -113,6 +113,8 @@ type Timeouts struct {
 	SyncFrequency time.Duration
 	// APIRequest is how long the apiserver lets a request take, and so how long it takes to stop (1m).
 	APIRequest time.Duration
+	// CrashBackOff is the longest that the kubelet waits to restart a container (5m).
+	CrashBackOff time.Duration
 }
 
 // Step is one action with a deadline.

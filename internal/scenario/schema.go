@@ -48,7 +48,7 @@ func fieldSchemas() map[string]Schema {
 		"patch": typed("string", "object", "array"), "config": typed("object"),
 	}
 	for schema, names := range map[*Schema]string{
-		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest",
+		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff",
 		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
 		new(typed("integer")):         "repeat behind port replicas times members count code exitCode controlPlanes workers spares cpus generate",
 		new(typed("string", "array")): "to upgradeTo files images values flags without",

@@ -20,7 +20,23 @@ func (t *Timeouts) timers() []timer {
 		{"fileCheckFrequency", &t.FileCheckFrequency, 20 * time.Second},
 		{"syncFrequency", &t.SyncFrequency, time.Minute},
 		{"apiRequest", &t.APIRequest, time.Minute},
+		{"crashBackOff", &t.CrashBackOff, longestBackOff},
 	}
+}
+
+const (
+	// backOffMinor is the first release line whose kubelet lets its crash back-off be set, within these bounds.
+	backOffMinor                    = 32
+	shortestBackOff, longestBackOff = time.Second, 5 * time.Minute
+)
+
+// TimeoutsInForce leaves out the crash back-off where the kubelet cannot set it. That timer only saves time, so a plan
+// that has it still runs on older releases.
+func (p Plan) TimeoutsInForce() Timeouts {
+	if !p.Cluster.Kubernetes.AtLeast(backOffMinor) {
+		p.Timeouts.CrashBackOff = 0
+	}
+	return p.Timeouts
 }
 
 func (t Timeouts) changed() []timer {
@@ -62,6 +78,9 @@ func (v Value) timeouts(fallback draftTimeouts) (d draftTimeouts) {
 	m := v.mapping("field", timerNames...)
 	for _, timer := range d.timers() {
 		*timer.set = m.Optional(timer.name).Duration(0)
+	}
+	if d.CrashBackOff != 0 && (d.CrashBackOff < shortestBackOff || d.CrashBackOff > longestBackOff) {
+		m.Optional("crashBackOff").Failf("crashBackOff must be from %s to %s", Short(shortestBackOff), Short(longestBackOff))
 	}
 	if first := d.kubeadms(); len(first) > 0 {
 		d.kubeadmLine = m.Optional(first[0].name).line

@@ -31,6 +31,16 @@ remedy:
 
 cases:
   - name: recent
+    # The README says what each of these saves.
+    timeouts: {upgradeManifests: 45s, fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 3s, crashBackOff: 1s}
+    cluster:
+      patches:
+        - {target: etcd, patch: {spec: {terminationGracePeriodSeconds: 2}}}
+        - {target: kube-apiserver, type: json, patch: [{op: add, path: /spec/containers/0/command/-, value: --watch-cache=false}]}
+    trigger:
+      - waitSettled: {quiet: 5s}
+      - id: upgrade
+        kubeadmUpgrade: {}
   - name: as-reported
     summary: The same on the release line of the report, whose kubeadm waits a fixed five minutes.
     needs: {releaseLines: [v1.23]}
