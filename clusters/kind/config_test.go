@@ -36,9 +36,13 @@ networking: {podSubnet: "172.18.128.0/17", serviceSubnet: "10.96.0.0/16"}
 	got := patches(clusters.Shape{
 		Kubernetes:         release.Version{Major: 1, Minor: 34},
 		FileCheckFrequency: time.Second, SyncFrequency: 2 * time.Second, RequestTimeout: 3 * time.Second, NoLeaderElection: true,
+		CrashBackOff: 4 * time.Second,
 	})
 	// A 1.34 cluster needs failCgroupV1 once it has upgraded.
-	for _, want := range []string{"fileCheckFrequency: 1s", "syncFrequency: 2s", "request-timeout: 3s", `leader-elect: "false"`, "failCgroupV1: false", "taints: []"} {
+	for _, want := range []string{
+		"fileCheckFrequency: 1s", "syncFrequency: 2s", "request-timeout: 3s", `leader-elect: "false"`, "failCgroupV1: false", "taints: []",
+		"maxContainerRestartPeriod: 4s", "KubeletCrashLoopBackOffMax: true",
+	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%s is missing from %q", want, got)
 		}

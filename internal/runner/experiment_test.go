@@ -94,7 +94,13 @@ func (c fakeInstance) Delete(ctx context.Context) error {
 	return c.provider.deleteErr
 }
 
-func runWith(ctx context.Context, t *testing.T, r *Runner, provider *fakeProvider) (result artifacts.Result, trouble error) {
+func runWith(ctx context.Context, t *testing.T, r *Runner, provider *fakeProvider) (artifacts.Result, error) {
+	t.Helper()
+	return repeatWith(ctx, t, r, provider, 1)
+}
+
+// repeatWith returns the result that ends last.
+func repeatWith(ctx context.Context, t *testing.T, r *Runner, provider *fakeProvider, times int) (result artifacts.Result, trouble error) {
 	t.Helper()
 	s, err := scenario.Parse("test.yaml", []byte(`{apiVersion: relapse/v1, kind: Scenario, name: test, summary: A test., fidelity: stand-in,
 cluster: {kubernetes: v1.33.4, workers: 1, patches: [{target: etcd, patch: {metadata: {labels: {a: b}}}}]}, timeouts: {apiRequest: 5s},
@@ -107,7 +113,7 @@ fault: [{removeFile: {node: cp-0, path: /a}}], trigger: [{id: look, command: {no
 	if err := r.checkRoom(); err != nil {
 		t.Skip(err)
 	}
-	r.RunAll(ctx, s.Plans, func(ended artifacts.Result, err error) { result, trouble = ended, err })
+	r.RunAll(ctx, slices.Repeat(s.Plans, times), func(ended artifacts.Result, err error) { result, trouble = ended, err })
 	if err := r.Close(ctx); err != nil {
 		t.Error(err)
 	}
@@ -144,6 +150,15 @@ func TestAClusterThatDoesNotComeUpIsTheEnvironmentsFaultAndIsDeleted(t *testing.
 	if log, err := os.ReadFile(filepath.Join(result.Dir, "control/steps/00-create.log")); string(log) != "booting\n" {
 		t.Errorf("got the log %q, %v", log, err)
 	}
+}
+
+func TestAControlThatDidNotHoldIsNotShared(t *testing.T) {
+	provider := &fakeProvider{}
+	result, err := repeatWith(t.Context(), t, &Runner{ShareControl: true}, provider, 3)
+	if err != nil || result.SharedControl != "" {
+		t.Errorf("got %v, and the control of %q", err, result.SharedControl)
+	}
+	wantCalls(t, provider, slices.Repeat([]string{"start", "delete"}, 6)...)
 }
 
 func TestASetUpThatFailsStartsNoCluster(t *testing.T) {

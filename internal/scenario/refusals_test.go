@@ -53,6 +53,7 @@ func TestRefusesBadFields(t *testing.T) {
 		{"kubernetes: v1.33.4, ", "", `7: cluster.kubernetes is missing; give the release to start from, such as v1.33.4`},
 		{"arrange: []", "arrange: {}", `8: arrange must be a list, not a mapping`},
 		{"arrange: []", "timeouts: {syncFrequency: 30}", `8: syncFrequency 30 has no unit; write 30s or 30m`},
+		{"arrange: []", "timeouts: {crashBackOff: 6m}", `8: crashBackOff must be from 1s to 5m`},
 		{"arrange: []", "timeouts: {syncFrequency: 0s}", `8: syncFrequency must be positive, not "0s"`},
 		{"arrange: []", "timeouts: {syncFrequency: 2 min}", `8: syncFrequency "2 min" is not a duration such as 30s or 1m30s`},
 		{"arrange: []", "waive: {api-ready: ' '}", `8: the reason for waiving api-ready must not be empty`},

@@ -32,7 +32,7 @@ remedy:
 cases:
   - name: recent
     # The README says what each of these saves.
-    timeouts: {upgradeManifests: 45s, fileCheckFrequency: 1s, syncFrequency: 5s, apiRequest: 3s, crashBackOff: 1s}
+    timeouts: {upgradeManifests: 40s, fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 1s}
     cluster:
       patches:
         - {target: etcd, patch: {spec: {terminationGracePeriodSeconds: 2}}}
