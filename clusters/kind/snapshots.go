@@ -115,7 +115,8 @@ func (c *Cluster) quiesce(ctx context.Context) error {
 	}
 	return each(ctx, c.nodes[:c.ControlPlanes], func(ctx context.Context, node *node) error {
 		stop := stopContainers("kube-apiserver|etcd")
-		if c.ControlPlanes > 1 {
+		// With a raft snapshot a member that joins would get that, and not the log.
+		if c.balancer != nil {
 			return clusters.Run(ctx, node, nil, stop)
 		}
 		return clusters.Run(ctx, node, nil, []string{"sh", "-c", copyEtcd}, stop, []string{"bash", "-c", raftSnapshot})

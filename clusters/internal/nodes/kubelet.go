@@ -17,8 +17,8 @@ const (
 	// crashLoop is how often systemd has to have restarted a kubelet. kind's unit waits a second each time, and starts
 	// none before kubeadm has configured it.
 	crashLoop = 5
-	// A cluster is restored in little more than this, and has no CPU to spare meanwhile.
-	kubeletInterval = 8 * time.Second
+	// kubeletInterval is for each node. A phase of a restore takes less, and has no CPU to spare meanwhile.
+	kubeletInterval = 6 * time.Second
 )
 
 // UnlessKubeletFails does work that waits for a cluster to come up. It gives up once a running node's kubelet is in a crash
@@ -29,7 +29,7 @@ func UnlessKubeletFails(ctx context.Context, all []clusters.Node, work func(cont
 	go func() {
 		defer stop()
 		var err error
-		for err == nil && wait.Pass(working, kubeletInterval) == nil {
+		for err == nil && wait.Pass(working, kubeletInterval*time.Duration(len(all))) == nil {
 			for _, node := range all {
 				if err == nil && node.Power() == clusters.Running {
 					err = crashLoopOn(working, node)
