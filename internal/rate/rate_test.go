@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheIntervalIsWilsons(t *testing.T) {
-	for r, want := range map[Rate]string{{81, 263, 0}: "0.2553 0.3662", {0, 20, 0}: "0.0000 0.1611", {1, 29, 0}: "0.0061 0.1718", {0, 0, 1}: "0.0000 1.0000"} {
+	for r, want := range map[Rate]string{{81, 263, 0, 0}: "0.2553 0.3662", {0, 20, 0, 0}: "0.0000 0.1611", {1, 29, 0, 0}: "0.0061 0.1718", {0, 0, 1, 0}: "0.0000 1.0000"} {
 		if low, high := r.Interval(); fmt.Sprintf("%.4f %.4f", low, high) != want {
 			t.Errorf("%+v: got %f %f, want %s", r, low, high, want)
 		}
