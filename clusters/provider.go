@@ -41,8 +41,8 @@ func (s Shape) KubeletSettings() string {
 	}
 	if s.CrashBackOff > 0 {
 		lines += fmt.Sprintf("crashLoopBackOff: {maxContainerRestartPeriod: %s}\n", s.CrashBackOff)
-		// From 1.35 the gate is on by default.
-		if !s.Kubernetes.AtLeast(35) {
+		// From 1.35 the gate is on by default, and a kubelet may be three releases behind its cluster.
+		if !s.Kubernetes.AtLeast(35 + 3) {
 			lines += "featureGates: {KubeletCrashLoopBackOffMax: true}\n"
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -20,7 +21,8 @@ func (e *experiment) forSnapshot() []scenario.Step {
 	}
 	lasting := steps.Lasting(e.plan.Arrange)
 	for _, step := range lasting {
-		if step.Does() != e.shown(step).Does() {
+		// The saved plan differs where the file has a secret. A step's own words would mask that in both.
+		if !reflect.DeepEqual(step.Action, e.shown(step).Action) {
 			return nil
 		}
 	}

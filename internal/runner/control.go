@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -63,6 +64,10 @@ func (e *experiment) copyControl(from *experiment) error {
 	from.saving.Lock()
 	err := os.CopyFS(string(e.dir.Sub(evidence.Control)), os.DirFS(string(from.dir.Sub(evidence.Control))))
 	from.saving.Unlock()
+	if err == nil {
+		// Another arm may have shown a secret since the control was sealed.
+		err = artifacts.Evidence{Dir: e.dir.Sub(evidence.Control)}.RedactAgain()
+	}
 	judged := e.judge(evidence.Control)
 	if judged.Seconds = from.arm(evidence.Control).Seconds; err != nil {
 		judged.Verdict, judged.Reason = verdict.Environment, "the shared control's evidence could not be copied: "+err.Error()

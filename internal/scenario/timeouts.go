@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/relapse/relapse/internal/release"
 )
 
 // timer is one field of Timeouts under its name in a file.
@@ -33,7 +35,8 @@ const (
 // TimeoutsInForce leaves out the crash back-off where the kubelet cannot set it. That timer only saves time, so a plan
 // that has it still runs on older releases.
 func (p Plan) TimeoutsInForce() Timeouts {
-	if !p.Cluster.Kubernetes.AtLeast(backOffMinor) {
+	kubelet, err := release.Parse(p.Cluster.Versions["kubelet"])
+	if !p.Cluster.Kubernetes.AtLeast(backOffMinor) || err == nil && !kubelet.AtLeast(backOffMinor) {
 		p.Timeouts.CrashBackOff = 0
 	}
 	return p.Timeouts

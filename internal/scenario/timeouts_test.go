@@ -8,11 +8,14 @@ import (
 )
 
 func TestACrashBackOffIsInForceOnlyWhereTheKubeletHasOne(t *testing.T) {
-	for minor, want := range map[int]string{31: "", 32: "1s"} {
+	for _, test := range []struct {
+		minor         int
+		kubelet, want string
+	}{{31, "", ""}, {32, "", "1s"}, {33, "v1.31.4", ""}, {33, "v1.32.3", "1s"}} {
 		plan := Plan{Timeouts: Timeouts{CrashBackOff: time.Second, APIRequest: time.Second}}
-		plan.Cluster.Kubernetes = release.Version{Major: 1, Minor: minor}
-		if got := plan.TimeoutsInForce().Declared(); got["crashBackOff"] != want || got["apiRequest"] != "1s" {
-			t.Errorf("1.%d: got %v", minor, got)
+		plan.Cluster.Kubernetes, plan.Cluster.Versions = release.Version{Major: 1, Minor: test.minor}, map[string]string{"kubelet": test.kubelet}
+		if got := plan.TimeoutsInForce().Declared(); got["crashBackOff"] != test.want || got["apiRequest"] != "1s" {
+			t.Errorf("%+v: got %v", test, got)
 		}
 	}
 }

@@ -31,13 +31,14 @@ type Source struct {
 	// downloads is the site of the official binaries.
 	downloads string
 	// unreachable has the error of each host that has not answered, so that it is waited for only once.
-	unreachable *sync.Map
+	// answered has the others that were asked.
+	unreachable, answered *sync.Map
 }
 
 // NewSource reads the variables that name mirrors.
 func NewSource(store *cache.Cache, own []release.Binary) Source {
 	return Source{
-		Cache: store, Own: own, unreachable: &sync.Map{},
+		Cache: store, Own: own, unreachable: &sync.Map{}, answered: &sync.Map{},
 		repository: os.Getenv("RELAPSE_NODE_REPOSITORY"), mirror: strings.TrimSuffix(os.Getenv("RELAPSE_REGISTRY_MIRROR"), "/"),
 		downloads: strings.TrimSuffix(cmp.Or(os.Getenv("RELAPSE_DOWNLOAD_MIRROR"), "https://dl.k8s.io"), "/"),
 	}

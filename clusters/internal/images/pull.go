@@ -41,9 +41,18 @@ func (s Source) ask(ctx context.Context, host string, request func(context.Conte
 	if err, known := s.unreachable.Load(host); known {
 		return err.(error)
 	}
-	bounded, cancel := context.WithTimeout(ctx, 10*time.Second)
+	// Downloads may fill the link, and then a host that has answered before is slow, not gone.
+	_, answered := s.answered.Load(host)
+	limit := 10 * time.Second
+	if answered {
+		limit = 2 * time.Minute
+	}
+	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := request(bounded)
+	if err == nil {
+		s.answered.Store(host, true)
+	}
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -57,7 +66,7 @@ func (s Source) ask(ctx context.Context, host string, request func(context.Conte
 	// A public registry forbids nothing, so that is the answer of a firewall.
 	case status == http.StatusNotFound, status == http.StatusForbidden:
 		return unavailable
-	case status == 0 && outOfReach(err):
+	case status == 0 && !answered && outOfReach(err):
 		// The error names what was asked for, which is something else the next time.
 		s.unreachable.Store(host, fmt.Errorf("%w: %s is out of reach", errUnavailable, host))
 		return unavailable
@@ -152,7 +161,20 @@ func (s Source) pull(ctx context.Context, reference string) (p pulled, err error
 	}
 	p.repository, p.digest = strings.TrimSuffix(tag.String(), ":"+tag.TagStr()), digest
 	p.image, err = onlyImage(dir)
-	return p, cmp.Or(err, os.WriteFile(s.lastPull(tag), []byte(digest), 0o644))
+	return p, cmp.Or(err, s.remember(tag, digest))
+}
+
+// remember replaces the file whole, as other pulls of the tag read it meanwhile.
+func (s Source) remember(tag name.Tag, digest string) error {
+	file, err := os.CreateTemp(filepath.Split(s.lastPull(tag)))
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(digest)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return os.Rename(file.Name(), s.lastPull(tag))
 }
 
 func onlyImage(dir string) (v1.Image, error) {

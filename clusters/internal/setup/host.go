@@ -55,26 +55,29 @@ func (h *Host) Gather(ctx context.Context, spec clusters.Spec, needs Needs) (s S
 		return h.Engine.EnsureImage(ctx, h.Cache, image.Tag, image.WriteArchive)
 	}
 	// Gathering reads every image to check its digest, which a repeat need not wait for.
-	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Containerds, spec.Binaries, spec.Own.Images)
-	s, known := h.gathered[key]
-	if !known {
-		// It gives up before its downloads and builds fill the host's disk or memory.
-		err = host.Guard(ctx, []host.Room{h.Cache.Room()}, func(ctx context.Context) error {
-			source := images.NewSource(h.Cache, spec.Binaries)
-			// They come first, so that a mistyped name costs no build.
-			userImages, err := together.Map(ctx, spec.Own.Images, func(ctx context.Context, image clusters.Image) (userImage, error) {
-				return findUserImage(ctx, h.Engine, source, image)
-			})
-			if err == nil {
-				s, err = gather(ctx, source, spec, needs, load)
-			}
-			s.userImages = userImages
-			return err
+	key := fmt.Sprint(needs, spec.Kubernetes, spec.ClusterAPI, spec.Versions, spec.Balancer, spec.Targets, spec.Containerds, spec.Binaries)
+	// It gives up before its downloads and builds fill the host's disk or memory.
+	err = host.Guard(ctx, []host.Room{h.Cache.Room()}, func(ctx context.Context) error {
+		source := images.NewSource(h.Cache, spec.Binaries)
+		// They come first, so that a mistyped name costs no build. They may have changed since the last plan.
+		userImages, err := together.Map(ctx, spec.Own.Images, func(ctx context.Context, image clusters.Image) (userImage, error) {
+			return findUserImage(ctx, h.Engine, source, image)
 		})
 		if err != nil {
-			return s, err
+			return err
 		}
-		h.gathered[key] = s
+		var known bool
+		if s, known = h.gathered[key]; !known {
+			if s, err = gather(ctx, source, spec, needs, load); err != nil {
+				return err
+			}
+			h.gathered[key] = s
+		}
+		s.userImages = userImages
+		return nil
+	})
+	if err != nil {
+		return s, err
 	}
 	// The engine is asked each time, since its other users may remove what no container has.
 	for _, image := range s.forEngine() {
