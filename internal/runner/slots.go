@@ -20,8 +20,8 @@ const (
 	// nodeMiB is what a control plane takes, with room for the page cache.
 	nodeMiB = 2048
 	// A node takes a core while it starts. After that it counts for runningCores however idle it looks, since
-	// an upgrade comes in bursts.
-	runningCores = 0.25
+	// an upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
+	runningCores = 0.5
 	// loadWindow is how long the host's load is measured before one more arm is let in.
 	loadWindow = 3 * time.Second
 )
