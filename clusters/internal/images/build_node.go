@@ -30,7 +30,7 @@ var importUnit string
 
 var crictl = goProgram{
 	name: "crictl", module: "sigs.k8s.io/cri-tools", version: "v1.34.0", packages: []string{"sigs.k8s.io/cri-tools/cmd/crictl"},
-	unoptimized: kubernetesClient, usual: 35 * time.Second,
+	shared: true, unoptimized: kubernetesClient, usual: 35 * time.Second,
 }
 
 var debianNodeRoot = debian.Root{
@@ -61,7 +61,7 @@ const configPath = "/etc/containerd/config.toml"
 func (s Source) buildNode(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
 	var r *Release
 	var base nodeBase
-	group, ctx := errgroup.WithContext(ctx)
+	group, ctx := errgroup.WithContext(first(ctx))
 	group.Go(func() (err error) {
 		r, err = s.Release(ctx, version)
 		return err

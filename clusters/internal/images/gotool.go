@@ -43,6 +43,8 @@ func goTool(ctx context.Context, dir string, args ...string) ([]byte, error) {
 		cmd := command.New(ctx, "go", args...)
 		cmd.Dir, cmd.Stdout = dir, &out
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GOWORK=off", "GOOS="+platform.OS, "GOARCH="+platform.Architecture, "GOTMPDIR="+scratch,
+			// A compiler soon exits, so it collects garbage only as it nears its share of memory.
+			"GOGC=400", "GOMEMLIMIT="+strconv.Itoa(compilerMiB*3/4)+"MiB",
 			"GOMAXPROCS="+strconv.Itoa(compilers(runtime.GOMAXPROCS(0), host.AvailableMiB())))
 		return command.RunGroup(cmd, syscall.SIGKILL)
 	})

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/mod/modfile"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/relapse/relapse/internal/progress"
 )
@@ -27,8 +26,8 @@ type goProgram struct {
 	source   string
 	// siblings are modules that are taken at the same version.
 	siblings []string
-	// librariesOf is a later version of the module, whose libraries it is built with. Those are then compiled only once.
-	librariesOf string
+	// shared is true of a program that is built with the shared libraries, in place of those that it asks for.
+	shared bool
 	// unoptimized are patterns of packages that take long to compile, and little time to run.
 	unoptimized []string
 	// usual is how long the build takes on two cores.
@@ -43,14 +42,18 @@ func (p goProgram) origin() string {
 	if p.module == "" {
 		return "relapse's own source"
 	}
-	if p.librariesOf != "" {
-		return "Go module " + p.module + "@" + p.version + ", with the libraries of " + p.librariesOf
+	if p.shared {
+		return "Go module " + p.module + "@" + p.version + ", with the libraries of " + sharedFrom + " and " + crictlModule
 	}
 	return "Go module " + p.module + "@" + p.version
 }
 
 func (p goProgram) entry() (name string, inputs []string) {
-	return p.name + "-" + p.version, slices.Concat([]string{p.module, strings.Join(p.packages, " "), p.source, platform.String()}, p.tags, p.stamps, strings.Fields(p.librariesOf))
+	inputs = slices.Concat([]string{p.module, strings.Join(p.packages, " "), p.source, platform.String()}, p.tags, p.stamps)
+	if p.shared {
+		inputs = append(inputs, p.origin())
+	}
+	return p.name + "-" + p.version, inputs
 }
 
 // buildProgram returns the path of the program. Any others are beside it.
@@ -63,12 +66,10 @@ func (s Source) buildProgram(ctx context.Context, p goProgram) (string, error) {
 // kubernetesClient is mostly generated code, and more than half of the work of compiling a program that imports it.
 var kubernetesClient = []string{"k8s.io/api/...", "k8s.io/client-go/..."}
 
-// compiling admits one build at a time. Each uses every core, and two at once would both compile what they share.
-var compiling = semaphore.NewWeighted(1)
-
 // build fetches while other builds compile, and then takes its turn.
 func (p goProgram) build(ctx context.Context, dir string) error {
 	defer progress.Expect(ctx, p.usual)()
+	defer announce(ctx)()
 	output, packages := p.name, p.packages
 	if len(packages) > 1 {
 		output = "."
@@ -95,12 +96,10 @@ func (p goProgram) build(ctx context.Context, dir string) error {
 	for _, pattern := range p.unoptimized {
 		build = append(build, "-gcflags="+pattern+"=-dwarf=false -N -l")
 	}
-	if err := compiling.Acquire(ctx, 1); err != nil {
+	return inTurn(ctx, func() error {
+		_, err := goTool(ctx, dir, append(build, packages...)...)
 		return err
-	}
-	defer compiling.Release(1)
-	_, err = goTool(ctx, dir, append(build, packages...)...)
-	return err
+	})
 }
 
 // wrapperSteps are the go commands that write the wrapper module.
@@ -114,17 +113,13 @@ func (p goProgram) wrapperSteps(ctx context.Context, work string) ([][]string, e
 		}
 		steps = append(steps, edit)
 	}
-	if p.librariesOf != "" {
-		text, err := goModOf(ctx, work, p.module+"@"+p.librariesOf)
-		file, parseErr := modfile.Parse("go.mod", text, nil)
-		if err := cmp.Or(err, parseErr); err != nil {
+	if p.shared {
+		text, err := goModOf(ctx, work, sharedFrom)
+		edit, editErr := sharingEditOf(text)
+		if err := cmp.Or(err, editErr); err != nil {
 			return nil, err
 		}
-		edit := []string{"mod", "edit"}
-		for _, library := range file.Require {
-			edit = append(edit, "-require="+library.Mod.String())
-		}
-		steps = append(steps, edit)
+		steps = append(steps, edit, []string{"get", crictlModule})
 	}
 	if p.module != "" {
 		get := []string{"get"}
@@ -142,6 +137,30 @@ func goModOf(ctx context.Context, work, module string) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(dir, "go.mod"))
+}
+
+// crictl and the CoreDNS of Kubernetes 1.31 to 1.34 have most of their code in common: Kubernetes' client, gRPC and
+// protobuf. With one version of each, that is compiled once and not three times. Go's cache tells modules apart by the
+// version that was asked for, so each of their wrappers asks for what both modules do.
+const (
+	sharedFrom   = "github.com/coredns/coredns@v1.12.1"
+	crictlModule = "sigs.k8s.io/cri-tools@v1.34.0"
+)
+
+// sharingEditOf holds each library of a go.mod at its version there, but for two that crictl needs newer.
+func sharingEditOf(goMod []byte) ([]string, error) {
+	file, err := modfile.Parse("go.mod", goMod, nil)
+	if err != nil {
+		return nil, err
+	}
+	edit := []string{"mod", "edit"}
+	for _, library := range file.Require {
+		edit = append(edit, "-require="+library.Mod.String())
+		if path := library.Mod.Path; path != "sigs.k8s.io/yaml" && !strings.HasPrefix(path, "go.opentelemetry.io/") {
+			edit = append(edit, "-replace="+path+"="+library.Mod.String())
+		}
+	}
+	return edit, nil
 }
 
 // stagingEditOf gives the wrapper the published form of each staging module, and the module's own defaults for Go's runtime.

@@ -136,10 +136,8 @@ func coreDNS(tag string) goProgram {
 		fmt.Fprintf(&source, "import _ %q\n", module+"/plugin/"+plugin)
 	}
 	source.WriteString("\nfunc main() { coremain.Run() }\n")
-	program := goProgram{name: "coredns", module: module, version: tag, source: source.String(), unoptimized: kubernetesClient, usual: 30 * time.Second}
-	// Kubernetes 1.31 to 1.34 have these, so most upgrades compile the libraries once and not twice.
-	if tag == "v1.11.3" || tag == "v1.12.0" {
-		program.librariesOf = "v1.12.1"
+	return goProgram{
+		name: "coredns", module: module, version: tag, source: source.String(), unoptimized: kubernetesClient, usual: 20 * time.Second,
+		shared: slices.Contains([]string{"v1.11.3", "v1.12.0", "v1.12.1"}, tag),
 	}
-	return program
 }
