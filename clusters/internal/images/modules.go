@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,8 @@ type goProgram struct {
 	siblings []string
 	// shared is true of a program that is built with the shared libraries, in place of those that it asks for.
 	shared bool
+	// clientFiles maps the path of a file of client-go to the text that takes its place.
+	clientFiles map[string]string
 	// unoptimized are patterns of packages that take long to compile, and little time to run.
 	unoptimized []string
 	// usual is how long the build takes on two cores.
@@ -43,7 +46,7 @@ func (p goProgram) origin() string {
 		return "relapse's own source"
 	}
 	if p.shared {
-		return "Go module " + p.module + "@" + p.version + ", with the libraries of " + sharedFrom + " and " + crictlModule
+		return "Go module " + p.module + "@" + p.version + ", with the libraries of " + strings.Join(sharedFrom, " and ")
 	}
 	return "Go module " + p.module + "@" + p.version
 }
@@ -51,7 +54,7 @@ func (p goProgram) origin() string {
 func (p goProgram) entry() (name string, inputs []string) {
 	inputs = slices.Concat([]string{p.module, strings.Join(p.packages, " "), p.source, platform.String()}, p.tags, p.stamps)
 	if p.shared {
-		inputs = append(inputs, p.origin())
+		inputs = append(inputs, p.origin(), fmt.Sprint(p.clientFiles))
 	}
 	return p.name + "-" + p.version, inputs
 }
@@ -83,11 +86,25 @@ func (p goProgram) build(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	tags := "-tags=" + strings.Join(p.tags, ",")
-	for _, args := range append(steps, append([]string{"list", "-mod=mod", "-deps", tags}, packages...)) {
+	for _, args := range steps {
 		if _, err := goTool(ctx, dir, args...); err != nil {
 			return err
 		}
+	}
+	if p.shared {
+		if err := shareLibraries(ctx, dir); err != nil {
+			return err
+		}
+	}
+	if p.clientFiles != nil {
+		defer func() { _ = os.RemoveAll(filepath.Join(dir, clientCopy)) }() // It only takes room.
+		if err := rewriteClient(ctx, dir, p.clientFiles); err != nil {
+			return err
+		}
+	}
+	tags := "-tags=" + strings.Join(p.tags, ",")
+	if _, err := goTool(ctx, dir, append([]string{"list", "-mod=mod", "-deps", tags}, packages...)...); err != nil {
+		return err
 	}
 
 	// The linker strips debug information, so the compiler need not make any.
@@ -113,14 +130,6 @@ func (p goProgram) wrapperSteps(ctx context.Context, work string) ([][]string, e
 		}
 		steps = append(steps, edit)
 	}
-	if p.shared {
-		text, err := goModOf(ctx, work, sharedFrom)
-		edit, editErr := sharingEditOf(text)
-		if err := cmp.Or(err, editErr); err != nil {
-			return nil, err
-		}
-		steps = append(steps, edit, []string{"get", crictlModule})
-	}
 	if p.module != "" {
 		get := []string{"get"}
 		for _, module := range append([]string{p.module}, p.siblings...) {
@@ -137,30 +146,6 @@ func goModOf(ctx context.Context, work, module string) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(dir, "go.mod"))
-}
-
-// crictl and the CoreDNS of Kubernetes 1.31 to 1.34 have most of their code in common: Kubernetes' client, gRPC and
-// protobuf. With one version of each, that is compiled once and not three times. Go's cache tells modules apart by the
-// version that was asked for, so each of their wrappers asks for what both modules do.
-const (
-	sharedFrom   = "github.com/coredns/coredns@v1.12.1"
-	crictlModule = "sigs.k8s.io/cri-tools@v1.34.0"
-)
-
-// sharingEditOf holds each library of a go.mod at its version there, but for two that crictl needs newer.
-func sharingEditOf(goMod []byte) ([]string, error) {
-	file, err := modfile.Parse("go.mod", goMod, nil)
-	if err != nil {
-		return nil, err
-	}
-	edit := []string{"mod", "edit"}
-	for _, library := range file.Require {
-		edit = append(edit, "-require="+library.Mod.String())
-		if path := library.Mod.Path; path != "sigs.k8s.io/yaml" && !strings.HasPrefix(path, "go.opentelemetry.io/") {
-			edit = append(edit, "-replace="+path+"="+library.Mod.String())
-		}
-	}
-	return edit, nil
 }
 
 // stagingEditOf gives the wrapper the published form of each staging module, and the module's own defaults for Go's runtime.

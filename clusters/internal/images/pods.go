@@ -107,8 +107,14 @@ type addon struct {
 	path, standIn string
 }
 
-//go:embed files/pause.go.txt
-var pauseSource string
+var (
+	//go:embed files/pause.go.txt
+	pauseSource string
+	//go:embed files/clientset.go.txt
+	clientsetSource string
+	//go:embed files/scheme.go.txt
+	schemeSource string
+)
 
 func addonSource(tag name.Tag) (source addon, known bool) {
 	switch path.Base(tag.RepositoryStr()) {
@@ -118,7 +124,11 @@ func addonSource(tag name.Tag) (source addon, known bool) {
 		version := imageRevision.ReplaceAllString(tag.TagStr(), "")
 		return addon{goProgram: goProgram{name: "etcd", module: module, version: "v" + version, packages: []string{module}, usual: 25 * time.Second}}, true
 	case "coredns":
-		return addon{coreDNS(tag.TagStr()), "/coredns", "built with only the plugins of kubeadm's Corefile"}, true
+		source = addon{coreDNS(tag.TagStr()), "/coredns", "built with only the plugins of kubeadm's Corefile"}
+		if source.clientFiles != nil {
+			source.standIn += ", and a client of only the API groups that those read"
+		}
+		return source, true
 	case "pause":
 		return addon{goProgram{name: "pause", version: "stand-in", source: pauseSource}, "/pause", "a Go program that waits for a signal, in place of upstream's C one"}, true
 	}
@@ -136,8 +146,11 @@ func coreDNS(tag string) goProgram {
 		fmt.Fprintf(&source, "import _ %q\n", module+"/plugin/"+plugin)
 	}
 	source.WriteString("\nfunc main() { coremain.Run() }\n")
-	return goProgram{
-		name: "coredns", module: module, version: tag, source: source.String(), unoptimized: kubernetesClient, usual: 20 * time.Second,
-		shared: slices.Contains([]string{"v1.11.3", "v1.12.0", "v1.12.1"}, tag),
+	program := goProgram{name: "coredns", module: module, version: tag, source: source.String(), unoptimized: kubernetesClient, usual: time.Minute}
+	// These are those of Kubernetes 1.31 to 1.34. The API's other fifty groups would be most of what is left to compile.
+	if slices.Contains([]string{"v1.11.3", "v1.12.0", "v1.12.1"}, tag) {
+		program.shared, program.usual = true, 15*time.Second
+		program.clientFiles = map[string]string{"kubernetes/clientset.go": clientsetSource, "kubernetes/scheme/register.go": schemeSource}
 	}
+	return program
 }

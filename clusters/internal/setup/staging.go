@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/images"
 	"github.com/relapse/relapse/internal/archive"
@@ -106,16 +108,18 @@ func (s Software) StartContent(start release.Version) []string {
 }
 
 func stageRelease(ctx context.Context, node clusters.Node, r *images.Release) error {
-	for _, program := range release.NodePrograms() {
-		if err := clusters.Upload(ctx, node, r.Program(program), clusters.Staged(r.Version, program)); err != nil {
-			return err
-		}
-	}
 	content, err := os.Open(r.Images())
 	if err != nil {
 		return err
 	}
-	return errors.Join(importImages(ctx, node, content), content.Close())
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return importImages(ctx, node, content) })
+	for _, program := range release.NodePrograms() {
+		group.Go(func() error {
+			return clusters.Upload(ctx, node, r.Program(program), clusters.Staged(r.Version, program))
+		})
+	}
+	return errors.Join(group.Wait(), content.Close())
 }
 
 func stageImage(ctx context.Context, node clusters.Node, write func(io.Writer) error) error {
