@@ -48,9 +48,8 @@ func CanBuild() error {
 }
 
 func (r Root) args() []string {
-	args := []string{"--variant=" + r.Variant, "--include=" + strings.Join(r.Packages, ","),
-		// No image keeps these, and a build that is cut short is thrown away.
-		"--dpkgopt=force-unsafe-io", "--dpkgopt=path-exclude=/usr/share/doc/*", "--dpkgopt=path-exclude=/usr/share/locale/*"}
+	// A build that is cut short is thrown away, so dpkg need not sync each file.
+	args := []string{"--variant=" + r.Variant, "--include=" + strings.Join(r.Packages, ","), "--dpkgopt=force-unsafe-io"}
 	if r.Script != "" {
 		args = append(args, `--customize-hook=chroot "$1" sh -ec "$RELAPSE_SCRIPT"`)
 	}

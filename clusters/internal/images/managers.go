@@ -53,13 +53,13 @@ func managerSources(version release.Version) map[string]managerSource {
 
 // Managers returns those of one release of Cluster API. Their manifests are rendered by the kubectl of tools.
 func (s Source) Managers(ctx context.Context, version, tools release.Version) ([]Manager, error) {
-	return together.Map(ctx, release.Managers(), func(ctx context.Context, name string) (manager Manager, err error) {
-		source := managerSources(version)[name]
-		kubectl, err := s.nodePrograms(ctx, tools)
-		if manager.Name = name; err == nil {
-			manager.Manifests, err = s.managerManifests(ctx, name, source, version, kubectl.path("kubectl"))
-		}
-		if err == nil {
+	programs, err := s.nodePrograms(ctx, tools)
+	if err != nil {
+		return nil, err
+	}
+	return together.Map(ctx, release.Managers(), func(ctx context.Context, name string) (_ Manager, err error) {
+		source, manager := managerSources(version)[name], Manager{Name: name}
+		if manager.Manifests, err = s.managerManifests(ctx, name, source, version, programs.path("kubectl")); err == nil {
 			manager.Image, err = s.managerImage(ctx, name, source, version)
 		}
 		return manager, err
