@@ -130,7 +130,10 @@ func (p goProgram) wrapperSteps(ctx context.Context, work string) ([][]string, e
 		}
 		steps = append(steps, edit)
 	}
-	if p.module != "" {
+	if p.source != "" && p.module != "" {
+		// go get would also download all that the module's own main package imports.
+		steps = append(steps, []string{"mod", "edit", "-require=" + p.module + "@" + p.version})
+	} else if p.module != "" {
 		get := []string{"get"}
 		for _, module := range append([]string{p.module}, p.siblings...) {
 			get = append(get, module+"@"+p.version)
