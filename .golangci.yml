@@ -16,6 +16,7 @@ linters:
             - "**/internal/logs/**"
             - "**/internal/manifests/**"
             - "**/internal/search/**"
+            - "**/internal/explore/**"
             - "**/internal/nightly/**"
             - "**/internal/rate/**"
             - "**/internal/markdown/**"

@@ -51,7 +51,7 @@ dist: ## Build dist/: archives for Linux and macOS on amd64 and arm64, and their
 	done
 	cd dist && sha256sum *.tar.gz >SHA256SUMS
 
-bench: ## Time relapse beside kind and a plain script, into $ARTIFACTS/bench.json; takes most of an hour
+bench: ## Time relapse beside kind and a plain script, into $ARTIFACTS/bench.json; takes over an hour
 	go build -o bin/bench ./ci/bench
 	@exec bin/bench -only="$$BENCH"
 

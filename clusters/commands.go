@@ -45,11 +45,27 @@ func Until(ctx context.Context, args []string) []string {
 // Run runs programs on a node up to the first that fails, with their output going to log.
 func Run(ctx context.Context, node Node, log io.Writer, commands ...[]string) error {
 	for _, args := range commands {
-		if err := node.Exec(ctx, Command{Args: Until(ctx, args), Stdout: log, Stderr: log}); err != nil {
+		var err error
+		if run, _ := ctx.Value(kubeadmKey{}).(KubeadmRunner); run != nil && args[0] == "kubeadm" {
+			err = run(ctx, node, args, log)
+		} else {
+			err = node.Exec(ctx, Command{Args: Until(ctx, args), Stdout: log, Stderr: log})
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// KubeadmRunner runs a command line of kubeadm's.
+type KubeadmRunner func(ctx context.Context, node Node, args []string, log io.Writer) error
+
+type kubeadmKey struct{}
+
+// WithKubeadm makes Run leave kubeadm to another, which may hold it. With nil, Run starts it itself again.
+func WithKubeadm(ctx context.Context, run KubeadmRunner) context.Context {
+	return context.WithValue(ctx, kubeadmKey{}, run)
 }
 
 // Upload copies a program from the host to a node.

@@ -139,11 +139,16 @@ func (r *Runner) runAll(ctx context.Context, plans []scenario.Plan, ended func(R
 	return trouble
 }
 
-func (r *Runner) writePages(ctx context.Context, result Result) error {
+func writePage(ctx context.Context, result Result) error {
 	run, err := runs.Open(result.Dir, nil)
 	if err == nil {
 		_, err = report.Write(ctx, run)
 	}
+	return err
+}
+
+func (r *Runner) writePages(ctx context.Context, result Result) error {
+	err := writePage(ctx, result)
 	if err == nil {
 		err = r.index.Changed(r.runner.Begun(), r.writeIndex)
 	}

@@ -22,6 +22,8 @@ import (
 type race struct {
 	name           string
 	ours, baseline func(context.Context) ([]phase, error)
+	// once is for one whose single round is already many runs.
+	once bool
 }
 
 func main() {
@@ -48,7 +50,7 @@ func run(ctx context.Context, rounds int, only string) (err error) {
 	}
 	root := artifacts.Dir(options.Artifacts)
 	dir := root.Sub("bench-" + time.Now().UTC().Format("20060102-150405"))
-	l := lab{&runner.Runner{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Progress: progress.New(os.Stderr)}}
+	l := lab{&runner.Runner{Artifacts: dir, Dir: dir, CacheDir: options.Cache, Progress: progress.New(os.Stderr), Parallel: runner.FitHost}}
 	defer func() { err = errors.Join(err, l.Close(ctx)) }()
 	races, err := l.races()
 	if err != nil {
@@ -78,16 +80,18 @@ func run(ctx context.Context, rounds int, only string) (err error) {
 // measure takes the two ways in turn, so that a change in the host's load falls on both.
 func (l lab) measure(ctx context.Context, r race, rounds int) (figure, error) {
 	var times [2][][]phase
-	var peaks [2]float64
-	for round := 1; round <= rounds; round++ {
+	var peak float64
+	for round := 1; round <= rounds && (round == 1 || !r.once); round++ {
 		for i, way := range []func(context.Context) ([]phase, error){r.ours, r.baseline} {
 			err := l.Progress.Do(fmt.Sprintf("%s, %s, round %d", r.name, []string{"ours", "baseline"}[i], round), func() error {
-				peak, err := peakOf(func() error {
+				mark, err := peakOf(func() error {
 					phases, err := way(ctx)
 					times[i] = append(times[i], phases)
 					return err
 				})
-				peaks[i] = max(peaks[i], peak)
+				if i == 0 {
+					peak = max(peak, mark)
+				}
 				return err
 			})
 			if err != nil {
@@ -96,6 +100,6 @@ func (l lab) measure(ctx context.Context, r race, rounds int) (figure, error) {
 		}
 	}
 	f := newFigure(r.name, times[0], times[1])
-	f.PeakMB = peaks[0]
+	f.PeakMB = peak
 	return f, nil
 }

@@ -27,13 +27,14 @@ func (l lab) races() ([]race, error) {
 	one, oneErr := planOf("controlPlanes: 1")
 	three, threeErr := planOf("controlPlanes: 3")
 	verdict, verdictErr := l.verdictRace()
+	trial, trialErr := l.exploreRace()
 	ready := func(name string, plan scenario.Plan) race {
-		return race{name, func(ctx context.Context) ([]phase, error) { return l.restored(ctx, plan, usable) },
-			func(ctx context.Context) ([]phase, error) { return l.byKind(ctx, plan, usable) }}
+		return race{name: name, ours: func(ctx context.Context) ([]phase, error) { return l.restored(ctx, plan, usable) },
+			baseline: func(ctx context.Context) ([]phase, error) { return l.byKind(ctx, plan, usable) }}
 	}
 	floor := ready("floor-1cp", one)
 	floor.baseline = func(ctx context.Context) ([]phase, error) { return l.restored(ctx, one, floorOf) }
-	return []race{verdict, ready("ready-1cp", one), ready("ready-3cp", three), floor}, errors.Join(oneErr, threeErr, verdictErr)
+	return []race{verdict, ready("ready-1cp", one), ready("ready-3cp", three), floor, trial}, errors.Join(oneErr, threeErr, verdictErr, trialErr)
 }
 
 // planOf gives a cluster that has upstream's timers. Its steps are never run.

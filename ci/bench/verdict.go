@@ -31,9 +31,9 @@ func (l lab) verdictRace() (race, error) {
 	upstream := plan
 	upstream.Timeouts, upstream.Cluster.NoLeaderElection, upstream.Cluster.Patches = scenario.Timeouts{}, false, nil
 	return race{
-		"verdict-manifest-backup",
-		func(ctx context.Context) ([]phase, error) { return l.faultArm(ctx, plan) },
-		func(ctx context.Context) ([]phase, error) {
+		name: "verdict-manifest-backup",
+		ours: func(ctx context.Context) ([]phase, error) { return l.faultArm(ctx, plan) },
+		baseline: func(ctx context.Context) ([]phase, error) {
 			return l.byKind(ctx, upstream, func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
 				return plainScript(ctx, plan, cluster, watch)
 			})

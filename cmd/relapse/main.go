@@ -51,7 +51,7 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(listCommand(), explainCommand(), newCommand(), stepsCommand(), schemaCommand(),
-		validateCommand(), runCommand(), rehearseCommand(), captureCommand(), nightlyCommand(), checkCommand(), reportCommand(), bundleCommand(),
+		validateCommand(), runCommand(), rehearseCommand(), exploreCommand(), captureCommand(), nightlyCommand(), checkCommand(), reportCommand(), bundleCommand(),
 		compareCommand(), bisectCommand(), minimizeCommand(), shellCommand(session), kubectlCommand(session), etcdctlCommand(session), logsCommand(),
 		preflightCommand(), doctorCommand(), prepareCommand(), cleanCommand(), versionCommand())
 	for _, cmd := range root.Commands() {

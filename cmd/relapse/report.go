@@ -14,6 +14,7 @@ import (
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/artifacts/report"
 	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/internal/explore"
 	"github.com/relapse/relapse/internal/nightly"
 )
 
@@ -29,22 +30,31 @@ and the history.json of an earlier merge, give the trends. It then exits with 1 
 job did not end as expected, and with 3 if one is missing, skipped or ended as
 environment, if none ran, or if there is only an older night.
 
+The shards of an exploration are merged into a directory of their own. It then exits
+with 1 if they have a finding, and with 3 if one is missing or has judged no trial.
+
 It writes nothing if one of these files exists and relapse did not write it.`,
 		Example: "  relapse report _artifacts\n  relapse report shard-1 shard-2 last-night --output merged\n  relapse report _artifacts --night build-17",
 		RunE: func(cmd *cobra.Command, args []string) (failed error) {
 			var sources nightly.Sources
 			var withPages []string
+			var explorations []explore.Exploration
 			for _, dir := range args {
 				ofNights, err := sources.Find(dir)
 				if err != nil {
 					return err
 				}
+				explored, err := explore.Find(dir)
+				if err != nil {
+					return err
+				}
+				explorations = append(explorations, explored...)
 				// Shards that died leave an empty directory, which the merge of a named night has to report.
-				if !ofNights && night == "" || runs.HasResults(dir) {
+				if !ofNights && night == "" && len(explored) == 0 || runs.HasResults(dir) {
 					withPages = append(withPages, dir)
 				}
 			}
-			merging := len(sources.Manifests) > 0 || len(sources.History.Nights) > 0 || output != "" || night != ""
+			merging := len(sources.Manifests) > 0 || len(sources.History.Nights) > 0 || output != "" && len(explorations) == 0 || night != ""
 			output := cmp.Or(output, os.Getenv("ARTIFACTS"), "_artifacts")
 			refused := canWritePages(withPages)
 			if merging {
@@ -62,11 +72,14 @@ It writes nothing if one of these files exists and relapse did not write it.`,
 					return err
 				}
 			}
-			if !merging || cmd.Context().Err() != nil {
-				return failed
+			code, err := reportExplorations(cmd, explorations, output)
+			if err != nil {
+				return err
+			} else if !merging || cmd.Context().Err() != nil {
+				return cmp.Or(exitWith(code), failed)
 			}
 			want := nightly.Want{Night: night, Now: time.Now(), InPlace: slices.ContainsFunc(args, func(dir string) bool { return sameDir(dir, output) })}
-			return merge(cmd, sources, want, output, failed)
+			return cmp.Or(merge(cmd, sources, want, output, failed), exitWith(code))
 		},
 	}
 	cmd.Flags().StringVar(&output, "output", "", "directory for the merged files (default $ARTIFACTS, or _artifacts)")

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/agent/hold"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -40,6 +41,7 @@ type Cluster struct {
 
 	// EtcdTLS has etcd's client certificate.
 	EtcdTLS, apiTLS *tls.Config
+	authorities     hold.Authorities
 	apis            map[string]*API
 	etcds, runtimes map[string]*grpc.ClientConn
 	// captured has the variables of scripts, which may run beside each other.
@@ -92,6 +94,7 @@ func (c *Cluster) readKeys(ctx context.Context, node clusters.Node) error {
 	if err := errors.Join(topErr, pkiErr, etcdErr, err); err != nil {
 		return err
 	}
+	c.authorities.API, c.authorities.Etcd = hold.Authority{Certificate: pki["ca.crt"], Key: pki["ca.key"]}, hold.Authority{Certificate: etcd["ca.crt"], Key: etcd["ca.key"]}
 	c.apiTLS, pkiErr = clientTLS("kubernetes", pki["ca.crt"], admin.CertData, admin.KeyData)
 	c.EtcdTLS, etcdErr = clientTLS("localhost", etcd["ca.crt"], etcd["healthcheck-client.crt"], etcd["healthcheck-client.key"])
 	return errors.Join(pkiErr, etcdErr)

@@ -94,6 +94,10 @@ type Record struct {
 	Surplus []string `json:"surplus,omitempty" redact:"name"`
 	// Files says, by its FileOf, whether each path that the signature asks about existed as the trigger ended.
 	Files map[string]Probe[bool] `json:"files,omitempty"`
+	// Moments are those that kubeadm came to in the steps in which it was held, in order.
+	Moments []Moment `json:"moments,omitempty" redact:"name"`
+	// EndState maps each item of what the steps have left to its value. Only a plan that HasEndState has one.
+	EndState *Probe[map[string]string] `json:"endState,omitempty"`
 	// Binaries are the user's builds.
 	Binaries []Binary `json:"binaries,omitempty" redact:"name"`
 	// Uncollected lists the evidence that could not be had, with the reasons.
@@ -118,6 +122,8 @@ type Step struct {
 	Start       time.Time `json:"start"`
 	Seconds     float64   `json:"seconds"`
 	Error       string    `json:"error,omitempty"`
+	// Failures are the errors of the attempts before the last.
+	Failures []string `json:"failures,omitempty"`
 	// ExitCode is that of a command that failed.
 	ExitCode *int `json:"exitCode,omitempty"`
 	// Roles maps each role that the step named to the node that had it.

@@ -40,6 +40,10 @@ type arm struct {
 	watchFor time.Duration
 	// impact is nil but in a rehearsal.
 	impact *observe.Impact
+	// cues are set as the trigger begins.
+	cues *cues
+	// certificates has the digest of each from before the fault, if the plan HasEndState.
+	certificates map[string]string
 	// stopWatching ends the observers. It does nothing while there are none.
 	stopWatching func()
 
@@ -78,6 +82,7 @@ func (e *experiment) newArm(name string, on *liveCluster) *arm {
 func (a *arm) successor(name string) *arm {
 	next := a.newArm(name, a.live)
 	next.record.Writes, next.record.Target = maps.Clone(a.record.Writes), a.record.Target
+	next.certificates = a.certificates
 	next.watchFor = verdict.WatchAfterRemedy(a.saved, a.record)
 	next.record.Snapshot, next.record.DeploymentBefore = a.record.Snapshot, a.record.DeploymentBefore
 	copy(next.record.Binaries, a.record.Binaries)
@@ -111,6 +116,11 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	before, err := a.awaitContainers(ctx)
 	if err != nil {
 		return a.finish(ctx, err)
+	}
+	if a.plan.HasEndState() {
+		if a.certificates, err = observe.Certificates(ctx, a.live.clients); err != nil {
+			return a.finish(ctx, err)
+		}
 	}
 	if a.saveBefore(ctx, before); a.plan.Rehearsal {
 		return a.rehearse(ctx)
@@ -211,6 +221,9 @@ func (a *arm) saveState(ctx context.Context) {
 	workloads := observe.Workloads(ctx, a.live.clients, a.live.steps.Workloads())
 	state := observe.State(ctx, a.live.clients)
 	state.Workloads = workloads
+	if a.plan.HasEndState() {
+		a.record.EndState = new(evidence.Saw(observe.EndState(ctx, a.live.clients, state, a.certificates)))
+	}
 	// A look that was cut short shows a healthy cluster as down.
 	if ctx.Err() == nil {
 		a.keep(a.dir.WriteJSON(evidence.AfterFile, state))

@@ -98,7 +98,7 @@ func (a *arm) startCluster(ctx context.Context) (err error) {
 		Tell: a.tell, Arrangement: a.arrangement(),
 		Settle: func(ctx context.Context) error {
 			// With no snapshot to take, Accept does the waiting, and then has clients to collect a failure's evidence with.
-			if a.noSnapshot {
+			if a.specOf(a.plan).NoSnapshot() {
 				return nil
 			}
 			return a.settle(ctx, live.cluster)

@@ -17,6 +17,7 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
@@ -28,9 +29,10 @@ type experiment struct {
 	*Runner
 	// plan has the secrets, and saved is the same as the evidence has it, which is what is shown and judged by.
 	plan, saved scenario.Plan
-	dir         artifacts.Dir
-	prepared    clusters.Prepared
-	noSnapshot  bool
+	// Progress is the Runner's, but for a trial.
+	Progress *progress.Printer
+	dir      artifacts.Dir
+	prepared clusters.Prepared
 	// shared is nil unless the plan's repeats share a control.
 	shared *sharedControl
 	// only is the one arm to run, unless it is empty. The recovery arm cannot do without the fault arm.
@@ -39,7 +41,7 @@ type experiment struct {
 	admitted func()
 	prefix   string
 
-	// saving guards result while arms run side by side. It is the Runner's result with this index.
+	// saving guards result while arms run side by side. It is the Runner's result with this index, unless that is -1.
 	saving sync.Mutex
 	result artifacts.Result
 	index  int
@@ -93,9 +95,18 @@ func (e *experiment) runs(arm string) bool {
 	return e.only == "" || e.only == arm || e.only == evidence.Recovery && arm == evidence.Fault
 }
 
+// begin adds an experiment to the Runner's results.
 func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
+	e := r.newExperiment(plan, dir, earlier)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.index, r.results = len(r.results), append(r.results, e.published())
+	return e
+}
+
+func (r *Runner) newExperiment(plan scenario.Plan, dir artifacts.Dir, earlier int) *experiment {
 	seed := max(r.Seed, 1) + uint64(earlier)
-	e := &experiment{Runner: r, plan: plan, dir: dir, admitted: func() {}, result: artifacts.Result{
+	e := &experiment{Runner: r, Progress: r.Progress, index: -1, plan: plan, dir: dir, admitted: func() {}, result: artifacts.Result{
 		FormatVersion: artifacts.FormatVersion, Scenario: plan.Scenario, Case: plan.Case, Fidelity: plan.Fidelity, Seed: seed,
 		Expected: verdict.Verdict(plan.Expect), Start: time.Now().UTC(), Kubernetes: plan.Releases(),
 		Timeouts: plan.TimeoutsInForce().Declared(), LeaderElection: !plan.Cluster.NoLeaderElection,
@@ -115,9 +126,6 @@ func (r *Runner) begin(plan scenario.Plan, dir artifacts.Dir, earlier int) *expe
 			Name: name, Verdict: verdict.Skipped, Reason: artifacts.NotReached, Checks: []verdict.Check{},
 		}})
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	e.index, r.results = len(r.results), append(r.results, e.published())
 	return e
 }
 
@@ -217,7 +225,6 @@ func (e *experiment) prepare(ctx context.Context, unread, unsaved error) (err er
 		// A build that fills the disk fails with a complaint about something else.
 		return cmp.Or(e.checkRoom(), err)
 	}
-	e.noSnapshot = e.specOf(e.plan).NoSnapshot()
 	e.result.Host.Engine, e.result.Components = e.prepared.Engine, e.prepared.Components
 	return e.save()
 }
@@ -258,6 +265,9 @@ func (e *experiment) save() error {
 	defer e.saving.Unlock()
 	e.result.Seconds = seconds(e.result.Start)
 	err := e.dir.WriteJSON(artifacts.ResultFile, e.result)
+	if e.index < 0 {
+		return err
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.results[e.index] = e.published()

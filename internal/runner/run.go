@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/host"
+	"github.com/relapse/relapse/internal/progress"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -82,6 +84,15 @@ func (r *Runner) Try(ctx context.Context, plan scenario.Plan, arm, name string) 
 	earlier := r.Begun()
 	e := r.begin(plan, r.Dir.Sub(fmt.Sprintf("%02d-%s-%s", earlier+1, name, arm)), earlier)
 	e.only, e.result.Try = arm, name
+	return e.run(ctx)
+}
+
+// Trial runs one arm of a plan into a directory, for an exploration. It prints no progress, and the Runner keeps nothing
+// of it. admitted is called once the arm has room, or needs none.
+func (r *Runner) Trial(ctx context.Context, plan scenario.Plan, arm string, dir artifacts.Dir, admitted func()) (artifacts.Result, error) {
+	e := r.newExperiment(plan, dir, 0)
+	e.only, e.result.Try, e.Progress, e.admitted = arm, dir.Base(), progress.New(io.Discard), sync.OnceFunc(admitted)
+	defer e.admitted()
 	return e.run(ctx)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/evidence"
@@ -68,6 +69,13 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		for done := 0; done <= step.Repeats && err == nil; done++ {
 			err = a.take(running, step, since, &ran, log)
 		}
+		// A cluster that has not come back gets one more attempt, and no further one.
+		for unsettled := error(nil); err != nil && unsettled == nil && len(ran.Failures) < step.Retries && running.Err() == nil; {
+			ran.Failures = append(ran.Failures, err.Error())
+			a.tell(fmt.Sprintf("step %d failed, and will be taken again: %v", step.Number, err))
+			unsettled = a.do("wait for the cluster to come back", func() error { return a.live.steps.BeforeRetry(running, step, log) })
+			err = a.take(running, step, since, &ran, log)
+		}
 		ran.Seconds = seconds(ran.Start)
 		a.keep(errors.Join(file.Close(), awaited.Close()))
 		// Its failure is relapse's doing, so it must not pass for the incident.
@@ -90,6 +98,9 @@ func (a *arm) take(ctx context.Context, step scenario.Step, since time.Time, ran
 	step.Timeout = steps.Deadline(ctx, step)
 	ctx, cancel := context.WithTimeout(ctx, step.Timeout)
 	defer cancel()
+	if a.plan.Holds(step) {
+		ctx = clusters.WithKubeadm(ctx, a.holding(step))
+	}
 	err := brief(a.act(ctx, step, since, ran, log))
 	if deadline, _ := ctx.Deadline(); err != nil && !time.Now().Before(deadline) {
 		return fmt.Errorf("it did not end within its deadline of %s: %w", step.Timeout, err)

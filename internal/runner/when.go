@@ -21,13 +21,19 @@ func (a *arm) trigger(ctx context.Context, during []scenario.Step) error {
 	running, ended := context.WithCancel(ctx)
 	since := time.Now()
 	var beside sync.WaitGroup
+	a.cues = newCues(during)
 	beside.Go(func() {
+		defer close(a.cues.over)
+		passed := 0
 		for _, step := range during {
 			if step.When != nil {
-				if a.awaitTurn(running, step, since) != nil {
+				if passed > 0 {
+					close(a.cues.all[passed-1].released)
+				}
+				if a.awaitTurn(running, a.cues.all[passed], since) != nil {
 					return
 				}
-				since = time.Now()
+				passed, since = passed+1, time.Now()
 			}
 			start := time.Now()
 			if a.step(ctx, evidence.InFault, step, since) != nil {
@@ -41,13 +47,15 @@ func (a *arm) trigger(ctx context.Context, during []scenario.Step) error {
 	return a.steps(ctx, evidence.InTrigger, a.plan.Trigger)
 }
 
-func (a *arm) awaitTurn(ctx context.Context, step scenario.Step, since time.Time) error {
+func (a *arm) awaitTurn(ctx context.Context, turn *cue, since time.Time) error {
+	step := turn.step
 	ran := a.newRecord(evidence.InFault, step)
 	err := a.do(fmt.Sprintf("step %d waits until %s", step.Number, a.shown(step).When), func() error {
-		seen, err := a.awaitWhen(ctx, step, since)
+		seen, err := a.awaitWhen(ctx, turn, since)
 		if err != nil {
 			return fmt.Errorf("the trigger ended first: %w", err)
 		}
+		turn.met.Store(true)
 		a.note(fmt.Sprintf("step %d fires on: %s", step.Number, seen))
 		return nil
 	})
@@ -58,7 +66,16 @@ func (a *arm) awaitTurn(ctx context.Context, step scenario.Step, since time.Time
 	return err
 }
 
-func (a *arm) awaitWhen(ctx context.Context, step scenario.Step, since time.Time) (string, error) {
+func (a *arm) awaitWhen(ctx context.Context, turn *cue, since time.Time) (string, error) {
+	step := turn.step
+	if _, ok := step.When.(scenario.MomentCondition); ok {
+		select {
+		case moment := <-turn.reached:
+			return moment.String(), nil
+		case <-ctx.Done():
+			return "", errors.New("kubeadm did not come to that moment; the timeline has those that it came to")
+		}
+	}
 	if _, ok := step.When.(scenario.OutputCondition); !ok {
 		return observe.Await(ctx, a.live.clients, step.When, since)
 	}

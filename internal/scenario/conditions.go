@@ -120,7 +120,7 @@ func init() {
 }
 
 // ConditionFields are those of a step that takes one condition.
-func ConditionFields() string { return "[log] [output] [field] [etcd] [machines]" }
+func ConditionFields() string { return "[log] [output] [field] [etcd] [machines] [moment]" }
 
 const (
 	MaxTimes   = 10000

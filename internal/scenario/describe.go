@@ -112,5 +112,6 @@ func (s Step) String() string {
 
 // Does says in one line what the step does once its time has come.
 func (s Step) Does() string {
-	return s.Action.String() + Either(s.Repeats == 0, "", fmt.Sprintf(", %d times", s.Repeats+1))
+	return s.Action.String() + Either(s.Repeats == 0, "", fmt.Sprintf(", %d times", s.Repeats+1)) +
+		Either(s.Retries == 0, "", fmt.Sprintf(", and up to %s more if it fails", Plural(int64(s.Retries), "time")))
 }

@@ -30,7 +30,9 @@ func Load(path string) (*Scenario, error) {
 		return nil, err
 	}
 	for i := range s.Plans {
-		s.Plans[i].Dir = filepath.Dir(path)
+		if dir := s.Plans[i].Dir; !filepath.IsAbs(dir) {
+			s.Plans[i].Dir = filepath.Join(filepath.Dir(path), dir)
+		}
 	}
 	return s, nil
 }

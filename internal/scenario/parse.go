@@ -54,7 +54,7 @@ func (v Value) scenario(source []byte) *Scenario {
 	if kind := get(v.node, "kind"); kind != nil && kind.Value == KindRehearsal {
 		plan.Rehearsal, plan.Expect, plan.Summary, v.name = true, "held", "A rehearsal of an upgrade.", "a rehearsal"
 	}
-	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, plan.fields(), []string{"references", "secrets", "cases"})...)
+	top := v.mapping("field", slices.Concat([]string{"apiVersion", "kind"}, plan.fields(), []string{"references", "secrets", "filesIn", "cases"})...)
 	top.Required("apiVersion").OneOf(apiVersion)
 	top.Required("kind").OneOf(KindScenario, KindRehearsal)
 	s := &Scenario{Name: top.Required("name").selectable(), Summary: cmp.Or(top.Optional("summary").prose(), plan.Summary)}
@@ -66,6 +66,7 @@ func (v Value) scenario(source []byte) *Scenario {
 		s.References = append(s.References, item.prose())
 	}
 	plan.Scenario, plan.References, plan.Secrets = s.Name, s.References, top.Optional("secrets").secrets()
+	plan.Dir = top.Optional("filesIn").localPath()
 	base := draft{
 		reader: v.reader, line: v.line, plan: plan,
 		cluster: draftCluster{Cluster: Cluster{Provider: providerNames()[0], ControlPlanes: 1}},

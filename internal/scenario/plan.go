@@ -37,7 +37,7 @@ type Plan struct {
 	Rehearsal, Hops bool
 	// Expect is the verdict that the fault arm, or the rehearsal, should give.
 	Expect string
-	// Source is the file as it was read, with its secrets, and Dir is where that is.
+	// Source is the file as it was read, with its secrets. Dir is where its paths start: beside it, or at its filesIn.
 	Source  []byte
 	Dir     string
 	Secrets []Secret
@@ -138,6 +138,8 @@ type Step struct {
 	Repeatable bool
 	// Repeats is how often the action is taken again, each time with the whole Timeout.
 	Repeats int
+	// Retries is how often a step that fails is taken again, as an operator would.
+	Retries int
 }
 
 // Action is what a step does. It says so in one line.

@@ -50,7 +50,7 @@ func fieldSchemas() map[string]Schema {
 	for schema, names := range map[*Schema]string{
 		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff",
 		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
-		new(typed("integer")):         "repeat behind port replicas times members count code exitCode controlPlanes workers spares cpus generate",
+		new(typed("integer")):         "repeat retries behind port replicas times members count code exitCode controlPlanes workers spares cpus generate",
 		new(typed("string", "array")): "to upgradeTo files images values flags without",
 	} {
 		for _, name := range strings.Fields(names) {
@@ -96,7 +96,7 @@ func NewSchema() Schema {
 		"verify": listOf(ref("step")),
 	}
 
-	root := object(append([]string{"apiVersion", "kind", "references"}, caseFields...), sections, "apiVersion", "kind", "name")
+	root := object(append([]string{"apiVersion", "kind", "references", "filesIn"}, caseFields...), sections, "apiVersion", "kind", "name")
 	root.If = &Schema{Properties: map[string]Schema{"kind": enum(KindScenario)}}
 	root.Then = &Schema{Required: []string{"summary", "fidelity"}}
 	root.Properties["secrets"] = Schema{Type: []string{"object", "null"}, Patterned: map[string]Schema{variableName.String(): object(secretFields, nil)}, Additional: new(false)}

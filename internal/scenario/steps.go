@@ -2,10 +2,13 @@ package scenario
 
 import "time"
 
-const maxRepeat = 10000
+const (
+	maxRepeat  = 10000
+	maxRetries = 10
+)
 
 func stepFields() []string {
-	return append([]string{"id", "timeout", "when", "repeat"}, stepKinds.names()...)
+	return append([]string{"id", "timeout", "when", "repeat", "retries"}, stepKinds.names()...)
 }
 
 // draftStep is a step before a case numbers it and gives an upgrade its target and deadline.
@@ -58,6 +61,12 @@ func (v Value) step(section string) draftStep {
 		step.Repeats = repeat.Integer(1, 1, maxRepeat) - 1
 		if step.Action != nil && !step.Repeatable {
 			repeat.Failf("repeat is only for portForward, a command without confirm, and a restart without an id")
+		}
+	}
+	if retries := m.Optional("retries"); retries.Given() {
+		step.Retries = retries.Integer(0, 0, maxRetries)
+		if step.Action != nil && (!step.RunsKubeadm() || section != "trigger") {
+			retries.Failf("retries is only for kubeadmUpgrade, join and reset, in the trigger")
 		}
 	}
 	return step

@@ -100,6 +100,10 @@ func (d *disruptPod) Heal(ctx context.Context, log io.Writer) error {
 }
 
 func (d *disruptPod) ConfirmHealed(ctx context.Context) (string, error) {
+	// Whether the pod that has taken its place can start is for the verdict to say.
+	if d.verb == Pause && d.gone(ctx) == nil {
+		return "the paused process of " + d.name + " is gone", nil
+	}
 	now, err := d.running(ctx)
 	if err != nil {
 		return "", err

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/agent/hold"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/release"
@@ -26,8 +28,13 @@ type Executor struct {
 	TargetAt func(to release.Version, etcdBefore string) evidence.Target
 	Images   func(release.Version) map[string]string
 
+	// Held is the moment at which kubeadm is held for the steps of the fault, if it is.
+	Held atomic.Pointer[hold.Moment]
+
 	// behind has the name of each spare that was down during an upgrade.
-	behind   sync.Map
+	behind sync.Map
+	// upgraded counts, by a step's number, the nodes that it is done with.
+	upgraded sync.Map
 	mu       sync.Mutex
 	target   evidence.Target
 	injected []Injected

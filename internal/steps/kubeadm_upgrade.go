@@ -46,13 +46,17 @@ func (a KubeadmUpgrade) run(ctx context.Context, e env) (string, error) {
 			return "", err
 		}
 	}
-	for i, node := range nodes {
+	// A retry goes on at the node where the last attempt failed.
+	done, _ := e.upgraded.LoadOrStore(e.step.Number, 0)
+	for i := done.(int); i < len(nodes); i++ {
+		node := nodes[i]
 		if err := a.kubeadm(ctx, e, node, i == 0); err != nil {
 			return "", err
 		}
 		if err := a.kubelet(ctx, e, node, len(nodes) == 1); err != nil {
 			return "", err
 		}
+		e.upgraded.Store(e.step.Number, i+1)
 	}
 	for _, node := range clusters.With(e, clusters.Spare) {
 		if node.Power() != clusters.Running {
@@ -113,7 +117,11 @@ func (a KubeadmUpgrade) kubeadm(ctx context.Context, e env, node clusters.Node, 
 	if first && e.Plan.Rehearsal {
 		commands = append(commands, []string{"kubeadm", "upgrade", "plan", a.To.String(), ignoredChecks, unstableFlag})
 	}
-	return clusters.Run(ctx, node, e.log, append(commands, append(args, settings...))...)
+	// The plan has no moments, so that a rehearsal's are those of a scenario.
+	if err := clusters.Run(clusters.WithKubeadm(ctx, nil), node, e.log, commands...); err != nil {
+		return err
+	}
+	return clusters.Run(ctx, node, e.log, append(args, settings...))
 }
 
 const (

@@ -13,8 +13,10 @@ func init() {
 	registerOperation(kind{Name: "waitFor", Fields: scenario.ConditionFields(), Deadline: 5 * time.Minute,
 		Doc: "Waits until one [condition](#conditions) is met.",
 	}, func(a fields) WaitFor {
-		if output := a.Optional("output"); output.Given() {
-			output.Failf("output is only for when, as nothing but the fault runs beside a trigger step")
+		for _, name := range []string{"output", "moment"} {
+			if condition := a.Optional(name); condition.Given() {
+				condition.Failf("%s is only for when, as nothing but the fault runs beside a trigger step", name)
+			}
 		}
 		return WaitFor{a.Condition()}
 	})

@@ -29,7 +29,7 @@ func crashCause(s saved) *Check {
 	if !known {
 		return nil
 	}
-	var looping *Check
+	var looping *complaint
 	for _, node := range s.after.Nodes {
 		for _, program := range kubeadm.Programs() {
 			log := scenario.Log{Node: node.Name, Container: program}
@@ -37,14 +37,31 @@ func crashCause(s saved) *Check {
 				log = scenario.Log{Node: node.Name, Service: program}
 			}
 			if refused := lastLine(log, logs.RefusedSetting, trigger, s); refused != nil {
-				return refused
+				return refused.check(s)
 			}
 			if looping == nil && quickExits(node.Name, program, trigger, s) >= loopExits {
 				looping = lastLine(log, lastWords, trigger, s)
 			}
 		}
 	}
-	return looping
+	if looping == nil {
+		return nil
+	}
+	return looping.check(s)
+}
+
+// complaint is the part of a log's line that says why its program does not start.
+type complaint struct {
+	scenario.Log
+	words, pointer string
+	at             time.Time
+}
+
+func (c complaint) check(s saved) *Check {
+	return &Check{
+		Kind: "cause", Name: "cause", Status: Failed, Evidence: c.pointer,
+		Detail: fmt.Sprintf("%s on %s does not start%s: %.300s", cmp.Or(c.Container, c.Service), c.Node, upgradeAt(c.at, s), c.words),
+	}
 }
 
 func quickExits(node, program string, w window, s saved) (count int) {
@@ -62,16 +79,13 @@ func quickExits(node, program string, w window, s saved) (count int) {
 }
 
 // lastLine is nil if the log has no such line in the window, or cannot be read. The arm's other checks then speak.
-func lastLine(log scenario.Log, pattern *regexp.Regexp, w window, s saved) (found *Check) {
+func lastLine(log scenario.Log, pattern *regexp.Regexp, w window, s saved) (found *complaint) {
 	source, _ := findLog(log, s)
 	for _, file := range source.files {
 		parse := source.format()
 		_ = logs.EachLine(s.files, file, func(number int, line []byte, _ bool) error {
 			if stamp, message, ok := parse(string(line)); ok && w.has(stamp) && pattern.MatchString(message) {
-				w.from, found = stamp, &Check{
-					Kind: "cause", Name: "cause", Status: Failed, Evidence: fmt.Sprintf("%s:%d", file, number),
-					Detail: fmt.Sprintf("%s on %s does not start%s: %.300s", cmp.Or(log.Container, log.Service), log.Node, upgradeAt(stamp, s), pattern.FindString(message)),
-				}
+				w.from, found = stamp, &complaint{log, pattern.FindString(message), fmt.Sprintf("%s:%d", file, number), stamp}
 			}
 			return nil
 		})

@@ -49,7 +49,8 @@ func wasObserved(s saved) bool  { return s.record.Observed }
 func isManaged(s saved) bool    { return s.plan.Cluster.Managed() }
 func hasWorkloads(s saved) bool { return s.after != nil && len(s.after.Workloads) > 0 }
 
-const invariantKind = "invariant"
+// InvariantKind is the kind of their checks.
+const InvariantKind = "invariant"
 
 var invariants = map[string]invariant{
 	scenario.APIReady:          {holds: apiReady, mends: apiReady, file: evidence.AfterFile, key: "apiServer"},
@@ -88,7 +89,7 @@ func invariantChecks(s saved) []Check {
 }
 
 func invariantCheck(name string, s saved) Check {
-	check := Check{Kind: invariantKind, Name: name, Evidence: s.pointer(invariants[name].file)}
+	check := Check{Kind: InvariantKind, Name: name, Evidence: s.pointer(invariants[name].file)}
 	if reason, waived := s.plan.Waived[name]; waived {
 		check.Status, check.Detail = Waived, reason
 		return check

@@ -52,7 +52,7 @@ func surplusCheck(s saved) *Check {
 		return nil
 	}
 	return &Check{
-		Kind: invariantKind, Name: scenario.MachinesConverged, Status: Failed, Evidence: s.pointInto(evidence.RecordFile, `"surplus"`),
+		Kind: InvariantKind, Name: scenario.MachinesConverged, Status: Failed, Evidence: s.pointInto(evidence.RecordFile, `"surplus"`),
 		Detail: fmt.Sprintf("KCP made %s, beyond the %d Machines that the steps ask for",
 			strings.Join(s.record.Surplus, ", "), s.plan.Cluster.ControlPlanes+s.plan.Cluster.Later),
 	}

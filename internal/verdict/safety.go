@@ -14,7 +14,7 @@ import (
 // is broken. No fault, failed step or busy host excuses that.
 func (a *Arm) judgeSafety(s saved) {
 	for _, name := range scenario.SafetyInvariants() {
-		judged := slices.ContainsFunc(a.Checks, func(c Check) bool { return c.Kind == invariantKind && c.Name == name })
+		judged := slices.ContainsFunc(a.Checks, func(c Check) bool { return c.Kind == InvariantKind && c.Name == name })
 		if !judged && s.after != nil && invariants[name].appliesTo(s) {
 			a.Checks = append(a.Checks, invariantCheck(name, s))
 		}
@@ -25,7 +25,7 @@ func (a *Arm) judgeSafety(s saved) {
 }
 
 func (c Check) unsafe() bool {
-	return c.Kind == invariantKind && c.Status == Failed && slices.Contains(scenario.SafetyInvariants(), c.Name)
+	return c.Kind == InvariantKind && c.Status == Failed && slices.Contains(scenario.SafetyInvariants(), c.Name)
 }
 
 // lead puts a finding first, among the checks and in the reason. A bug that was reproduced stays so.

@@ -84,7 +84,7 @@ func Ready(workloads []evidence.Workload) (unseen error) {
 // unready is the finding of an arm that ended because what it had arranged did not become ready.
 func unready(s saved) Check {
 	return Check{
-		Kind: invariantKind, Name: scenario.WorkloadsReady, Status: Failed, Detail: s.record.Unready,
+		Kind: InvariantKind, Name: scenario.WorkloadsReady, Status: Failed, Detail: s.record.Unready,
 		Evidence: s.pointInto(evidence.RecordFile, `"unready"`),
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/elector"
+	"github.com/relapse/relapse/internal/agent/hold"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -60,6 +61,12 @@ func run(args []string) error {
 		return serveDisk(ctx, args[1], args[2], args[3], args[4])
 	case args[0] == "elect" && len(args) == 3:
 		return elector.Run(ctx, args[1], args[2])
+	case args[0] == "hold" && len(args) > 2:
+		code, err := hold.Run(ctx, args[1], args[2:])
+		if err == nil {
+			os.Exit(code)
+		}
+		return err
 	case args[0] == "linger":
 		// It takes no notice of SIGTERM, so its pod takes the whole grace period to stop.
 		return wait.Pass(context.Background(), math.MaxInt64)

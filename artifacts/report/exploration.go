@@ -1,0 +1,61 @@
+package report
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/explore"
+	"github.com/relapse/relapse/internal/redact"
+)
+
+// ExplorationFile is the page of moments against faults.
+const ExplorationFile = "exploration.html"
+
+type explorationPage struct {
+	explore.Exploration
+	Faults []string
+	Rows   []momentRow
+}
+
+type momentRow struct {
+	evidence.Moment
+	Cells []trialCell
+}
+
+// trialCell has the trials of one fault at one moment.
+type trialCell struct {
+	Planned bool
+	Tried   []explore.Tried
+}
+
+// Link leads to a file, and PageOf to the page of a result.
+func (explorationPage) Link(file string) string { return (&url.URL{Path: file}).String() }
+
+func (p explorationPage) PageOf(result string) string { return p.Link(path.Join(result, PageFile)) }
+
+func (explorationPage) Tone(outcome explore.Outcome) string {
+	return map[explore.Outcome]string{explore.Held: "ok", explore.Found: "bad", explore.Missed: "none", explore.Environment: "warn"}[outcome]
+}
+
+// WriteExploration puts that page beside the exploration's file, and returns its path.
+func WriteExploration(x explore.Exploration) (string, error) {
+	page := explorationPage{Exploration: redact.Fields(x), Faults: explore.Faults()}
+	byMoment := map[string][]explore.Tried{}
+	for _, tried := range page.Tried {
+		key := tried.Moment.Step + tried.Moment.String() + tried.Fault
+		byMoment[key] = append(byMoment[key], tried)
+	}
+	for i := 0; x.Sound != nil && i < len(x.Sound.Moments); i++ {
+		row := momentRow{Moment: x.Sound.Moments[i]}
+		for _, fault := range page.Faults {
+			row.Cells = append(row.Cells, trialCell{slices.Contains(x.Sound.Faults[i], fault), byMoment[row.Step+row.String()+fault]})
+		}
+		if row.Name != evidence.Exit {
+			page.Rows = append(page.Rows, row)
+		}
+	}
+	return render(filepath.Join(x.Dir, ExplorationFile), "exploration.html", page)
+}

@@ -1,0 +1,78 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// job is one arm to run.
+type job struct {
+	plan     scenario.Plan
+	arm, dir string
+	ended    func(artifacts.Result) error
+}
+
+const progressInterval = 30 * time.Second
+
+// dispatch runs jobs side by side, each as soon as the one before has room. next is asked again after each has ended.
+// Only one goroutine calls it and the jobs' ended. The first error stops the jobs that are under way.
+func (s *Search) dispatch(ctx context.Context, lab Lab, next func() (*job, error)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var failure error
+	fail := func(err error) {
+		if failure = errors.Join(failure, err); err != nil {
+			stop()
+		}
+	}
+	admitted, ended, ticks := make(chan struct{}), make(chan func() error), time.Tick(progressInterval)
+	for running, queued := 0, false; ; {
+		if !queued && ctx.Err() == nil {
+			j, err := next()
+			if fail(err); j != nil && err == nil {
+				running, queued = running+1, true
+				go func() { ended <- s.runJob(ctx, lab, j, func() { admitted <- struct{}{} }) }()
+			}
+		}
+		if running == 0 {
+			return failure
+		}
+		select {
+		case <-admitted:
+			queued = false
+		case record := <-ended:
+			running--
+			fail(record())
+		case <-ticks:
+			lab.Printf("explore: %s", s.progress(ctx))
+		}
+	}
+}
+
+// runJob returns what records the job's end. One that was cut short has no verdict, and is run anew if the exploration goes on.
+func (s *Search) runJob(ctx context.Context, lab Lab, j *job, admitted func()) (record func() error) {
+	dir := artifacts.Dir(s.Dir).Sub(j.dir)
+	if err := os.RemoveAll(string(dir)); err != nil {
+		admitted()
+		return func() error { return err }
+	}
+	if result := lab.Try(ctx, j.plan, j.arm, dir, admitted); result.Complete {
+		return func() error { return j.ended(result) }
+	}
+	return func() error { return os.RemoveAll(string(dir)) }
+}
+
+func (s *Search) progress(ctx context.Context) string {
+	if s.Sound == nil {
+		return "the runs without a fault are under way"
+	}
+	end, _ := ctx.Deadline()
+	return fmt.Sprintf("%d of %d trials done, %s, at most %s left",
+		len(s.Tried), s.Planned, scenario.Plural(int64(len(s.Findings)), "finding"), max(time.Until(end), 0).Round(time.Second))
+}

@@ -1,0 +1,161 @@
+package observe
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/yaml"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/wait"
+)
+
+// EndState describes what an operation has left, in items that two clusters can be compared by. before is what
+// Certificates gave.
+func EndState(ctx context.Context, cluster *access.Cluster, state evidence.State, before map[string]string) (map[string]string, error) {
+	if state.API.Error != "" {
+		return nil, errors.New(state.API.Error)
+	}
+	ctx, cancel := wait.Within(ctx, lookLimit)
+	defer cancel()
+	items := map[string]string{}
+	for _, seen := range state.Nodes {
+		if err := addNode(ctx, items, cluster.Node(seen.Name), seen); err != nil {
+			return nil, fmt.Errorf("%s: %w", seen.Name, err)
+		}
+	}
+	now, err := Certificates(ctx, cluster)
+	for item, digest := range now {
+		switch was, existed := before[item]; {
+		case digest == unusable:
+			items[item] = unusable
+		case digest == was:
+			items[item] = "as before"
+		case existed:
+			items[item] = "renewed"
+		default:
+			items[item] = "new"
+		}
+	}
+	err = errors.Join(err, addObjects(ctx, items, cluster))
+	unnamed := map[string]string{}
+	for item, value := range items {
+		unnamed[cluster.Unnamed(item)] = cluster.Unnamed(value)
+	}
+	return unnamed, err
+}
+
+func addNode(ctx context.Context, items map[string]string, node clusters.Node, seen evidence.Node) error {
+	programs, err := (&settingsWatch{node: node}).read(ctx)
+	for program, settings := range programs {
+		for name, text := range settings {
+			// etcd lists the members in the order of their random ids, and reads the flag only at its first start.
+			if name != "--initial-cluster" {
+				items[node.Name()+" "+program+" "+name] = text
+			}
+		}
+	}
+	for _, pod := range seen.Manifests.Value.Pods {
+		items[node.Name()+" "+pod.Name+" image"] = strings.Join(pod.Winner.Images, ", ")
+	}
+	if !seen.Worker {
+		var members []string
+		for _, member := range seen.Etcd.Value.Members {
+			members = append(members, member.Name+map[bool]string{true: " (learner)"}[member.Learner])
+		}
+		items[node.Name()+" etcd members"], items[node.Name()+" etcd version"] = strings.Join(members, ", "), seen.Etcd.Value.Version
+	}
+	if problem := seen.Manifests.Error + seen.Etcd.Error; problem != "" {
+		return errors.New(problem)
+	}
+	return err
+}
+
+func addObjects(ctx context.Context, items map[string]string, cluster *access.Cluster) error {
+	nodes, nodesErr := cluster.Kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	configs, configsErr := cluster.Kube.CoreV1().ConfigMaps(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+	sets, setsErr := cluster.Kube.AppsV1().DaemonSets(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+	deployments, err := cluster.Kube.AppsV1().Deployments(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{})
+	if err := errors.Join(nodesErr, configsErr, setsErr, err); err != nil {
+		return err
+	}
+	for _, node := range nodes.Items {
+		items[node.Name+" kubelet version"] = node.Status.NodeInfo.KubeletVersion
+		items[node.Name+" labels"] = strings.Join(slices.Sorted(maps.Keys(node.Labels)), ", ")
+		items[node.Name+" cordoned"] = fmt.Sprint(node.Spec.Unschedulable)
+	}
+	for _, config := range configs.Items {
+		if config.Name == "kubeadm-config" {
+			var stored struct{ KubernetesVersion string }
+			err = yaml.Unmarshal([]byte(config.Data["ClusterConfiguration"]), &stored)
+			items["configmap/kubeadm-config kubernetesVersion"] = stored.KubernetesVersion
+		}
+	}
+	for _, set := range sets.Items {
+		items["daemonset/"+set.Name+" image"] = set.Spec.Template.Spec.Containers[0].Image
+	}
+	for _, deployment := range deployments.Items {
+		items["deployment/"+deployment.Name+" image"] = deployment.Spec.Template.Spec.Containers[0].Image
+	}
+	return err
+}
+
+// unusable is a certificate that cannot be read, or that does not go with its key.
+const unusable = "unusable"
+
+// Certificates maps "NODE PATH" to a digest, for each certificate and kubeconfig that kubeadm keeps on a node that runs.
+func Certificates(ctx context.Context, cluster *access.Cluster) (map[string]string, error) {
+	digests := map[string]string{}
+	for _, node := range clusters.With(cluster, clusters.ControlPlane, clusters.Worker) {
+		for _, dir := range []string{"/etc/kubernetes", "/etc/kubernetes/pki", "/etc/kubernetes/pki/etcd"} {
+			if node.Power() != clusters.Running || node.Role() == clusters.Worker && path.Base(dir) == "etcd" {
+				continue
+			}
+			files, err := node.Agent().Files(ctx, dir)
+			if err != nil {
+				return nil, fmt.Errorf("reading the certificates of %s: %w", node.Name(), err)
+			}
+			for name := range files {
+				if digest := certificateIn(files, name); digest != "" {
+					digests[node.Name()+" "+path.Join(dir, name)] = digest
+				}
+			}
+		}
+	}
+	return digests, nil
+}
+
+// certificateIn is empty for a file that is not meant to have one. The kubelet rotates its own.
+func certificateIn(files map[string][]byte, name string) string {
+	certificate, key, hasKey := files[name], []byte(nil), true
+	switch path.Ext(name) {
+	case ".crt":
+		key, hasKey = files[strings.TrimSuffix(name, ".crt")+".key"]
+	case ".conf":
+		if strings.HasSuffix(name, "kubelet.conf") {
+			return ""
+		}
+		config, err := clientcmd.RESTConfigFromKubeConfig(certificate)
+		if err != nil {
+			return unusable
+		}
+		certificate, key = config.CertData, config.KeyData
+	default:
+		return ""
+	}
+	if _, err := tls.X509KeyPair(certificate, key); hasKey && err != nil || len(certificate) == 0 {
+		return unusable
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(certificate))
+}

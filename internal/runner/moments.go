@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/agent/hold"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/scenario"
+)
+
+// cue is the event of a fault step that has a when.
+type cue struct {
+	step scenario.Step
+	met  atomic.Bool
+	// reached hands a moment over to the step. released is closed once kubeadm may go on from it.
+	reached  chan evidence.Moment
+	released chan struct{}
+}
+
+// cues are those of an arm, in order. Each can be met only after the one before.
+type cues struct {
+	all []*cue
+	// over is closed once no more steps of the fault will run.
+	over chan struct{}
+}
+
+func newCues(during []scenario.Step) *cues {
+	c := &cues{over: make(chan struct{})}
+	for _, step := range during {
+		if step.When != nil {
+			c.all = append(c.all, &cue{step: step, reached: make(chan evidence.Moment), released: make(chan struct{})})
+		}
+	}
+	return c
+}
+
+// awaits reports whether the moment is the step's. A fault ends with kubeadm at the latest.
+func (c *cue) awaits(moment evidence.Moment) bool {
+	at, is := c.step.When.(scenario.MomentCondition)
+	return is && (at.Is(moment) || c.step.Heals != "" && moment.Name == evidence.Exit && moment.Step == at.Step)
+}
+
+// reach returns once the fault's steps for a moment have ended.
+func (c *cues) reach(moment evidence.Moment) {
+	for _, next := range c.all {
+		if next.met.Load() {
+			continue
+		} else if !next.awaits(moment) {
+			return
+		}
+		select {
+		case next.reached <- moment:
+		case <-c.over:
+			return
+		}
+		select {
+		case <-next.released:
+		case <-c.over:
+		}
+	}
+}
+
+// holding runs the kubeadm of a step under the holder, and records its moments.
+func (a *arm) holding(step scenario.Step) clusters.KubeadmRunner {
+	return func(ctx context.Context, node clusters.Node, args []string, log io.Writer) error {
+		var last *hold.Moment
+		reach := func(name string, held *hold.Moment) {
+			moment := a.noteMoment(evidence.Moment{Step: step.ID, Node: node.Name(), Name: name}, last != nil && last.Refused)
+			last = held
+			a.live.steps.Held.Store(held)
+			defer a.live.steps.Held.Store(nil)
+			a.cues.reach(moment)
+		}
+		err := a.live.clients.Hold(ctx, node, args, log, func(held *hold.Moment) { reach(evidence.LastingName(a.live.clients.Unnamed(held.Name)), held) })
+		if errors.Is(err, access.ErrNotHeld) {
+			a.spoil(err)
+		}
+		reach(evidence.Exit, nil)
+		return err
+	}
+}
+
+// noteMoment counts a moment in. Only now is it known whether the one before was refused.
+func (a *arm) noteMoment(moment evidence.Moment, lastRefused bool) evidence.Moment {
+	a.mu.Lock()
+	if lastRefused {
+		a.record.Moments[len(a.record.Moments)-1].Refused = true
+	}
+	moment.Times = 1
+	for _, earlier := range slices.Backward(a.record.Moments) {
+		if earlier.Step == moment.Step && earlier.Node == moment.Node && earlier.Name == moment.Name {
+			moment.Times = earlier.Times + 1
+			break
+		}
+	}
+	a.record.Moments = append(a.record.Moments, moment)
+	a.mu.Unlock()
+	a.note("moment: " + moment.String())
+	return moment
+}

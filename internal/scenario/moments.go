@@ -1,0 +1,68 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+// MomentCondition is met when kubeadm comes to a moment. It is then held there.
+type MomentCondition struct{ evidence.Moment }
+
+func (c MomentCondition) String() string {
+	return fmt.Sprintf("step %s comes to the moment %s on %s%s", c.Step, Quote(c.Name), c.Node, Either(c.Times == 1, "", fmt.Sprintf(", time %d", c.Times)))
+}
+
+func init() {
+	Must(conditionKinds.add(Kind{Name: "moment", Fields: "step node name [times=1]",
+		Doc: "kubeadm has come to that [moment](exploring.md#moments) of the trigger step with that `id`. It is held there until this step, and those after it that have no `when`, have ended. Only in `when`. A `heal` whose moment has not come when kubeadm exits is taken then.",
+	}, momentCondition))
+}
+
+func momentCondition(a Args) Condition {
+	step, name := a.Required("step"), a.Required("name")
+	moment := evidence.Moment{Step: a.TriggerStepIn(step), Node: a.Node(), Name: name.OneLine(), Times: a.Optional("times").Integer(1, 1, MaxTimes)}
+	a.Named(moment.Node)
+	if name.Given() && !name.Flawed() {
+		if err := Known("kind of moment", moment.Verb(), evidence.Verbs()); err != nil {
+			name.Failf("%v", err)
+		} else if moment.Name == moment.Verb() != (moment.Verb() == evidence.Exit) {
+			name.Failf("name is %s: want exit, or a verb and what it acts on, such as \"start etcd\"", Quote(moment.Name))
+		} else if lasting := evidence.LastingName(moment.Name); lasting != moment.Name {
+			name.Failf("name has a part that differs between runs: write %s", Quote(lasting))
+		}
+	}
+	a.DemandOfSteps(step, func(s Scope) error {
+		if named := s.StepWithID(moment.Step); named.Action != nil && !named.RunsKubeadm() {
+			return fmt.Errorf("step %s is a %s, and only kubeadmUpgrade, join and reset have moments", moment.Step, named.Kind)
+		}
+		return nil
+	})
+	return MomentCondition{moment}
+}
+
+// kubeadmSteps has kubeadm's own word for each kind of step that runs it.
+var kubeadmSteps = map[string]string{"kubeadmUpgrade": "upgrade", "join": "join", "reset": "reset"}
+
+// RunsKubeadm reports whether the step has moments, and can be given retries.
+func (s Step) RunsKubeadm() bool { return kubeadmSteps[s.Kind] != "" }
+
+// Holds reports whether kubeadm is held in a step, so that its moments are known. That is so in every arm, or in none.
+func (p Plan) Holds(step Step) bool {
+	return step.Retries > 0 || slices.ContainsFunc(p.Fault, func(fault Step) bool {
+		at, is := fault.When.(MomentCondition)
+		return is && at.Step == step.ID
+	})
+}
+
+// EndStateCheck is a check that reads the end state.
+type EndStateCheck interface{ Item() string }
+
+// HasEndState reports whether an arm saves what its steps have left, item by item.
+func (p Plan) HasEndState() bool {
+	return slices.ContainsFunc(p.Trigger, p.Holds) || slices.ContainsFunc(p.Checks(), func(check Check) bool {
+		_, reads := check.(EndStateCheck)
+		return reads
+	})
+}
