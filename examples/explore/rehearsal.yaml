@@ -2,17 +2,18 @@ apiVersion: relapse/v1
 kind: Rehearsal
 name: explore
 summary: Plain clusters, for relapse explore.
-# Without leases, a lone control plane's controllers are back as soon as its API is.
-cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}
+cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3}
 cases:
   - name: upgrade
+    # Without leases, a lone control plane's controllers are back as soon as its API is.
+    cluster: {leaderElection: false}
   - name: ha
-    cluster: {controlPlanes: 3, leaderElection: true}
+    cluster: {controlPlanes: 3}
   - name: join
     cluster: {spares: 1}
     trigger:
       - join: {node: spare-0}
   - name: reset
-    cluster: {controlPlanes: 3, leaderElection: true}
+    cluster: {controlPlanes: 3}
     trigger:
       - reset: {node: cp-2}
