@@ -112,14 +112,18 @@ func (r *Runner) claim(search *explore.Search, restart bool) (*os.File, error) {
 			continue
 		}
 		// One that cannot be read is left as it is, and relapse report says why.
-		if earlier, _ := explore.Open(filepath.Join(dir, explore.File)); earlier != nil && search.Continues(*earlier) {
-			search.Resume(*earlier)
+		if earlier, _ := explore.Open(filepath.Join(dir, explore.File)); earlier != nil && search.Resume(*earlier) {
 			r.runner.Progress.Printf("explore: going on with %s; --restart begins anew", dir)
 			return claim, nil
 		}
 		_ = claim.Close() // Nothing was written.
 	}
-	search.Dir = string(r.runner.Dir)
+	// A Runner may explore more than once.
+	if r.explorations++; r.explorations == 1 {
+		search.Dir = string(r.runner.Dir)
+	} else {
+		search.Dir = fmt.Sprintf("%s.%d", r.runner.Dir, r.explorations)
+	}
 	if err := os.MkdirAll(search.Dir, 0o755); err != nil {
 		return nil, err
 	}

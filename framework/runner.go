@@ -32,6 +32,8 @@ type Runner struct {
 	mu     sync.Mutex
 	runner runner.Runner
 	index  artifacts.Pace
+	// explorations counts those that have had a new directory.
+	explorations int
 }
 
 // NewRunner starts nothing until the first plan is run.

@@ -23,7 +23,7 @@ func exploreCommand() *cobra.Command {
 heal it, run kubeadm again if it failed, and judge the cluster. Each finding is written as a scenario.
 The same command goes on with an exploration that has work left.
 
-Exit codes: 0 nothing found, 1 found, 3 no trial could be judged.`,
+Exit codes: 0 nothing found, 1 found, 3 no trial could be judged, or interrupted.`,
 		ValidArgsFunction: completeScenarios,
 		Example: `  relapse explore examples/explore --budget 30m
   relapse explore examples/explore/rehearsal.yaml@join --fault loseReply --at etcd`,
@@ -51,6 +51,9 @@ Exit codes: 0 nothing found, 1 found, 3 no trial could be judged.`,
 			}
 			if code := found.ExitCode(); code != 0 {
 				return exitCode(code)
+			}
+			if cmd.Context().Err() != nil {
+				return exitEnvironment
 			}
 			return trouble
 		},

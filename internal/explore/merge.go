@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,6 +24,15 @@ func Find(dir string) (found []Exploration, err error) {
 			return nil, err
 		} else if x != nil && !x.Merged {
 			found = append(found, *x)
+		} else if x == nil {
+			// Another tool's file has kept FindFiles from looking further down.
+			entries, _ := os.ReadDir(filepath.Dir(path)) // It has just been read.
+			for _, entry := range slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() }) {
+				below, err := Find(filepath.Join(filepath.Dir(path), entry.Name()))
+				if found = append(found, below...); err != nil {
+					return nil, err
+				}
+			}
 		}
 	}
 	return found, nil

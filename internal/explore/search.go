@@ -55,7 +55,11 @@ func New(plan scenario.Plan, options Options) (*Search, error) {
 	}
 	// The files that it names may change while its own does not. Its secrets may be drawn anew for each run.
 	read, err := input.Files(sound)
-	read.Dir = ""
+	// Shards may have them at other paths.
+	read.Dir, read.Source, read.Binaries = "", plan.Source, slices.Clone(read.Binaries)
+	for i := range read.Binaries {
+		read.Binaries[i].Path = ""
+	}
 	content, encodeErr := json.Marshal(read)
 	if err := errors.Join(err, encodeErr); err != nil {
 		return nil, err
@@ -70,20 +74,22 @@ func New(plan scenario.Plan, options Options) (*Search, error) {
 // Plan is the operation without a fault. Every trial needs what it needs.
 func (s *Search) Plan() scenario.Plan { return s.plan }
 
-// Continues reports whether an earlier exploration is the same as this one, and has work left.
-func (s *Search) Continues(earlier Exploration) bool {
-	unconfirmed := func(f Finding) bool { return len(f.Confirmations) < len(confirmations) && !earlier.NoFault }
-	return earlier.ID == s.ID && !earlier.Merged && slices.Equal(earlier.Shards, s.Shards) && earlier.Sound != nil &&
-		(len(earlier.Tried) < earlier.Planned || slices.ContainsFunc(earlier.Findings, unconfirmed))
-}
-
-// Resume goes on from such a one. What its host spoiled is tried again.
-func (s *Search) Resume(earlier Exploration) {
-	s.Exploration = earlier
-	s.Tried = slices.DeleteFunc(s.Tried, func(t Tried) bool { return t.Outcome == Environment })
-	for i, f := range s.Findings {
-		s.Findings[i].Confirmations = slices.DeleteFunc(f.Confirmations, func(c Confirmation) bool { return c.Verdict == verdict.Environment })
+// Resume goes on from an earlier exploration if that is the same as this one and has work left, and reports whether it
+// does. What its host spoiled is tried again.
+func (s *Search) Resume(earlier Exploration) bool {
+	if earlier.ID != s.ID || earlier.Merged || !slices.Equal(earlier.Shards, s.Shards) || earlier.Sound == nil {
+		return false
 	}
+	earlier.Tried = slices.DeleteFunc(earlier.Tried, func(t Tried) bool { return t.Outcome == Environment })
+	left := len(earlier.Tried) < earlier.Planned
+	for i, f := range earlier.Findings {
+		earlier.Findings[i].Confirmations = slices.DeleteFunc(f.Confirmations, func(c Confirmation) bool { return c.Verdict == verdict.Environment })
+		left = left || !earlier.NoFault && len(earlier.Findings[i].Confirmations) < len(confirmations)
+	}
+	if left {
+		s.Exploration = earlier
+	}
+	return left
 }
 
 // Lab is what runs an exploration's arms, and shows how it goes.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/relapse/relapse/artifacts"
@@ -69,7 +70,7 @@ func (f *fakeLab) run(ctx context.Context, dir string, options Options, trials i
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	if earlier, _ := Open(filepath.Join(dir, File)); earlier != nil && search.Continues(*earlier) {
+	if earlier, _ := Open(filepath.Join(dir, File)); earlier != nil {
 		search.Resume(*earlier)
 	}
 	search.Dir = dir
@@ -149,7 +150,7 @@ func TestALostWriteIsFoundWhateverElseHappened(t *testing.T) {
 
 func TestOnlyARepeatThatEndsKubeadmIsAFinding(t *testing.T) {
 	const promote = "etcd MemberPromote"
-	for want, after := range map[int][]string{1: {promote}, 0: {promote, "start etcd"}} {
+	for want, after := range map[int][]string{1: {promote, "start etcd"}, 0: {promote, "patch nodes/cp-0"}} {
 		lab := &fakeLab{t: t, change: inTrials(func(_ *verdict.Arm, record *evidence.Record) {
 			record.Moments = momentsOf("upgrade", append([]string{promote}, after...)...)
 			record.Moments[1].Refused, record.Steps = true, []evidence.Step{{ID: "upgrade", Failures: []string{"exit status 1: error: no learner"}}}
@@ -187,6 +188,9 @@ func TestShardsMergeIntoTheWhole(t *testing.T) {
 		options.Shard = nightly.Shard{Index: i + 1, Count: 2}
 		lab.run(t.Context(), filepath.Join(root, name), options, 0)
 	}
+	if err := os.WriteFile(filepath.Join(root, File), []byte(`["another tool's"]`), 0o644); err != nil {
+		t.Fatal(err)
+	}
 	shards, err := Find(root)
 	if err != nil {
 		t.Fatal(err)
@@ -204,5 +208,27 @@ func TestShardsMergeIntoTheWhole(t *testing.T) {
 	}
 	if half, _ := Merge(shards[:1], root); !strings.Contains(half[0].Problem, "2/2") || half[0].ExitCode() == 0 {
 		t.Error(half[0])
+	}
+}
+
+func TestWhatTheHostSpoiledIsTriedAgain(t *testing.T) {
+	dir := t.TempDir()
+	(&fakeLab{t: t, change: inTrials(func(arm *verdict.Arm, _ *evidence.Record) { arm.Verdict = verdict.Environment })}).run(t.Context(), dir, kills, 0)
+	lab := &fakeLab{t: t}
+	if x := lab.run(t.Context(), dir, kills, 0); x.Trials != len(names) || slices.Contains(lab.ran, "sound-1") {
+		t.Errorf("%s after %q", x, lab.ran)
+	}
+}
+
+func TestAFailedCheckIsNamedInEitherOfKubeadmsForms(t *testing.T) {
+	const check = "[ERROR CreateJob]: it did not complete"
+	for _, log := range []string{
+		"error: earlier\n\t" + check + "\nerror: error execution phase preflight: preflight checks failed\n",
+		"error execution phase preflight: [preflight] Some fatal errors occurred:\n\t" + check + "\n[preflight] If you know\n",
+	} {
+		trial := trialEvidence{plan: scenario.Plan{Trigger: []scenario.Step{{ID: "a", Kind: "join"}}}, files: fstest.MapFS{"log": {Data: []byte(log)}}}
+		if got := trial.complaint(evidence.Step{ID: "a", Error: "exit status 1", Log: "log"}); got != check {
+			t.Errorf("got %q from %q", got, log)
+		}
 	}
 }

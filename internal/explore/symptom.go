@@ -62,6 +62,12 @@ func judge(plan scenario.Plan, files fs.FS, arm verdict.Arm, trial Trial, sound 
 	if symptom != nil {
 		return Found, symptom.Summary, symptom
 	} else if arm.Verdict == verdict.FaultDidNotTake {
+		// A fault that took hold and could not be healed may have done harm, which then has to be looked into.
+		if slices.ContainsFunc(arm.Checks, func(c verdict.Check) bool {
+			return c.Status == verdict.Failed && c.Name == verdict.StepName(plan.Fault[len(plan.Fault)-1])
+		}) && len(plan.Fault) > 1 {
+			return Environment, "the fault could not be healed: " + arm.Reason, nil
+		}
 		return Missed, arm.Reason, nil
 	} else if arm.Verdict.Void() {
 		return Environment, arm.Reason, nil
@@ -69,6 +75,9 @@ func judge(plan scenario.Plan, files fs.FS, arm verdict.Arm, trial Trial, sound 
 	var err error
 	if t.record, err = readRecord(files, arm.Name); err != nil {
 		return Environment, "the evidence cannot be read: " + err.Error(), nil
+	}
+	if t.record.Unpullable != "" {
+		return Environment, t.record.Unpullable, nil
 	}
 	if symptom = cmp.Or(t.failedStep(), t.violated(scenario.Invariants()), t.gaveUp(trial)); symptom != nil {
 		return Found, symptom.Summary, symptom
@@ -122,8 +131,12 @@ func failsWith(step, said string) string {
 	return fmt.Sprintf("step: {id: %s, fails: true, output: %s}", step, quoted(patternOf(said)))
 }
 
-// kubeadmError is a line in which kubeadm says why it fails. Those of a preflight check come last.
-var kubeadmError = regexp.MustCompile(`^\s*\[ERROR |^error[: ]|\bFATAL: `)
+var (
+	// kubeadmError is a line in which kubeadm says why it fails.
+	kubeadmError = regexp.MustCompile(`^\s*\[ERROR |^error[: ]|\bFATAL: `)
+	// checksFailed only points to the lines of the checks, which come before it or after it by kubeadm's release.
+	checksFailed = regexp.MustCompile(`(preflight checks failed|Some fatal errors occurred:)$`)
+)
 
 // complaint is empty unless the step has failed by kubeadm's exit, and that has said why.
 func (t trialEvidence) complaint(step evidence.Step) (said string) {
@@ -132,7 +145,7 @@ func (t trialEvidence) complaint(step evidence.Step) (said string) {
 	}
 	// Without its log, the symptom is the step's error alone.
 	_ = logs.EachLine(t.files, path.Join(t.arm.Name, step.Log), func(_ int, line []byte, _ bool) error {
-		if kubeadmError.Match(line) {
+		if kubeadmError.Match(line) && !checksFailed.Match(line) {
 			said = strings.TrimSpace(string(line))
 		}
 		return nil
@@ -171,7 +184,7 @@ func (t trialEvidence) blameWreck(symptom *Symptom, lead string) bool {
 
 // gaveUp finds a kubeadm that meant to outlive a lost reply, as it sent the request again, and failed of the refusal.
 func (t trialEvidence) gaveUp(trial Trial) *Symptom {
-	moments := t.record.Moments
+	moments := slices.DeleteFunc(slices.Clone(t.record.Moments), func(m evidence.Moment) bool { return m.Verb() == "start" })
 	at := slices.IndexFunc(moments, trial.Moment.Is)
 	ran := slices.IndexFunc(t.record.Steps, func(step evidence.Step) bool { return step.ID == trial.Moment.Step && len(step.Failures) > 0 })
 	if trial.Fault != "loseReply" || at < 0 || ran < 0 || at+2 >= len(moments) {

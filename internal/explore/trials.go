@@ -28,6 +28,8 @@ type fault struct {
 
 func anywhere(evidence.Moment, scenario.Cluster) bool { return true }
 
+func stacked(_ evidence.Moment, c scenario.Cluster) bool { return !c.ExternalEtcd }
+
 var faults = []fault{
 	{"killKubeadm", "killKubeadm: {}", false, anywhere},
 	{"restartNode", "restartNode: {node: NODE}", false, anywhere},
@@ -36,8 +38,9 @@ var faults = []fault{
 	{"loseReply", "loseReply: {}", false, func(m evidence.Moment, _ scenario.Cluster) bool { return m.IsRequest() && !m.Refused }},
 	{"stopKubelet", "stopService: {node: NODE, service: kubelet}", true, anywhere},
 	{"stopContainerd", "stopService: {node: NODE, service: containerd}", true, anywhere},
-	// stopPod would move the manifest that kubeadm is about to.
-	{"pauseEtcd", "pausePod: {node: MEMBER, pod: etcd}", true, func(_ evidence.Moment, c scenario.Cluster) bool { return !c.ExternalEtcd }},
+	// stopPod would move the manifest that kubeadm is about to. Without that, the kubelet starts a dead etcd again.
+	{"killEtcd", "killPod: {node: MEMBER, pod: etcd}", false, stacked},
+	{"pauseEtcd", "pausePod: {node: MEMBER, pod: etcd}", true, stacked},
 	{"cutEtcd", "rejectTraffic: {node: NODE, port: 2379}", true, func(m evidence.Moment, _ scenario.Cluster) bool { return !scenario.IsWorker(m.Node) }},
 	{"partition", "partition: {nodes: [NODE]}", true, func(_ evidence.Moment, c scenario.Cluster) bool { return len(c.NodeNames()) > 1 }},
 }

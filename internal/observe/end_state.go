@@ -56,14 +56,18 @@ func EndState(ctx context.Context, cluster *access.Cluster, state evidence.State
 	return unnamed, err
 }
 
+// ownValues are the flags whose values differ between sound clusters: by the cluster's name, its subnet, and the order
+// of its members' random ids.
+var ownValues = []string{"--cluster-name", "--provider-id", "--cluster-cidr", "--initial-cluster"}
+
 func addNode(ctx context.Context, items map[string]string, node clusters.Node, seen evidence.Node) error {
 	programs, err := (&settingsWatch{node: node}).read(ctx)
 	for program, settings := range programs {
 		for name, text := range settings {
-			// etcd lists the members in the order of their random ids, and reads the flag only at its first start.
-			if name != "--initial-cluster" {
-				items[node.Name()+" "+program+" "+name] = text
+			if slices.Contains(ownValues, name) {
+				text = name + "=*"
 			}
+			items[node.Name()+" "+program+" "+name] = text
 		}
 	}
 	for _, pod := range seen.Manifests.Value.Pods {

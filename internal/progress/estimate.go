@@ -12,7 +12,7 @@ import (
 const (
 	estimateInterval = 15 * time.Second
 	// trust is how much work it takes until the pace that is seen counts as much as the usual one.
-	trust = time.Minute
+	trust = 3 * time.Minute
 )
 
 // estimate follows a job whose parts run side by side.

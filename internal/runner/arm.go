@@ -139,9 +139,13 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	// A cluster that the incident has broken may never come to rest.
 	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
-		a.collect(ctx)
+		end := a.finish
+		if slices.ContainsFunc(a.plan.Checks(), verdict.NeedsLogs) {
+			a.collect(ctx)
+			end = a.close
+		}
 		if judged := a.judge(a.record.Arm); judged.Verdict == verdict.Reproduced || judged.Verdict == verdict.FaultDidNotTake || judged.Starved() {
-			return a.close(ctx, nil)
+			return end(ctx, nil)
 		}
 	}
 	a.conclude(ctx, succeeded)

@@ -69,10 +69,11 @@ func (c *cues) reach(moment evidence.Moment) {
 // holding runs the kubeadm of a step under the holder, and records its moments.
 func (a *arm) holding(step scenario.Step) clusters.KubeadmRunner {
 	return func(ctx context.Context, node clusters.Node, args []string, log io.Writer) error {
-		var last *hold.Moment
+		// Whether a request was refused is known only later. These are by their places in the record.
+		all := map[int]*hold.Moment{}
 		reach := func(name string, held *hold.Moment) {
-			moment := a.noteMoment(evidence.Moment{Step: step.ID, Node: node.Name(), Name: name}, last != nil && last.Refused)
-			last = held
+			moment, place := a.noteMoment(evidence.Moment{Step: step.ID, Node: node.Name(), Name: name})
+			all[place] = held
 			a.live.steps.Held.Store(held)
 			defer a.live.steps.Held.Store(nil)
 			a.cues.reach(moment)
@@ -81,18 +82,20 @@ func (a *arm) holding(step scenario.Step) clusters.KubeadmRunner {
 		if errors.Is(err, access.ErrNotHeld) {
 			a.spoil(err)
 		}
+		a.mu.Lock()
+		for place, held := range all {
+			a.record.Moments[place].Refused = held.Refused
+		}
+		a.mu.Unlock()
 		reach(evidence.Exit, nil)
 		return err
 	}
 }
 
-// noteMoment counts a moment in. Only now is it known whether the one before was refused.
-func (a *arm) noteMoment(moment evidence.Moment, lastRefused bool) evidence.Moment {
+// noteMoment counts a moment in, and returns it with its place in the record.
+func (a *arm) noteMoment(moment evidence.Moment) (_ evidence.Moment, place int) {
 	a.mu.Lock()
-	if lastRefused {
-		a.record.Moments[len(a.record.Moments)-1].Refused = true
-	}
-	moment.Times = 1
+	moment.Times, place = 1, len(a.record.Moments)
 	for _, earlier := range slices.Backward(a.record.Moments) {
 		if earlier.Step == moment.Step && earlier.Node == moment.Node && earlier.Name == moment.Name {
 			moment.Times = earlier.Times + 1
@@ -102,5 +105,5 @@ func (a *arm) noteMoment(moment evidence.Moment, lastRefused bool) evidence.Mome
 	a.record.Moments = append(a.record.Moments, moment)
 	a.mu.Unlock()
 	a.note("moment: " + moment.String())
-	return moment
+	return moment, place
 }

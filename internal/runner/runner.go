@@ -24,7 +24,7 @@ const (
 	// windUpLimit bounds each piece of work that goes on after an interrupt.
 	windUpLimit = time.Minute
 	// loadingTime is what a set-up usually takes beside its builds.
-	loadingTime = 45 * time.Second
+	loadingTime = 30 * time.Second
 )
 
 // Runner is what the plans of one run share.

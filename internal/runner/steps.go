@@ -69,13 +69,7 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		for done := 0; done <= step.Repeats && err == nil; done++ {
 			err = a.take(running, step, since, &ran, log)
 		}
-		// A cluster that has not come back gets one more attempt, and no further one.
-		for unsettled := error(nil); err != nil && unsettled == nil && len(ran.Failures) < step.Retries && running.Err() == nil; {
-			ran.Failures = append(ran.Failures, err.Error())
-			a.tell(fmt.Sprintf("step %d failed, and will be taken again: %v", step.Number, err))
-			unsettled = a.do("wait for the cluster to come back", func() error { return a.live.steps.BeforeRetry(running, step, log) })
-			err = a.take(running, step, since, &ran, log)
-		}
+		err = a.retry(running, step, err, &ran, log)
 		ran.Seconds = seconds(ran.Start)
 		a.keep(errors.Join(file.Close(), awaited.Close()))
 		// Its failure is relapse's doing, so it must not pass for the incident.
@@ -91,6 +85,22 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 	})
 	a.ended(ran, err)
 	return err
+}
+
+// retry takes a step again for as long as it fails and has retries left. A cluster that has not come back gets one more
+// attempt, and no further one.
+func (a *arm) retry(ctx context.Context, step scenario.Step, failure error, ran *evidence.Step, log io.Writer) error {
+	for back := true; failure != nil && back && len(ran.Failures) < step.Retries && ctx.Err() == nil; {
+		ran.Failures = append(ran.Failures, failure.Error())
+		a.tell(fmt.Sprintf("step %d failed, and is taken again once the cluster is back: %v", step.Number, failure))
+		var err error
+		if back, err = a.live.steps.BeforeRetry(ctx, step, log); err != nil {
+			return brief(err)
+		}
+		a.tell(scenario.Either(back, "the cluster is back", "the cluster has not come back, so this attempt is the last"))
+		failure = a.take(ctx, step, time.Now(), ran, log)
+	}
+	return failure
 }
 
 // take takes a step's action once, within its deadline.

@@ -97,6 +97,7 @@ func (p Plan) spellOutTrigger(root *yaml.Node) {
 			}
 			taken = append(taken, id)
 			set(step, "id", scalar(id))
+			sortKeys(step, "id")
 		}
 	}
 	set(root, "trigger", &yaml.Node{Kind: yaml.SequenceNode, Content: trigger})
@@ -138,8 +139,18 @@ func (i Incident) With(sound Plan) (Plan, error) {
 				remove(step, "retries")
 			}
 		}
+		sortKeys(root, slices.Concat([]string{"apiVersion", "kind"}, caseFields)...)
 	})
 	return plan, errors.Join(malformed, err)
+}
+
+// sortKeys puts some keys of a mapping first, in the given order.
+func sortKeys(mapping *yaml.Node, keys ...string) {
+	for _, key := range slices.Backward(keys) {
+		if i := indexOf(mapping, key); i >= 0 {
+			mapping.Content = slices.Concat(mapping.Content[i-1:i+1], mapping.Content[:i-1], mapping.Content[i+1:])
+		}
+	}
 }
 
 // fragment is nil for a text that is not one YAML document.

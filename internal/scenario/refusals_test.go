@@ -64,7 +64,7 @@ func TestRefusesBadFields(t *testing.T) {
 func TestRefusesBadSteps(t *testing.T) {
 	kinds := List(stepKinds.names())
 	refuseEach(t, "minimal", []edit{
-		{"copyFile", "copyFiles", `10: unknown step or field "copyFiles"; did you mean "copyFile"? (valid: id, timeout, when, repeat, ` + kinds + ")"},
+		{"copyFile", "copyFiles", `10: unknown step or field "copyFiles"; did you mean "copyFile"? (valid: id, timeout, when, repeat, retries, ` + kinds + ")"},
 		{"cp-0", "cp-1", `10: unknown node "cp-1"; did you mean "cp-0"? (valid: cp-0)`},
 		{"node: cp-0, ", "", `10: copyFile needs the field "node"`},
 		{"from: /etc/kubernetes/manifests/", "from: ", `10: from "etcd.yaml" must be an absolute path`},

@@ -3,7 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -18,22 +18,54 @@ const (
 	comebackLimit = 90 * time.Second
 	// usualBackOff is what upstream's has grown to after five crashes.
 	usualBackOff = 3 * time.Minute
+	// watchLimit covers the back-offs of the scheduler's and the kubelet's watches, of up to a minute each.
+	watchLimit = 3 * time.Minute
 )
 
-// BeforeRetry does what an operator would before taking a failed step again. A join has to be reset first, as kubeadm
-// says. Its error is for a cluster that has not come back.
-func (x *Executor) BeforeRetry(ctx context.Context, step scenario.Step, log io.Writer) (err error) {
-	ctx, cancel := wait.Within(ctx, comebackLimit+cmp.Or(x.Plan.TimeoutsInForce().CrashBackOff, usualBackOff))
-	defer cancel()
+// BeforeRetry does what an operator would before taking a failed step again, and reports whether the cluster has come
+// back. With an error the step cannot be taken again.
+func (x *Executor) BeforeRetry(ctx context.Context, step scenario.Step, log io.Writer) (back bool, err error) {
+	limit := comebackLimit + cmp.Or(x.Plan.TimeoutsInForce().CrashBackOff, usualBackOff)
 	switch action := step.Action.(type) {
-	case Join:
-		if node := x.Node(action.Node); node != nil && node.Role() != clusters.Spare {
-			_, err = Reset{action.Node}.run(ctx, env{Executor: x, step: step, log: log})
-		}
 	case Reset:
 		// The node is half gone, so the cluster cannot come to rest.
+		return true, nil
+	case Join:
+		if err := x.undoJoin(ctx, action, limit, log); err != nil {
+			return false, fmt.Errorf("resetting %s, so that it can join again: %w", action.Node, err)
+		}
+	}
+	resting, cancel := wait.Within(ctx, limit)
+	defer cancel()
+	if _, err := observe.AwaitSettled(resting, x.Cluster, kubeletQuiet); err != nil {
+		return false, nil
+	}
+	if _, waived := x.Plan.Waived[scenario.Schedulable]; waived || step.Kind != "kubeadmUpgrade" {
+		return true, nil
+	}
+	// kubeadm's preflight gives a new pod 15 s, and watches come back much later than the API does.
+	const name = "relapse-retry"
+	_, err = observe.Deploy(ctx, x.Cluster, name, watchLimit)
+	return cmp.Or(err, observe.Undeploy(ctx, x.Cluster, name)) == nil, nil
+}
+
+// undoJoin first gives the API time, without which a reset leaves the node's etcd member.
+func (x *Executor) undoJoin(ctx context.Context, join Join, limit time.Duration, log io.Writer) error {
+	node := x.Node(join.Node)
+	if node == nil || node.Role() == clusters.Spare {
 		return nil
 	}
-	_, unsettled := observe.AwaitSettled(ctx, x.Cluster, kubeletQuiet)
-	return errors.Join(err, unsettled)
+	// The next attempt tells of an API that stays away.
+	_ = wait.For(ctx, "the API", pollInterval, limit, func(ctx context.Context) error {
+		ctx, cancel := wait.Within(ctx, 5*time.Second)
+		defer cancel()
+		_, err := x.API(clusters.Admin(x)).Probe(ctx, "/readyz")
+		return err
+	})
+	ctx, cancel := wait.Within(ctx, 5*time.Minute)
+	defer cancel()
+	if _, err := (Reset{join.Node}).run(ctx, env{Executor: x, log: log}); node.Role() != clusters.Spare {
+		return err
+	}
+	return nil
 }

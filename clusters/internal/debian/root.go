@@ -12,10 +12,14 @@ import (
 
 	"github.com/relapse/relapse/internal/cache"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/progress"
 )
 
 // Suite is the Debian release that images are made from.
 const Suite = "bookworm"
+
+// usualTime is what a root adds to a set-up on two cores.
+const usualTime = 15 * time.Second
 
 var mmdebstrap = Need{"mmdebstrap", "mmdebstrap"}
 
@@ -64,6 +68,7 @@ func (r Root) Cached(store *cache.Cache) bool { return store.Has(r.Name, r.input
 // Build returns the path of the root filesystem's tar archive.
 func (r Root) Build(ctx context.Context, store *cache.Cache) (string, error) {
 	dir, err := store.Get(ctx, r.Name, r.inputs(), func(dir string) error {
+		defer progress.Expect(ctx, usualTime)()
 		tools, err := Provide(ctx, store, mmdebstrap)
 		if err != nil {
 			return err

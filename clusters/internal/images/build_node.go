@@ -30,7 +30,7 @@ var importUnit string
 
 var crictl = goProgram{
 	name: "crictl", module: "sigs.k8s.io/cri-tools", version: "v1.34.0", packages: []string{"sigs.k8s.io/cri-tools/cmd/crictl"},
-	shared: true, unoptimized: kubernetesClient, usual: 35 * time.Second,
+	shared: true, unoptimized: kubernetesClient, usual: 40 * time.Second,
 }
 
 var debianNodeRoot = debian.Root{

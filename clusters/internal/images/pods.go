@@ -149,7 +149,7 @@ func coreDNS(tag string) goProgram {
 	program := goProgram{name: "coredns", module: module, version: tag, source: source.String(), unoptimized: kubernetesClient, usual: time.Minute}
 	// These are those of Kubernetes 1.31 to 1.34. The API's other fifty groups would be most of what is left to compile.
 	if slices.Contains([]string{"v1.11.3", "v1.12.0", "v1.12.1"}, tag) {
-		program.shared, program.usual = true, 15*time.Second
+		program.shared, program.usual = true, 10*time.Second
 		program.clientFiles = map[string]string{"kubernetes/clientset.go": clientsetSource, "kubernetes/scheme/register.go": schemeSource}
 	}
 	return program

@@ -86,7 +86,7 @@ func (h *holder) change(c caller) error {
 	}
 	h.enter()
 	defer h.mu.Unlock()
-	if h.ask(name) != FailWrite {
+	if h.askFor(name) != FailWrite {
 		return c.answer(c.call, nil)
 	}
 	outcome := "the move of " + file + " got ENOSPC"

@@ -23,12 +23,17 @@ type holder struct {
 // send drops its error. Without relapse the next moment gets no order, which kills kubeadm.
 func (h *holder) send(r report) { _ = h.to.Encode(r) }
 
-// ask returns the order for a moment. It carries out Kill itself. Its caller holds mu.
-func (h *holder) ask(name string) Order {
+// askFor returns the order for something that kubeadm is about to do. Its caller holds mu.
+func (h *holder) askFor(name string) Order {
 	if h.losing {
 		h.send(report{Missed: fmt.Sprintf("the server refused %q, and kubeadm did not send it again", h.refused)})
 	}
 	h.refused, h.losing = "", false
+	return h.ask(name)
+}
+
+// ask carries out Kill itself.
+func (h *holder) ask(name string) Order {
 	h.send(report{Moment: name})
 	order := Kill
 	if err := h.from.Decode(&order); err != nil || order == Kill {
@@ -41,8 +46,12 @@ func (h *holder) ask(name string) Order {
 // enter locks mu. A static pod that has started since comes before whatever kubeadm does now.
 func (h *holder) enter() {
 	h.mu.Lock()
+	// Until the reply is lost relapse waits for that, so the start is reported after it.
+	if h.losing {
+		return
+	}
 	for _, pod := range h.pods.started() {
-		h.ask("start " + pod)
+		h.ask(startPrefix + pod)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Order is what happens at a moment.
@@ -38,6 +39,8 @@ type report struct {
 	// Trouble is why the holder cannot do its work. It has killed kubeadm.
 	Trouble string `json:",omitempty"`
 }
+
+const startPrefix = "start "
 
 type answer string
 
@@ -86,7 +89,8 @@ func Follow(conn io.ReadWriter, authorities Authorities, reached func(*Moment)) 
 	if err := to.Encode(authorities); err != nil {
 		return err
 	}
-	last := &Moment{}
+	// request is the last that may get an answer. A pod can start while one is sent again and again.
+	request := &Moment{}
 	for {
 		var r report
 		// The connection ends with kubeadm, or with its node.
@@ -97,11 +101,14 @@ func Follow(conn io.ReadWriter, authorities Authorities, reached func(*Moment)) 
 		case r.Trouble != "":
 			return errors.New(r.Trouble)
 		case r.Answer != "":
-			last.Refused = r.Answer == refused
+			request.Refused = r.Answer == refused
 		case r.Moment != "":
-			last = &Moment{Name: r.Moment, from: from, to: to}
-			reached(last)
-			_, _ = last.Give(Proceed) // It may have had another order, or lost its node.
+			moment := &Moment{Name: r.Moment, from: from, to: to}
+			if !strings.HasPrefix(moment.Name, startPrefix) {
+				request = moment
+			}
+			reached(moment)
+			_, _ = moment.Give(Proceed) // It may have had another order, or lost its node.
 		}
 	}
 }

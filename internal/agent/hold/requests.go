@@ -66,7 +66,7 @@ func (h held) RoundTrip(request *http.Request) (*http.Response, error) {
 	h.enter()
 	defer h.mu.Unlock()
 	if name != h.refused {
-		switch h.ask(name) {
+		switch h.askFor(name) {
 		case Kill:
 			return nil, errCut
 		case FailRequest:
