@@ -15,7 +15,7 @@ import (
 
 const (
 	// comebackLimit is how long a control plane gets to come back before a retry, beside its containers' crash back-off.
-	comebackLimit = 90 * time.Second
+	comebackLimit = 150 * time.Second
 	// usualBackOff is what upstream's has grown to after five crashes.
 	usualBackOff = 3 * time.Minute
 	// watchLimit covers the back-offs of the scheduler's and the kubelet's watches, of up to a minute each.
