@@ -12,7 +12,7 @@ import (
 // ExploreRetries is how often an exploration takes an operation again that has failed.
 const ExploreRetries = 3
 
-// quickTimers make the waits of an operation that has gone wrong short. The first set needs a kubeadm that has them.
+// quickTimers make the waits of an operation that has gone wrong short. The first set is for an upgrade, by a kubeadm that has its timers.
 var quickTimers = []string{
 	"{upgradeManifests: 90s, etcdAPICall: 3s, fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 2s}",
 	"{fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 2s}",
@@ -28,7 +28,10 @@ func (p Plan) Sound() (sound Plan, err error) {
 	if err != nil {
 		return p, err
 	}
-	for _, timers := range quickTimers {
+	for i, timers := range quickTimers {
+		if i == 0 && len(p.Targets()) == 0 {
+			continue
+		}
 		sound, err = p.edit(func(root *yaml.Node) {
 			set(root, "kind", scalar(KindRehearsal))
 			for _, field := range []string{"fidelity", "expect", "references", "fault", "signature", "fixes", "remedy"} {
