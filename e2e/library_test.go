@@ -127,6 +127,15 @@ func describeLibrary(ctx context.Context, arms *runner.Runner) {
 			Expect(arm.Checks).To(ContainElement(And(HaveField("Name", scenario.NoLostWrites), HaveField("Status", verdict.Failed))))
 		})
 	})
+	Describe("moments", Label("moments"), func() {
+		It("strikes kubeadm where it is held, and takes the join again", func(SpecContext) {
+			arm = read(arms.Try(ctx, parse(fixture("moments")), evidence.Fault, "moments"))
+			Expect(arm.Verdict).To(Equal(verdict.NotReproduced), "%s", arm.Arm)
+			failures := arm.step("join").Failures
+			Expect(len(failures)).To(BeNumerically(">=", 2))
+			Expect(failures[:2]).To(HaveExactElements(ContainSubstring("no space left on device"), HavePrefix("exit status 137")))
+		})
+	})
 	Describe("starved", Label("starved"), func() {
 		It("ends as environment, though the signature matches", func(SpecContext) {
 			quota := strings.NewReplacer("QUOTA_FILE", "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "QUOTA", "5000")
@@ -185,7 +194,7 @@ func parse(text string) scenario.Plan {
 	return s.Plans[0]
 }
 
-// ranArm is a control arm and its evidence.
+// ranArm is the one arm of a result that has run, and its evidence.
 type ranArm struct {
 	artifacts.Arm
 	dir      string
@@ -196,7 +205,11 @@ type ranArm struct {
 func read(result artifacts.Result, err error) ranArm {
 	GinkgoHelper()
 	Expect(err).NotTo(HaveOccurred())
-	arm := ranArm{Arm: result.Arms[0], dir: filepath.Join(result.Dir, evidence.Control)}
+	arm := ranArm{Arm: result.Arms[0]}
+	if result.Try != "" {
+		arm.Arm = result.Lead()
+	}
+	arm.dir = filepath.Join(result.Dir, arm.Name)
 	fmt.Print(arm.Arm)
 	Expect(json.Unmarshal([]byte(arm.file(evidence.RecordFile)), &arm.record)).To(Succeed())
 	for line := range strings.Lines(arm.file(evidence.TimelineFile)) {

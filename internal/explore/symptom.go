@@ -128,7 +128,9 @@ func (t trialEvidence) failedStep() *Symptom {
 }
 
 func failsWith(step, said string) string {
-	return fmt.Sprintf("step: {id: %s, fails: true, output: %s}", step, quoted(patternOf(said)))
+	// Another error may begin with the whole of this one.
+	end := scenario.Either(len(strings.Fields(said)) <= mostWords, `\s*$`, "")
+	return fmt.Sprintf("step: {id: %s, fails: true, output: %s}", step, quoted(patternOf(said)+end))
 }
 
 var (

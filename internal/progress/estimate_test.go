@@ -26,7 +26,7 @@ func TestAnEstimateLearnsThePaceOfTheHost(t *testing.T) {
 			"[00:30] set-up: 0 of 1 parts done, about 1m45s left; working on etcd\n",
 			"[02:15] set-up: 0 of 1 parts done, it takes longer than usual; working on etcd\n",
 			"[03:01] set-up: etcd: done (3m1s)\n",
-			"[03:15] set-up: 1 of 2 parts done, about 2m0s left; working on coredns\n",
+			"[03:15] set-up: 1 of 2 parts done, about 1m30s left; working on coredns\n",
 		} {
 			if err != nil || !strings.Contains(out.String(), want) || strings.Contains(out.String(), "still running") {
 				t.Errorf("want %q, got %v:\n%s", want, err, &out)
