@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -18,6 +19,8 @@ type explorationPage struct {
 	explore.Exploration
 	Faults []string
 	Rows   []momentRow
+	// Unasked are the moments that have no trial.
+	Unasked []evidence.Moment
 }
 
 type momentRow struct {
@@ -42,19 +45,23 @@ func (explorationPage) Tone(outcome explore.Outcome) string {
 
 // WriteExploration puts that page beside the exploration's file, and returns its path.
 func WriteExploration(x explore.Exploration) (string, error) {
-	page := explorationPage{Exploration: redact.Fields(x), Faults: explore.Faults()}
+	page, sound := explorationPage{Exploration: redact.Fields(x)}, cmp.Or(x.Sound, &explore.Sound{})
+	planned := slices.Concat(sound.Faults...)
+	page.Faults = slices.DeleteFunc(explore.Faults(), func(fault string) bool { return !slices.Contains(planned, fault) })
 	byMoment := map[string][]explore.Tried{}
 	for _, tried := range page.Tried {
 		key := tried.Moment.Step + tried.Moment.String() + tried.Fault
 		byMoment[key] = append(byMoment[key], tried)
 	}
-	for i := 0; x.Sound != nil && i < len(x.Sound.Moments); i++ {
-		row := momentRow{Moment: x.Sound.Moments[i]}
+	for i, moment := range sound.Moments {
+		row := momentRow{Moment: moment}
 		for _, fault := range page.Faults {
-			row.Cells = append(row.Cells, trialCell{slices.Contains(x.Sound.Faults[i], fault), byMoment[row.Step+row.String()+fault]})
+			row.Cells = append(row.Cells, trialCell{slices.Contains(sound.Faults[i], fault), byMoment[row.Step+row.String()+fault]})
 		}
-		if row.Name != evidence.Exit {
+		if len(sound.Faults[i]) > 0 {
 			page.Rows = append(page.Rows, row)
+		} else if moment.Name != evidence.Exit {
+			page.Unasked = append(page.Unasked, moment)
 		}
 	}
 	return render(filepath.Join(x.Dir, ExplorationFile), "exploration.html", page)

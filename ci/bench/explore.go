@@ -19,12 +19,13 @@ const benchTrials = 12
 
 func (l lab) exploreRace() (race, error) {
 	s, err := scenario.Parse("bench", []byte(`{apiVersion: relapse/v1, kind: Rehearsal, name: bench,
- cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}}`))
+ cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false,
+  patches: [{target: kube-apiserver, type: json, patch: [{op: add, path: /spec/containers/0/command/-, value: --watch-cache=false}]}]}}`))
 	if err != nil {
 		return race{}, err
 	}
 	plan, upstream := s.Plans[0], s.Plans[0]
-	upstream.Cluster.NoLeaderElection = false
+	upstream.Cluster.NoLeaderElection, upstream.Cluster.Patches = false, nil
 	return race{name: "explore-trial", once: true,
 		ours: func(ctx context.Context) ([]phase, error) { return l.trials(ctx, plan) },
 		baseline: func(ctx context.Context) ([]phase, error) {

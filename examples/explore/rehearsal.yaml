@@ -6,7 +6,10 @@ cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3}
 cases:
   - name: upgrade
     # Without leases, a lone control plane's controllers are back as soon as its API is.
-    cluster: {leaderElection: false}
+    cluster:
+      leaderElection: false
+      # A new watch cache refuses the kubelet's watch, which then backs off for up to a minute more.
+      patches: [{target: kube-apiserver, type: json, patch: [{op: add, path: /spec/containers/0/command/-, value: --watch-cache=false}]}]
   - name: ha
     cluster: {controlPlanes: 3}
   - name: join

@@ -41,7 +41,7 @@ func (p Plan) Sound() (sound Plan, err error) {
 			if p.Timeouts == (Timeouts{}) {
 				set(root, "timeouts", fragment(timers))
 			}
-			if p.namesFiles() {
+			if p.NamesFiles() || len(p.Secrets) > 0 {
 				set(root, "filesIn", scalar(dir))
 			}
 			set(child(root, "waive"), EditsKept, scalar("Trials are compared with a sound run, which drops the same edits."))
@@ -52,14 +52,6 @@ func (p Plan) Sound() (sound Plan, err error) {
 		}
 	}
 	return sound, err
-}
-
-func (p Plan) namesFiles() bool {
-	own := p.Cluster.Own
-	return own.KubeadmConfig != "" || own.CNI != nil || len(own.Files)+len(own.Images)+len(p.Secrets) > 0 || slices.ContainsFunc(p.Steps(), func(step Step) bool {
-		action, reads := step.Action.(Reading)
-		return reads && action.NamesFiles()
-	})
 }
 
 // spellOutTrigger writes down the steps that a rehearsal implies, since a scenario has neither hops nor verify.
