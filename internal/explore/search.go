@@ -40,6 +40,8 @@ type Search struct {
 	// pending are the trials that have not begun, and begun names the confirmations that have.
 	pending []Tried
 	begun   map[string]bool
+	// starved has the directories of the arms that are run a second time.
+	starved map[string]bool
 }
 
 // New has no directory yet.
@@ -64,7 +66,7 @@ func New(plan scenario.Plan, options Options) (*Search, error) {
 	if err := errors.Join(err, encodeErr); err != nil {
 		return nil, err
 	}
-	return &Search{options: options, plan: sound, begun: map[string]bool{}, Exploration: Exploration{
+	return &Search{options: options, plan: sound, begun: map[string]bool{}, starved: map[string]bool{}, Exploration: Exploration{
 		FormatVersion: artifacts.FormatVersion, Kind: kindName, Name: plan.ID(), Seed: options.Seed, Shards: []nightly.Shard{options.Shard},
 		ID:      cache.Key(string(content), fmt.Sprint(options.Seed, options.Faults, options.At, options.NoFault, options.Shard.Count)),
 		NoFault: options.NoFault, Findings: []Finding{}, Tried: []Tried{},
@@ -234,6 +236,10 @@ func (s *Search) next(lab Lab) (*job, error) {
 			s.begun[dir] = true
 			plan, err := s.scenarioOf(finding)
 			return &job{plan, scenario.Either(name == evidence.Control, name, evidence.Fault), dir, func(result artifacts.Result) error {
+				if result.Lead().Verdict == verdict.Environment && s.again(lab, dir, result) {
+					delete(s.begun, dir)
+					return nil
+				}
 				s.Findings[i].Confirmations = append(s.Findings[i].Confirmations, Confirmation{name, result.Lead().Verdict, dir})
 				lab.Printf("finding %s, %s: %s", finding.ID, name, result.Lead().Verdict)
 				return s.save(lab)
@@ -252,7 +258,11 @@ func (s *Search) next(lab Lab) (*job, error) {
 	return &job{plan, scenario.Either(s.NoFault, evidence.Control, evidence.Fault), tried.Result, func(result artifacts.Result) error {
 		var symptom *Symptom
 		tried.Outcome, tried.Reason, symptom = judge(plan, os.DirFS(result.Dir), result.Lead().Arm, tried.Trial, *s.Sound)
-		lab.Printf("trial %d, %s: %s: %.300s", tried.Number, tried.Trial, tried.Outcome, artifacts.Printable(firstLine(tried.Reason)))
+		if tried.Outcome == Environment && s.again(lab, tried.Result, result) {
+			s.pending = slices.Insert(s.pending, 0, tried)
+			return nil
+		}
+		lab.Printf("trial %d, %s%s: %s: %.300s", tried.Number, scenario.Either(s.NoFault, "without ", ""), tried.Trial, tried.Outcome, artifacts.Printable(firstLine(tried.Reason)))
 		var err error
 		if symptom != nil {
 			tried.Finding, err = s.group(*symptom, tried.Trial)
@@ -260,6 +270,16 @@ func (s *Search) next(lab Lab) (*job, error) {
 		s.Tried = append(s.Tried, tried)
 		return errors.Join(err, s.save(lab))
 	}}, err
+}
+
+// again reports whether an arm gets a second run, because the host has starved its first.
+func (s *Search) again(lab Lab, dir string, result artifacts.Result) bool {
+	if !result.Lead().Starved() || s.starved[dir] {
+		return false
+	}
+	s.starved[dir] = true
+	lab.Printf("explore: %s was starved, and is run again", dir)
+	return true
 }
 
 // group returns the id of the finding that has a symptom. It writes the scenario of a new one.

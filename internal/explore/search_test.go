@@ -220,6 +220,21 @@ func TestWhatTheHostSpoiledIsTriedAgain(t *testing.T) {
 	}
 }
 
+func TestAStarvedArmGetsOneMoreRun(t *testing.T) {
+	for starves, judged := range map[int]int{1: len(names), 2: 0} {
+		runs := map[string]int{}
+		lab := &fakeLab{t: t, change: func(dir string, arm *verdict.Arm, _ *evidence.Record) {
+			if runs[dir]++; runs[dir] <= starves && !strings.HasPrefix(dir, "sound") {
+				arm.Verdict, arm.Checks = verdict.Environment, []verdict.Check{{Kind: "host", Status: verdict.Failed}}
+			}
+		}}
+		x := lab.run(t.Context(), t.TempDir(), kills, 0)
+		if x.Trials != judged || len(x.Tried) != len(names) || runs["0001"] != 2 || judged > 0 && !x.Findings[0].Confirmed {
+			t.Errorf("with each starved %d times, it ran %v: %s", starves, runs, x)
+		}
+	}
+}
+
 func TestAFailedCheckIsNamedInEitherOfKubeadmsForms(t *testing.T) {
 	const check = "[ERROR CreateJob]: it did not complete"
 	for _, log := range []string{

@@ -37,6 +37,8 @@ type experiment struct {
 	shared *sharedControl
 	// only is the one arm to run, unless it is empty. The recovery arm cannot do without the fault arm.
 	only string
+	// trial is true of an exploration's arm that has had sound runs before it.
+	trial bool
 	// admitted is called once the last arm has its slot. prefix tells the plan's progress from that of others.
 	admitted func()
 	prefix   string

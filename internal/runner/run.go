@@ -92,6 +92,7 @@ func (r *Runner) Try(ctx context.Context, plan scenario.Plan, arm, name string) 
 func (r *Runner) Trial(ctx context.Context, plan scenario.Plan, arm string, dir artifacts.Dir, admitted func()) (artifacts.Result, error) {
 	e := r.newExperiment(plan, dir, 0)
 	e.only, e.result.Try, e.Progress, e.admitted = arm, dir.Base(), progress.New(io.Discard), sync.OnceFunc(admitted)
+	e.trial = !plan.Rehearsal
 	defer e.admitted()
 	return e.run(ctx)
 }

@@ -22,6 +22,8 @@ const (
 	// A node takes a core while it starts. After that it counts for runningCores however idle it looks, since
 	// an upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
 	runningCores = 0.5
+	// trialCores takes that risk, since a trial that starves is run again and costs no more than itself.
+	trialCores = 0.25
 	// loadWindow is how long the host's load is measured before one more arm is let in.
 	loadWindow = 3 * time.Second
 )
@@ -43,8 +45,9 @@ type slots struct {
 type slot struct {
 	of    *slots
 	nodes int
-	// light is set once the cluster no longer needs a core for each node, and never if it staysHeavy.
-	light, staysHeavy bool
+	// cores is what each node counts for. It is 1 until the cluster has started, and for good if that staysHeavy.
+	cores      float64
+	staysHeavy bool
 }
 
 func newSlots(arms, cores, nodes int, busyCores func(context.Context) float64) *slots {
@@ -74,7 +77,7 @@ func (s *slots) shared() bool { return s.arms > 1 || s.arms == FitHost && min(s.
 // It returns at once if ctx ends.
 func (s *slots) take(ctx context.Context, layout scenario.Cluster) *slot {
 	// A cluster that gets nodes later starts those at a moment that nobody can foresee.
-	wanted := &slot{of: s, nodes: layout.Size(), staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
+	wanted := &slot{of: s, nodes: layout.Size(), cores: 1, staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
 	if s.queue.Acquire(ctx, 1) != nil {
 		return wanted
 	}
@@ -107,11 +110,7 @@ func (s *slots) spareCores(wanted *slot) (spare float64, certain bool) {
 	nodes, reserved := wanted.nodes, 0.0
 	for _, other := range s.taken {
 		nodes += other.nodes
-		if other.light {
-			reserved += float64(other.nodes) * runningCores
-		} else {
-			reserved += float64(other.nodes)
-		}
+		reserved += float64(other.nodes) * other.cores
 	}
 	if spare = float64(s.cores - wanted.nodes); nodes > s.nodes || reserved > spare {
 		return 0, false
@@ -119,8 +118,10 @@ func (s *slots) spareCores(wanted *slot) (spare float64, certain bool) {
 	return spare, nodes <= s.cores
 }
 
-// started says that the cluster is up.
-func (t *slot) started() { t.of.change(func() { t.light = !t.staysHeavy }) }
+// started says that the cluster is up, and what each of its nodes counts for from now on.
+func (t *slot) started(cores float64) {
+	t.of.change(func() { t.cores = scenario.Either(t.staysHeavy, 1, cores) })
+}
 
 func (t *slot) leave() {
 	t.of.change(func() { t.of.taken = slices.DeleteFunc(t.of.taken, func(other *slot) bool { return other == t }) })

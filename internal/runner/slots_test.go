@@ -50,7 +50,7 @@ func TestHowManyArmsRunAtOnce(t *testing.T) {
 				go func() {
 					place := s.take(ctx, test.layout)
 					if admitted.Add(1); test.started {
-						place.started()
+						place.started(runningCores)
 					}
 				}()
 			}

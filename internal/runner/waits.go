@@ -53,9 +53,9 @@ func (a *arm) awaitConverged(ctx context.Context) error {
 }
 
 // tryProbe finds out, before the fault, whether the scenario's own settings keep relapse's Deployment from running.
-// One that does not run stays, as evidence.
+// One that does not run stays, as evidence. For a trial, the sound runs have found that out.
 func (a *arm) tryProbe(ctx context.Context) {
-	if _, waived := a.plan.Waived[scenario.Schedulable]; waived || len(a.plan.Arrange)+len(a.plan.Cluster.Patches) == 0 && !ownOf(a.plan).Shapes() {
+	if _, waived := a.plan.Waived[scenario.Schedulable]; waived || a.trial || len(a.plan.Arrange)+len(a.plan.Cluster.Patches) == 0 && !ownOf(a.plan).Shapes() {
 		return
 	}
 	const name = "relapse-before"

@@ -11,7 +11,7 @@ import (
 	"github.com/relapse/relapse/internal/redact"
 )
 
-func Either(condition bool, yes, no string) string {
+func Either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}
