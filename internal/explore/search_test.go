@@ -247,3 +247,25 @@ func TestAFailedCheckIsNamedInEitherOfKubeadmsForms(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoCausesBehindTheSameWordsAreToldApart(t *testing.T) {
+	long := "error: " + strings.Repeat("the phase has failed: ", 10)
+	lines := map[string]string{
+		long + "the key is empty":                                           "the key is empty",
+		long + "the key is empty or damaged":                                "the key is empty or damaged",
+		long + "Errors faced: the pod is away":                              "the pod is away",
+		long + "Errors faced: [the disk is full, rename a b: no such file]": "the disk is full",
+	}
+	for line, cause := range lines {
+		trial := trialEvidence{plan: scenario.Plan{Trigger: []scenario.Step{{ID: "a", Kind: "join"}}}, files: fstest.MapFS{"log": {Data: []byte(line)}}}
+		said := trial.complaint(evidence.Step{ID: "a", Error: "exit status 1", Log: "log"})
+		if !strings.HasSuffix(essenceOf(said), cause) {
+			t.Errorf("got %q from %q", said, line)
+		}
+		for other := range lines {
+			if matches := regexp.MustCompile(patternOf(said) + afterCause).MatchString(other); matches != (other == line) {
+				t.Errorf("the signature of %q matches %q: %t", line, other, matches)
+			}
+		}
+	}
+}

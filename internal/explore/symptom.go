@@ -129,11 +129,17 @@ func (t trialEvidence) failedStep() *Symptom {
 
 func failsWith(step, said string) string {
 	// Another error may begin with the whole of this one.
-	end := scenario.Either(len(strings.Fields(said)) <= mostWords, `\s*$`, "")
-	return fmt.Sprintf("step: {id: %s, fails: true, output: %s}", step, quoted(patternOf(said)+end))
+	return fmt.Sprintf("step: {id: %s, fails: true, output: %s}", step, quoted(patternOf(said)+afterCause))
 }
 
+// afterCause is the end of kubeadm's error, or the start of those that its rollback has added.
+const afterCause = `(?:\]?\s*$|, rename )`
+
 var (
+	// rolledBack leaves out the 40 words that kubeadm puts before every cause of a rollback.
+	rolledBack = regexp.MustCompile(`Errors faced: \[?(.+?)` + afterCause)
+	// lastWords are where a chain of errors has its cause.
+	lastWords = regexp.MustCompile(fmt.Sprintf(`(?:\S+\s+){0,%d}\S+$`, mostWords-1))
 	// kubeadmError is a line in which kubeadm says why it fails.
 	kubeadmError = regexp.MustCompile(`^\s*\[ERROR |^error[: ]|\bFATAL: `)
 	// checksFailed only points to the lines of the checks, which come before it or after it by kubeadm's release.
@@ -152,7 +158,10 @@ func (t trialEvidence) complaint(step evidence.Step) (said string) {
 		}
 		return nil
 	})
-	return said
+	if cause := rolledBack.FindStringSubmatch(said); cause != nil {
+		said = cause[1]
+	}
+	return lastWords.FindString(said)
 }
 
 // etcdCause is the part of etcd's last line that says why. The error tells more than the message before it.

@@ -50,7 +50,8 @@ func (s Step) RunsKubeadm() bool { return kubeadmSteps[s.Kind] != "" }
 
 // Holds reports whether kubeadm is held in a step, so that its moments are known. That is so in every arm, or in none.
 func (p Plan) Holds(step Step) bool {
-	return step.Retries > 0 || slices.ContainsFunc(p.Fault, func(fault Step) bool {
+	triggers := slices.ContainsFunc(p.Trigger, func(other Step) bool { return other.Number == step.Number })
+	return triggers && step.Retries > 0 || slices.ContainsFunc(p.Fault, func(fault Step) bool {
 		at, is := fault.When.(MomentCondition)
 		return is && at.Step == step.ID
 	})

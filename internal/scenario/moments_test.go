@@ -56,3 +56,14 @@ func TestAFindingReachesTheFilesOfItsRehearsalFromAnywhere(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestARemedyIsRetriedWithoutBeingHeld(t *testing.T) {
+	s, err := scenario.Load("../../scenarios/upgrade-loses-manifest")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := s.Plans[0]
+	if last := plan.Remedy[len(plan.Remedy)-1]; last.Retries == 0 || plan.Holds(last) || !plan.Holds(plan.Trigger[0]) {
+		t.Errorf("the remedy has %d retries; it is held: %t; the trigger: %t", last.Retries, plan.Holds(last), plan.Holds(plan.Trigger[0]))
+	}
+}

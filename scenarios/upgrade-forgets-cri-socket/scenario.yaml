@@ -1,0 +1,23 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: upgrade-forgets-cri-socket
+summary: An upgrade to v1.34 that stops late has lost the node's CRI socket, and cannot be run again.
+fidelity: real-cause
+# Only the upgrade from v1.33 to v1.34 moves the socket from the Node to a file.
+needs: {releaseLines: [v1.33]}
+cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}
+timeouts: {fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 2s}
+
+fault:
+  - when: {moment: {step: upgrade, node: cp-0, name: write /etc/kubernetes/admin.conf}}
+    killKubeadm: {}
+trigger:
+  - id: upgrade
+    kubeadmUpgrade: {}
+    retries: 1
+signature:
+  - step: {id: upgrade, fails: true, output: "doesn't have kubeadm.alpha.kubernetes.io/cri-socket annotation, or kubelet instance config"}
+  - file: {node: cp-0, path: /var/lib/kubelet/instance-config.yaml, exists: false}
+remedy:
+  - command: {node: cp-0, run: 'kubectl annotate node "$HOSTNAME" kubeadm.alpha.kubernetes.io/cri-socket=unix:///run/containerd/containerd.sock'}
+  - kubeadmUpgrade: {}
