@@ -9,7 +9,7 @@ cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}
 timeouts: {fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 2s}
 
 fault:
-  - when: {moment: {step: upgrade, node: cp-0, name: write /etc/kubernetes/admin.conf}}
+  - when: {moment: {step: upgrade, node: cp-0, name: write /etc/kubernetes/tmp/kubeadm-kubelet-config*/config.yaml}}
     killKubeadm: {}
 trigger:
   - id: upgrade
