@@ -16,12 +16,15 @@ type job struct {
 	plan     scenario.Plan
 	arm, dir string
 	ended    func(artifacts.Result) error
+	// again is true once the host has starved it. It gets no third run.
+	again bool
 }
 
 const progressInterval = 30 * time.Second
 
 // dispatch runs jobs side by side, each as soon as the one before has room. next is asked again after each has ended.
 // Only one goroutine calls it and the jobs' ended. The first error stops the jobs that are under way.
+// A job that the host has starved goes first, a second time.
 func (s *Search) dispatch(ctx context.Context, lab Lab, next func() (*job, error)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -31,14 +34,21 @@ func (s *Search) dispatch(ctx context.Context, lab Lab, next func() (*job, error
 			stop()
 		}
 	}
+	var waiting []*job
 	admitted, ended, ticks := make(chan struct{}), make(chan func() error), time.Tick(progressInterval)
 	for running, queued := 0, false; ; {
-		if !queued && ctx.Err() == nil {
+		if !queued && ctx.Err() == nil && len(waiting) == 0 {
 			j, err := next()
-			if fail(err); j != nil && err == nil {
-				running, queued = running+1, true
-				go func() { ended <- s.runJob(ctx, lab, j, func() { admitted <- struct{}{} }) }()
+			if fail(err); j != nil {
+				waiting = append(waiting, j)
 			}
+		}
+		if !queued && ctx.Err() == nil && len(waiting) > 0 {
+			j := waiting[0]
+			waiting, running, queued = waiting[1:], running+1, true
+			go func() {
+				ended <- s.runJob(ctx, lab, j, func() { admitted <- struct{}{} }, func() { waiting = append(waiting, j) })
+			}()
 		}
 		if running == 0 {
 			return failure
@@ -56,16 +66,26 @@ func (s *Search) dispatch(ctx context.Context, lab Lab, next func() (*job, error
 }
 
 // runJob returns what records the job's end. One that was cut short has no verdict, and is run anew if the exploration goes on.
-func (s *Search) runJob(ctx context.Context, lab Lab, j *job, admitted func()) (record func() error) {
+func (s *Search) runJob(ctx context.Context, lab Lab, j *job, admitted, requeue func()) (record func() error) {
 	dir := artifacts.Dir(s.Dir).Sub(j.dir)
 	if err := os.RemoveAll(string(dir)); err != nil {
 		admitted()
 		return func() error { return err }
 	}
-	if result := lab.Try(ctx, j.plan, j.arm, dir, admitted); result.Complete {
-		return func() error { return j.ended(result) }
+	result := lab.Try(ctx, j.plan, j.arm, dir, admitted)
+	return func() error {
+		if !result.Complete {
+			return os.RemoveAll(string(dir))
+		}
+		// A lost write counts whatever else has happened, and a second run would delete its evidence.
+		if arm := result.Lead().Arm; j.again || !arm.Starved() || firstViolated(arm, scenario.SafetyInvariants()) != nil {
+			return j.ended(result)
+		}
+		lab.Printf("explore: %s was starved, and is run again", j.dir)
+		j.again = true
+		requeue()
+		return nil
 	}
-	return func() error { return os.RemoveAll(string(dir)) }
 }
 
 func (s *Search) progress(ctx context.Context) string {

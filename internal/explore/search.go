@@ -40,8 +40,6 @@ type Search struct {
 	// pending are the trials that have not begun, and begun names the confirmations that have.
 	pending []Tried
 	begun   map[string]bool
-	// starved has the directories of the arms that are run a second time.
-	starved map[string]bool
 }
 
 // New has no directory yet.
@@ -66,7 +64,7 @@ func New(plan scenario.Plan, options Options) (*Search, error) {
 	if err := errors.Join(err, encodeErr); err != nil {
 		return nil, err
 	}
-	return &Search{options: options, plan: sound, begun: map[string]bool{}, starved: map[string]bool{}, Exploration: Exploration{
+	return &Search{options: options, plan: sound, begun: map[string]bool{}, Exploration: Exploration{
 		FormatVersion: artifacts.FormatVersion, Kind: kindName, Name: plan.ID(), Seed: options.Seed, Shards: []nightly.Shard{options.Shard},
 		ID:      cache.Key(string(content), fmt.Sprint(options.Seed, options.Faults, options.At, options.NoFault, options.Shard.Count)),
 		NoFault: options.NoFault, Findings: []Finding{}, Tried: []Tried{},
@@ -148,7 +146,7 @@ func (s *Search) runSoundly(ctx context.Context, lab Lab) error {
 		}
 		name := names[0]
 		names = names[1:]
-		return &job{s.plan, evidence.Rehearsal, name, func(result artifacts.Result) error {
+		return &job{plan: s.plan, arm: evidence.Rehearsal, dir: name, ended: func(result artifacts.Result) error {
 			arm := result.Tested()
 			record, err := readRecord(os.DirFS(result.Dir), arm.Name)
 			switch {
@@ -235,11 +233,7 @@ func (s *Search) next(lab Lab) (*job, error) {
 			}
 			s.begun[dir] = true
 			plan, err := s.scenarioOf(finding)
-			return &job{plan, scenario.Either(name == evidence.Control, name, evidence.Fault), dir, func(result artifacts.Result) error {
-				if result.Lead().Verdict == verdict.Environment && s.again(lab, dir, result) {
-					delete(s.begun, dir)
-					return nil
-				}
+			return &job{plan: plan, arm: scenario.Either(name == evidence.Control, name, evidence.Fault), dir: dir, ended: func(result artifacts.Result) error {
 				s.Findings[i].Confirmations = append(s.Findings[i].Confirmations, Confirmation{name, result.Lead().Verdict, dir})
 				lab.Printf("finding %s, %s: %s", finding.ID, name, result.Lead().Verdict)
 				return s.save(lab)
@@ -255,13 +249,9 @@ func (s *Search) next(lab Lab) (*job, error) {
 		Name: s.plan.Scenario, Summary: fmt.Sprintf("Trial %d of an exploration: %s.", tried.Number, tried.Trial), Expect: string(verdict.NotReproduced),
 		Fault: tried.steps(), Signature: []string{fmt.Sprintf("step: {id: %s, fails: true}", tried.Moment.Step)},
 	}.With(s.plan)
-	return &job{plan, scenario.Either(s.NoFault, evidence.Control, evidence.Fault), tried.Result, func(result artifacts.Result) error {
+	return &job{plan: plan, arm: scenario.Either(s.NoFault, evidence.Control, evidence.Fault), dir: tried.Result, ended: func(result artifacts.Result) error {
 		var symptom *Symptom
 		tried.Outcome, tried.Reason, symptom = judge(plan, os.DirFS(result.Dir), result.Lead().Arm, tried.Trial, *s.Sound)
-		if tried.Outcome == Environment && s.again(lab, tried.Result, result) {
-			s.pending = slices.Insert(s.pending, 0, tried)
-			return nil
-		}
 		lab.Printf("trial %d, %s%s: %s: %.300s", tried.Number, scenario.Either(s.NoFault, "without ", ""), tried.Trial, tried.Outcome, artifacts.Printable(firstLine(tried.Reason)))
 		var err error
 		if symptom != nil {
@@ -270,16 +260,6 @@ func (s *Search) next(lab Lab) (*job, error) {
 		s.Tried = append(s.Tried, tried)
 		return errors.Join(err, s.save(lab))
 	}}, err
-}
-
-// again reports whether an arm gets a second run, because the host has starved its first.
-func (s *Search) again(lab Lab, dir string, result artifacts.Result) bool {
-	if !result.Lead().Starved() || s.starved[dir] {
-		return false
-	}
-	s.starved[dir] = true
-	lab.Printf("explore: %s was starved, and is run again", dir)
-	return true
 }
 
 // group returns the id of the finding that has a symptom. It writes the scenario of a new one.

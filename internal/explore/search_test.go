@@ -141,9 +141,9 @@ func inTrials(change func(*verdict.Arm, *evidence.Record)) func(string, *verdict
 
 func TestALostWriteIsFoundWhateverElseHappened(t *testing.T) {
 	lab := &fakeLab{t: t, change: inTrials(func(arm *verdict.Arm, _ *evidence.Record) {
-		arm.Verdict, arm.Checks = verdict.Environment, []verdict.Check{{Kind: verdict.InvariantKind, Name: scenario.NoLostWrites, Status: verdict.Failed, Detail: "lost 1"}}
+		arm.Verdict, arm.Checks = verdict.Environment, []verdict.Check{{Kind: verdict.InvariantKind, Name: scenario.NoLostWrites, Status: verdict.Failed, Detail: "lost 1"}, {Kind: "host", Status: verdict.Failed}}
 	})}
-	if x := lab.run(t.Context(), t.TempDir(), kills, 1); len(x.Findings) != 1 || x.Findings[0].Violates != scenario.NoLostWrites {
+	if x := lab.run(t.Context(), t.TempDir(), kills, 1); len(x.Findings) != 1 || x.Findings[0].Violates != scenario.NoLostWrites || len(lab.ran) != 2+1+4 {
 		t.Error(x)
 	}
 }
@@ -224,12 +224,12 @@ func TestAStarvedArmGetsOneMoreRun(t *testing.T) {
 	for starves, judged := range map[int]int{1: len(names), 2: 0} {
 		runs := map[string]int{}
 		lab := &fakeLab{t: t, change: func(dir string, arm *verdict.Arm, _ *evidence.Record) {
-			if runs[dir]++; runs[dir] <= starves && !strings.HasPrefix(dir, "sound") {
+			if runs[dir]++; runs[dir] <= scenario.Either(strings.HasPrefix(dir, "sound"), 1, starves) {
 				arm.Verdict, arm.Checks = verdict.Environment, []verdict.Check{{Kind: "host", Status: verdict.Failed}}
 			}
 		}}
 		x := lab.run(t.Context(), t.TempDir(), kills, 0)
-		if x.Trials != judged || len(x.Tried) != len(names) || runs["0001"] != 2 || judged > 0 && !x.Findings[0].Confirmed {
+		if x.Trials != judged || len(x.Tried) != len(names) || runs["0001"] != 2 || runs["sound-1"] != 2 || judged > 0 && !x.Findings[0].Confirmed {
 			t.Errorf("with each starved %d times, it ran %v: %s", starves, runs, x)
 		}
 	}

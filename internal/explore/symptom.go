@@ -99,17 +99,26 @@ func judge(plan scenario.Plan, files fs.FS, arm verdict.Arm, trial Trial, sound 
 	return Held, scenario.Either(failures == 0, "kubeadm succeeded", "kubeadm succeeded after "+scenario.Plural(int64(failures), "failure")) + ", and the cluster is as after a sound run", nil
 }
 
-func (t trialEvidence) violated(names []string) *Symptom {
-	for _, check := range t.arm.Checks {
+// firstViolated is nil if all of these invariants hold.
+func firstViolated(arm verdict.Arm, names []string) *verdict.Check {
+	for _, check := range arm.Checks {
 		if check.Kind == verdict.InvariantKind && check.Status == verdict.Failed && slices.Contains(names, check.Name) {
-			symptom := &Symptom{check.Name, firstLine(check.Detail), []string{fmt.Sprintf("violated: {invariant: %s}", check.Name)}, essenceOf(firstLine(check.Detail))}
-			if !slices.Contains(scenario.SafetyInvariants(), check.Name) {
-				t.blameWreck(symptom, "kubeadm succeeds, and ")
-			}
-			return symptom
+			return &check
 		}
 	}
 	return nil
+}
+
+func (t trialEvidence) violated(names []string) *Symptom {
+	check := firstViolated(t.arm, names)
+	if check == nil {
+		return nil
+	}
+	symptom := &Symptom{check.Name, firstLine(check.Detail), []string{fmt.Sprintf("violated: {invariant: %s}", check.Name)}, essenceOf(firstLine(check.Detail))}
+	if !slices.Contains(scenario.SafetyInvariants(), check.Name) {
+		t.blameWreck(symptom, "kubeadm succeeds, and ")
+	}
+	return symptom
 }
 
 func (t trialEvidence) failedStep() *Symptom {
@@ -128,11 +137,11 @@ func (t trialEvidence) failedStep() *Symptom {
 }
 
 func failsWith(step, said string) string {
-	// Another error may begin with the whole of this one.
 	return fmt.Sprintf("step: {id: %s, fails: true, output: %s}", step, quoted(patternOf(said)+afterCause))
 }
 
-// afterCause is the end of kubeadm's error, or the start of those that its rollback has added.
+// afterCause is the end of kubeadm's error, or the start of those that its rollback has added. A signature needs it,
+// since another error may begin with the whole of this one.
 const afterCause = `(?:\]?\s*$|, rename )`
 
 var (

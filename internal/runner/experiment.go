@@ -37,7 +37,7 @@ type experiment struct {
 	shared *sharedControl
 	// only is the one arm to run, unless it is empty. The recovery arm cannot do without the fault arm.
 	only string
-	// trial is true of an exploration's arm that has had sound runs before it.
+	// trial is true of an exploration's trials and confirmations, which have had sound runs before them.
 	trial bool
 	// admitted is called once the last arm has its slot. prefix tells the plan's progress from that of others.
 	admitted func()
@@ -171,7 +171,7 @@ func (e *experiment) arms(ctx context.Context) error {
 		e.admitted()
 		return control.Wait()
 	}
-	place := e.capacity().take(ctx, e.plan.Cluster)
+	place := e.takeSlot(ctx)
 	e.admitted()
 	var err error
 	if ctx.Err() == nil && e.result.KeptAt == "" {

@@ -19,13 +19,23 @@ const FitHost = -1
 const (
 	// nodeMiB is what a control plane takes, with room for the page cache.
 	nodeMiB = 2048
-	// A node takes a core while it starts. After that it counts for runningCores however idle it looks, since
-	// an upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
-	runningCores = 0.5
-	// trialCores takes that risk, since a trial that starves is run again and costs no more than itself.
-	trialCores = 0.25
 	// loadWindow is how long the host's load is measured before one more arm is let in.
 	loadWindow = 3 * time.Second
+)
+
+// margin is how much room an arm leaves on the host.
+type margin struct {
+	// running is the cores that each of its nodes counts for once it is up, however idle it looks.
+	running float64
+	// overdraft is by how many cores the measured load may exceed what leaves one for each of its nodes.
+	overdraft float64
+}
+
+var (
+	// An upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
+	safeMargin = margin{running: 0.5}
+	// trialMargin takes that risk, since a trial that starves is run again and costs no more than itself.
+	trialMargin = margin{running: 0.25, overdraft: 0.5}
 )
 
 // slots lets arms in, in the order in which they ask.
@@ -48,6 +58,7 @@ type slot struct {
 	// cores is what each node counts for. It is 1 until the cluster has started, and for good if that staysHeavy.
 	cores      float64
 	staysHeavy bool
+	margin     margin
 }
 
 func newSlots(arms, cores, nodes int, busyCores func(context.Context) float64) *slots {
@@ -70,21 +81,25 @@ func (r *Runner) capacity() *slots {
 	return r.slots
 }
 
+func (e *experiment) takeSlot(ctx context.Context) *slot {
+	return e.capacity().take(ctx, e.plan.Cluster, scenario.Either(e.trial, trialMargin, safeMargin))
+}
+
 // shared reports whether two arms can ever run at once.
 func (s *slots) shared() bool { return s.arms > 1 || s.arms == FitHost && min(s.cores, s.nodes) > 1 }
 
 // take waits until there is room for a cluster. One that is too large for the host has it to itself.
 // It returns at once if ctx ends.
-func (s *slots) take(ctx context.Context, layout scenario.Cluster) *slot {
+func (s *slots) take(ctx context.Context, layout scenario.Cluster, m margin) *slot {
 	// A cluster that gets nodes later starts those at a moment that nobody can foresee.
-	wanted := &slot{of: s, nodes: layout.Size(), cores: 1, staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
+	wanted := &slot{of: s, nodes: layout.Size(), cores: 1, margin: m, staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
 	if s.queue.Acquire(ctx, 1) != nil {
 		return wanted
 	}
 	defer s.queue.Release(1)
 	for ctx.Err() == nil {
 		switch spare, certain := s.spareCores(wanted); {
-		case certain, spare > 0 && s.busyCores(ctx) <= spare:
+		case certain, spare > 0 && s.busyCores(ctx) <= spare+m.overdraft:
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.taken = append(s.taken, wanted)
@@ -118,9 +133,9 @@ func (s *slots) spareCores(wanted *slot) (spare float64, certain bool) {
 	return spare, nodes <= s.cores
 }
 
-// started says that the cluster is up, and what each of its nodes counts for from now on.
-func (t *slot) started(cores float64) {
-	t.of.change(func() { t.cores = scenario.Either(t.staysHeavy, 1, cores) })
+// started says that the cluster is up.
+func (t *slot) started() {
+	t.of.change(func() { t.cores = scenario.Either(t.staysHeavy, 1, t.margin.running) })
 }
 
 func (t *slot) leave() {

@@ -38,35 +38,54 @@ func TestHowManyArmsRunAtOnce(t *testing.T) {
 		{"a rollout starts nodes at any time", FitHost, 16, 30, rollout, 0, true, 3},
 		{"and so does a join", FitHost, 4, 30, growing, 0, true, 2},
 	} {
-		synctest.Test(t, func(t *testing.T) {
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			var admitted atomic.Int32
-			s := newSlots(test.arms, test.cores, test.nodes, func(ctx context.Context) float64 {
-				_ = wait.Pass(ctx, loadWindow)
-				return test.load * float64(admitted.Load())
-			})
-			for range 10 {
-				go func() {
-					place := s.take(ctx, test.layout)
-					if admitted.Add(1); test.started {
-						place.started(runningCores)
-					}
-				}()
-			}
-			if err := wait.Pass(ctx, time.Hour); err != nil || admitted.Load() != test.want {
-				t.Errorf("%s: got %d, want %d", test.name, admitted.Load(), test.want)
-			}
-		})
+		if got := admitted(t, test.arms, test.cores, test.nodes, test.layout, safeMargin, test.load, test.started); got != test.want {
+			t.Errorf("%s: got %d, want %d", test.name, got, test.want)
+		}
 	}
+}
+
+func TestTrialsStandCloserThanOtherArms(t *testing.T) {
+	for load, want := range map[float64][2]int32{0: {3, 5}, 0.45: {3, 4}, 0.7: {2, 3}, 0.9: {2, 2}} {
+		for i, m := range []margin{safeMargin, trialMargin} {
+			if got := admitted(t, FitHost, 2, 12, scenario.Cluster{ControlPlanes: 1}, m, load, true); got != want[i] {
+				t.Errorf("%+v at a load of %g each: got %d, want %d", m, load, got, want[i])
+			}
+		}
+	}
+}
+
+// admitted is how many of ten clusters get in, if none leaves.
+func admitted(t *testing.T, arms, cores, nodes int, layout scenario.Cluster, m margin, load float64, started bool) (count int32) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var in atomic.Int32
+		s := newSlots(arms, cores, nodes, func(ctx context.Context) float64 {
+			_ = wait.Pass(ctx, loadWindow)
+			return load * float64(in.Load())
+		})
+		for range 10 {
+			go func() {
+				place := s.take(ctx, layout, m)
+				if in.Add(1); started {
+					place.started()
+				}
+			}()
+		}
+		if err := wait.Pass(ctx, time.Hour); err != nil {
+			t.Fatal(err)
+		}
+		count = in.Load()
+	})
+	return count
 }
 
 func TestAnArmThatLeavesLetsTheNextIn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, layout := newSlots(1, 1, 1, nil), scenario.Cluster{ControlPlanes: 1}
-		first := s.take(t.Context(), layout)
+		first := s.take(t.Context(), layout, safeMargin)
 		var second atomic.Bool
-		go func() { second.Store(s.take(t.Context(), layout) != nil) }()
+		go func() { second.Store(s.take(t.Context(), layout, safeMargin) != nil) }()
 		synctest.Wait()
 		early := second.Load()
 		first.leave()
