@@ -67,13 +67,24 @@ const (
 	recovery
 )
 
+// armsOf leaves out the runs that were only meant for another arm, as a search's are.
+func (b bundle) armsOf(arm int) (arms []artifacts.Arm) {
+	for _, run := range b.runs {
+		if its := run.Result.Arms[arm]; run.Result.Try == "" || its.Verdict != verdict.Skipped {
+			arms = append(arms, its)
+		}
+	}
+	return arms
+}
+
 // tally says how often an arm had a verdict. Each other outcome is named, so that none hides in the total.
 func (b bundle) tally(arm int, want verdict.Verdict) string {
 	counts := map[verdict.Verdict]int{}
-	for _, run := range b.runs {
-		counts[run.Result.Arms[arm].Verdict]++
+	arms := b.armsOf(arm)
+	for _, each := range arms {
+		counts[each.Verdict]++
 	}
-	text := fmt.Sprintf("**%d of %d** runs", counts[want], len(b.runs))
+	text := fmt.Sprintf("**%d of %d** runs", counts[want], len(arms))
 	var others []string
 	for other, count := range counts {
 		if other != want {
@@ -112,6 +123,9 @@ func (b bundle) findings(m *document, arm artifacts.Arm) {
 
 func (b bundle) expected(m *document) {
 	arm := b.shown.Result.Arms[control]
+	if others := b.armsOf(control); b.shown.Result.Try != "" && len(others) > 0 {
+		arm = others[len(others)-1]
+	}
 	switch arm.Verdict {
 	case verdict.Held:
 		m.Say("That the steps succeed and leave a healthy cluster, as they do without the fault.")

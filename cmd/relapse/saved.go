@@ -12,6 +12,7 @@ import (
 	"github.com/relapse/relapse/artifacts/bundle"
 	"github.com/relapse/relapse/artifacts/report"
 	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/internal/explore"
 	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
@@ -125,12 +126,21 @@ func bundleCommand() *cobra.Command {
 		Use: "bundle DIR...", Short: "Write a bug report to paste and an archive to attach", Args: cobra.MinimumNArgs(1),
 		Long: "Write a bug report in Markdown and an archive of the evidence, for each case that DIR has run. " + anyDir + `
 
-Runs of the same plan are counted together, and the latest that reproduced is the one that is shown.`,
+Runs of the same plan are counted together, and the latest that reproduced is the one that is shown.
+The scenario.yaml of a finding stands for the runs that have confirmed it.`,
 		Example: "  relapse bundle _artifacts/RUN/manifest-backup\n  relapse bundle _artifacts --output /tmp/upstream",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			var dirs []string
+			for _, arg := range args {
+				confirmations, err := explore.ConfirmationsOf(arg)
+				if err != nil {
+					return err
+				}
+				dirs = append(dirs, scenario.Either(confirmations == nil, []string{arg}, confirmations)...)
+			}
 			var all []*runs.Run
 			// A count that left out the runs which cannot be read would mislead.
-			if err := eachRun(cmd, args, nil, func(run *runs.Run) error { all = append(all, run); return nil }); err != nil {
+			if err := eachRun(cmd, dirs, nil, func(run *runs.Run) error { all = append(all, run); return nil }); err != nil {
 				return err
 			}
 			paths, err := bundle.Write(cmd.Context(), all, output)

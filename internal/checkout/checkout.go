@@ -80,7 +80,7 @@ func open(ctx context.Context, dir string, log io.Writer) (b Build, err error) {
 		return b, fmt.Errorf("its kubeadm calls itself %q: build it with make in a clone that has its tags, or set KUBE_GIT_VERSION", bytes.TrimSpace(says))
 	}
 	for i := range b.Binaries {
-		b.Binaries[i].Release, b.Binaries[i].Last = b.Version, false
+		b.Binaries[i].Release, b.Binaries[i].Last, b.Binaries[i].From = b.Version, false, dir
 	}
 	return b, nil
 }

@@ -2,11 +2,15 @@ package explore
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
@@ -19,7 +23,7 @@ import (
 // File is where a run directory has its Exploration.
 const File = "findings.json"
 
-const kindName = "Exploration"
+const kindName, findingsDir = "Exploration", "findings"
 
 // Exploration is all that one has learned so far. Its paths are relative to its file.
 type Exploration struct {
@@ -34,6 +38,8 @@ type Exploration struct {
 	Merged bool            `json:"merged,omitempty"`
 	// NoFault is true if the trials ran without their faults.
 	NoFault bool `json:"noFault,omitempty"`
+	// Builds are the flags that give a run of a finding the user's own builds, which its scenario does not name.
+	Builds []string `json:"builds,omitempty"`
 	// Problem says why there are no trials, or which shards are missing.
 	Problem string `json:"problem,omitempty"`
 	// Trials counts those that were judged, of the Planned.
@@ -167,9 +173,42 @@ func (x Exploration) String() string {
 	}
 	for _, f := range x.Findings {
 		fmt.Fprintf(&text, "  %s: %s\n    first with %s\n    %s; seen in %s\n    %s\n",
-			f.Violates, f.Summary, f.First, f.Standing(), scenario.Plural(int64(f.Trials), "trial"), filepath.Join(x.Dir, f.Scenario))
+			f.Violates, f.Summary, f.First, f.Standing(), scenario.Plural(int64(f.Trials), "trial"), x.Command(filepath.Join(x.Dir, f.Scenario)))
 	}
 	return artifacts.Printable(redact.Text(text.String()))
+}
+
+// Command runs the scenario of a finding again.
+func (x Exploration) Command(scenario string) string {
+	return shellescape.QuoteCommand(append([]string{"relapse", "run", scenario}, x.Builds...))
+}
+
+// ConfirmationsOf returns the result directories of a finding, given its scenario or that one's directory. For any
+// other path it returns none.
+func ConfirmationsOf(path string) (dirs []string, err error) {
+	if filepath.Base(path) == artifacts.ScenarioFile {
+		path = filepath.Dir(path)
+	}
+	if path, err = filepath.Abs(path); err != nil || filepath.Base(filepath.Dir(path)) != findingsDir {
+		return nil, err
+	}
+	x, err := Open(filepath.Join(path, "..", "..", File))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && x == nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, finding := range x.Findings {
+		for _, confirmation := range finding.Confirmations {
+			if finding.ID == filepath.Base(path) {
+				dirs = append(dirs, filepath.Join(x.Dir, confirmation.Result))
+			}
+		}
+	}
+	if dirs == nil {
+		return nil, fmt.Errorf("the finding in %s has not been run: go on with its exploration, or run it", path)
+	}
+	return dirs, nil
 }
 
 // Save replaces its file.

@@ -39,11 +39,12 @@ func Find(dir string) (found []Exploration, err error) {
 }
 
 // Merge makes one exploration, in a directory below output, of the shards of each that has several. Of two runs of a
-// shard it takes the one that came further.
+// shard it takes the one that has found more, or else judged more.
 func Merge(all []Exploration, output string) (merged []Exploration, err error) {
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b Exploration) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Shards[0].Index, b.Shards[0].Index), cmp.Compare(len(b.Tried), len(a.Tried)))
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Shards[0].Index, b.Shards[0].Index),
+			cmp.Compare(len(b.Findings), len(a.Findings)), cmp.Compare(b.Trials, a.Trials))
 	})
 	for _, shard := range slices.CompactFunc(all, func(a, b Exploration) bool { return a.ID == b.ID && a.Shards[0] == b.Shards[0] }) {
 		if shard.Shards[0].Count == 1 {
@@ -51,7 +52,7 @@ func Merge(all []Exploration, output string) (merged []Exploration, err error) {
 		}
 		if len(merged) == 0 || merged[len(merged)-1].ID != shard.ID {
 			merged = append(merged, Exploration{
-				FormatVersion: shard.FormatVersion, Kind: shard.Kind, Name: shard.Name, ID: shard.ID, Seed: shard.Seed, NoFault: shard.NoFault, Merged: true,
+				FormatVersion: shard.FormatVersion, Kind: shard.Kind, Name: shard.Name, ID: shard.ID, Seed: shard.Seed, NoFault: shard.NoFault, Builds: shard.Builds, Merged: true,
 				Findings: []Finding{}, Tried: []Tried{}, Dir: filepath.Join(output, "exploration-"+filepath.Base(shard.ID)),
 			})
 		}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/relapse/relapse/artifacts"
@@ -17,6 +18,7 @@ import (
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/input"
 	"github.com/relapse/relapse/internal/nightly"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -67,8 +69,15 @@ func New(plan scenario.Plan, options Options) (*Search, error) {
 	return &Search{options: options, plan: sound, begun: map[string]bool{}, Exploration: Exploration{
 		FormatVersion: artifacts.FormatVersion, Kind: kindName, Name: plan.ID(), Seed: options.Seed, Shards: []nightly.Shard{options.Shard},
 		ID:      cache.Key(string(content), fmt.Sprint(options.Seed, options.Faults, options.At, options.NoFault, options.Shard.Count)),
-		NoFault: options.NoFault, Findings: []Finding{}, Tried: []Tried{},
+		NoFault: options.NoFault, Builds: flagsOf(sound.Binaries), Findings: []Finding{}, Tried: []Tried{},
 	}}, nil
+}
+
+func flagsOf(binaries []release.Binary) (flags []string) {
+	for _, b := range binaries {
+		flags = append(flags, scenario.Either(b.From == "", fmt.Sprintf("--binary=%s@%s=%s", b.Name, b.Release, b.Path), "--kubernetes-dir="+b.From))
+	}
+	return slices.Compact(flags)
 }
 
 // Plan is the operation without a fault. Every trial needs what it needs.
@@ -87,6 +96,7 @@ func (s *Search) Resume(earlier Exploration) bool {
 		left = left || !earlier.NoFault && len(earlier.Findings[i].Confirmations) < len(confirmations)
 	}
 	if left {
+		earlier.Builds = s.Builds
 		s.Exploration = earlier
 	}
 	return left
@@ -172,10 +182,13 @@ func (s *Search) runSoundly(ctx context.Context, lab Lab) error {
 	return nil
 }
 
+// podsDir has the kubelet's files, by the pods' UIDs. Two clusters share those only if they share a snapshot.
+const podsDir = "/var/lib/kubelet/pods/"
+
 func agreed(first, second evidence.Record) *Sound {
 	sound := &Sound{EndState: map[string]string{}}
 	for _, moment := range first.Moments {
-		if slices.ContainsFunc(second.Moments, moment.Is) {
+		if slices.ContainsFunc(second.Moments, moment.Is) && !strings.Contains(moment.Name, podsDir) {
 			sound.Moments = append(sound.Moments, moment)
 		}
 	}
@@ -199,7 +212,7 @@ func agreed(first, second evidence.Record) *Sound {
 func (s *Search) planTrials(most int) {
 	o := s.options
 	all := order(s.Sound.Moments, s.plan.Cluster, func(t Trial) bool {
-		return (len(o.Faults) == 0 || slices.Contains(o.Faults, t.Fault)) && (o.At == nil || o.At.MatchString(t.Moment.String()))
+		return t.suits(s.plan) && (len(o.Faults) == 0 || slices.Contains(o.Faults, t.Fault)) && (o.At == nil || o.At.MatchString(t.Moment.String()))
 	}, o.Seed)
 	done, planned := map[string]bool{}, map[evidence.Moment][]string{}
 	for _, tried := range s.Tried {
@@ -268,7 +281,7 @@ func (s *Search) group(symptom Symptom, trial Trial) (string, error) {
 	if slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.ID == id }) {
 		return id, nil
 	}
-	dir := path.Join("findings", id)
+	dir := path.Join(findingsDir, id)
 	finding := Finding{ID: id, Scenario: path.Join(dir, artifacts.ScenarioFile), Symptom: symptom, First: trial, After: len(s.Tried) + 1, Confirmations: []Confirmation{}}
 	s.Findings = append(s.Findings, finding)
 	plan, err := s.scenarioOf(finding)

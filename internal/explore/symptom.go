@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -178,7 +177,7 @@ var etcdCause = regexp.MustCompile(`.*"(?:msg|error)":"((?:[^"\\]|\\.)*)"`)
 
 // blameWreck makes a symptom about a program that is down, which all else follows from, and reports whether there is one.
 func (t trialEvidence) blameWreck(symptom *Symptom, lead string) bool {
-	wreck := verdict.WreckOf(t.plan, t.files, t.arm.Name)
+	wreck := verdict.WreckOf(t.plan, t.files, t.arm.Name, t.halfway())
 	if wreck == nil {
 		return false
 	}
@@ -202,6 +201,17 @@ func (t trialEvidence) blameWreck(symptom *Symptom, lead string) bool {
 	return true
 }
 
+// halfway is the node of a join or a reset that has failed, if there is one.
+func (t trialEvidence) halfway() string {
+	for _, step := range t.record.Steps {
+		at := slices.IndexFunc(t.record.Moments, func(m evidence.Moment) bool { return m.Step == step.ID })
+		if step.Error != "" && at >= 0 && t.plan.StepWithID(step.ID).Kind != "kubeadmUpgrade" {
+			return t.record.Moments[at].Node
+		}
+	}
+	return ""
+}
+
 // gaveUp finds a kubeadm that meant to outlive a lost reply, as it sent the request again, and failed of the refusal.
 func (t trialEvidence) gaveUp(trial Trial) *Symptom {
 	moments := slices.DeleteFunc(slices.Clone(t.record.Moments), func(m evidence.Moment) bool { return m.Verb() == "start" })
@@ -216,18 +226,6 @@ func (t trialEvidence) gaveUp(trial Trial) *Symptom {
 	said := cmp.Or(t.complaint(evidence.Step{ID: trial.Moment.Step, Error: t.record.Steps[ran].Failures[0], Log: t.record.Steps[ran].Log}), "error")
 	return &Symptom{RepeatsSafely, fmt.Sprintf("kubeadm sends %s again after its reply is lost, and fails: %s", trial.Moment.Name, said),
 		[]string{failsWith(trial.Moment.Step, said)}, essenceOf(said)}
-}
-
-func (s Sound) differs(state map[string]string) *Symptom {
-	both := maps.Clone(state)
-	maps.Copy(both, s.EndState)
-	for _, item := range slices.Sorted(maps.Keys(both)) {
-		if got, want := state[item], s.EndState[item]; got != want && !slices.Contains(s.Varying, item) {
-			return &Symptom{SameEndState, fmt.Sprintf("kubeadm succeeds, and %s is %q, where a sound run leaves %q", item, got, want),
-				[]string{fmt.Sprintf("endState: {item: %s, equals: %s}", quoted(item), quoted(got))}, essenceOf(item + " " + got)}
-		}
-	}
-	return nil
 }
 
 func firstLine(text string) string {

@@ -64,6 +64,11 @@ func (t Trial) String() string {
 	return text + ", until " + scenario.Either(t.Until.Name == evidence.Exit, "kubeadm exits", t.Until.String())
 }
 
+// suits leaves out the faults that cannot be healed in a reset, which takes the node's kubelet and etcd away itself.
+func (t Trial) suits(plan scenario.Plan) bool {
+	return plan.StepWithID(t.Moment.Step).Kind != "reset" || !slices.Contains([]string{"stopKubelet", "killEtcd", "pauseEtcd"}, t.Fault)
+}
+
 // key is the same in every run.
 func (t Trial) key() string { return t.Moment.Step + ": " + t.String() }
 

@@ -35,6 +35,11 @@ func EndState(ctx context.Context, cluster *access.Cluster, state evidence.State
 			return nil, fmt.Errorf("%s: %w", seen.Name, err)
 		}
 	}
+	for _, node := range clusters.With(cluster, clusters.Spare) {
+		if err := addLeftovers(ctx, items, cluster, node); err != nil {
+			return nil, fmt.Errorf("%s: %w", node.Name(), err)
+		}
+	}
 	now, err := Certificates(ctx, cluster)
 	for item, digest := range now {
 		switch was, existed := before[item]; {
@@ -84,6 +89,26 @@ func addNode(ctx context.Context, items map[string]string, node clusters.Node, s
 		return errors.New(problem)
 	}
 	return err
+}
+
+// addLeftovers tells whether a node outside the cluster is as empty as a reset should leave it.
+func addLeftovers(ctx context.Context, items map[string]string, cluster *access.Cluster, node clusters.Node) error {
+	if node.Power() != clusters.Running {
+		return nil
+	}
+	running, err := cluster.Runtime(node).Running(ctx, nil)
+	if err != nil {
+		return err
+	}
+	items[node.Name()+" has containers"] = fmt.Sprint(len(running) > 0)
+	for _, dir := range []string{clusters.Manifests, "/etc/kubernetes/pki", "/var/lib/etcd"} {
+		file, err := clusters.Output(ctx, node, "sh", "-c", `[ ! -d "$0" ] || find "$0" -type f -print -quit`, dir)
+		if err != nil {
+			return err
+		}
+		items[node.Name()+" has files in "+dir] = fmt.Sprint(len(file) > 0)
+	}
+	return nil
 }
 
 func addObjects(ctx context.Context, items map[string]string, cluster *access.Cluster) error {

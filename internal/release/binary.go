@@ -19,6 +19,8 @@ type Binary struct {
 	Last         bool
 	Path, Digest string
 	Bytes        int64
+	// From is the directory of the whole Kubernetes that it is part of, if it is.
+	From string `json:"-"`
 }
 
 // ManagerSuffix makes a component's name of a manager's.

@@ -94,7 +94,7 @@ func (a *arm) retry(ctx context.Context, step scenario.Step, failure error, ran 
 		ran.Failures = append(ran.Failures, failure.Error())
 		a.tell(fmt.Sprintf("step %d failed, and is taken again once the cluster is back: %v", step.Number, failure))
 		var err error
-		if back, err = a.live.steps.BeforeRetry(ctx, step, log); err != nil {
+		if back, err = a.live.steps.BeforeRetry(ctx, step, failure, log); err != nil {
 			return brief(err)
 		}
 		a.tell(scenario.Either(back, "the cluster is back", "the cluster has not come back, so this attempt is the last"))

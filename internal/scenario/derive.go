@@ -57,18 +57,22 @@ func (p Plan) Sound() (sound Plan, err error) {
 // spellOutTrigger writes down the steps that a rehearsal implies, since a scenario has neither hops nor verify.
 func (p Plan) spellOutTrigger(root *yaml.Node) {
 	trigger, verify := contentOf(get(root, "trigger")), contentOf(get(root, "verify"))
+	_, waived := p.Waived[WorkloadsReady]
+	calm := func() *yaml.Node {
+		return fragment(fmt.Sprintf("{waitSettled: {workloads: %t}, timeout: 10m}", !waived))
+	}
 	if p.Hops {
 		for i, target := range p.Targets() {
 			if i > 0 {
-				trigger = append(trigger, fragment("waitSettled: {}"))
+				trigger = append(trigger, calm())
 			}
 			trigger = append(trigger, fragment(fmt.Sprintf("kubeadmUpgrade: {to: %s}", target)))
 			set(clusterOf(root), "upgradeTo", scalar(target.String()))
 		}
 	}
 	if len(verify) > 0 {
-		set(root, "arrange", &yaml.Node{Kind: yaml.SequenceNode, Content: slices.Concat(contentOf(get(root, "arrange")), verify)})
-		trigger = append(trigger, fragment("waitSettled: {}"))
+		set(root, "arrange", &yaml.Node{Kind: yaml.SequenceNode, Content: slices.Concat(contentOf(get(root, "arrange")), []*yaml.Node{calm()}, verify)})
+		trigger = append(trigger, calm())
 	}
 	remove(root, "verify")
 	for _, step := range verify {

@@ -67,3 +67,31 @@ func TestARemedyIsRetriedWithoutBeingHeld(t *testing.T) {
 		t.Errorf("the remedy has %d retries; it is held: %t; the trigger: %t", last.Retries, plan.Holds(last), plan.Holds(plan.Trigger[0]))
 	}
 }
+
+func TestAnExploredRehearsalVerifiesOnlyWhatIsReady(t *testing.T) {
+	shop, err := scenario.Load("../../examples/shop")
+	if err != nil {
+		t.Fatal(err)
+	}
+	sound, err := shop.Plans[0].Sound()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, steps := range [][]scenario.Step{sound.Arrange, sound.Trigger} {
+		if before := steps[len(steps)-len(shop.Plans[0].After)-1]; !strings.Contains(before.Does(), "what was applied is ready") {
+			t.Errorf("verify follows %q", before.Does())
+		}
+	}
+}
+
+func TestAHealAtAMomentGoesOnlyWithItsFault(t *testing.T) {
+	s, err := scenario.Parse("a", []byte(`{apiVersion: relapse/v1, kind: Scenario, name: a, summary: b, fidelity: stand-in,
+ cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3}, trigger: [{id: up, kubeadmUpgrade: {}}], signature: [{step: {id: up, fails: true}}],
+ fault: [{id: cut, rejectTraffic: {node: cp-0, port: 2379}}, {when: {moment: {step: up, node: cp-0, name: exit}}, heal: {step: cut}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if parts := s.Plans[0].StepParts(); len(parts) != 2 {
+		t.Errorf("its parts are %v", parts)
+	}
+}

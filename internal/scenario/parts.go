@@ -26,10 +26,13 @@ func (p Plan) NodeParts() []Part {
 		slices.Repeat([]Part{{Name: "two control planes", field: "controlPlanes", nodes: 2}}, p.Cluster.ControlPlanes/2))
 }
 
-// StepParts has each step of arrange, fault and trigger.
+// StepParts has each step of arrange, fault and trigger. A heal at a moment is none, since without it a passing fault
+// would last, and the failure be no bug.
 func (p Plan) StepParts() (parts []Part) {
 	for _, step := range slices.Concat(p.Arrange, p.Fault, p.Trigger) {
-		parts = append(parts, Part{Name: step.Does(), step: step.Number})
+		if _, atMoment := step.When.(MomentCondition); !atMoment || step.Heals == "" {
+			parts = append(parts, Part{Name: step.Does(), step: step.Number})
+		}
 	}
 	return parts
 }

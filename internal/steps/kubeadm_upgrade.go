@@ -150,7 +150,9 @@ func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, 
 		_ = a.awaitKubelet(ctx, e, node)
 		return nil
 	}
-	if err := a.awaitKubelet(ctx, e, node); err != nil {
+	starting, cancel := bounded(ctx, e, observe.RestLimit)
+	defer cancel()
+	if err := a.awaitKubelet(starting, e, node); err != nil {
 		return err
 	}
 	resting, cancel := wait.Within(ctx, observe.RestLimit)
@@ -162,12 +164,18 @@ func (a KubeadmUpgrade) kubelet(ctx context.Context, e env, node clusters.Node, 
 	return err
 }
 
-func drainToUpgrade(ctx context.Context, e env, node clusters.Node) error {
-	if e.Plan.Rehearsal {
-		var cancel context.CancelFunc
-		ctx, cancel = wait.Within(ctx, drainLimit)
-		defer cancel()
+// bounded limits a wait in a rehearsal, and in a step that is held at its moments. Elsewhere a hang may be the incident, and
+// lasts until the step's deadline.
+func bounded(ctx context.Context, e env, limit time.Duration) (context.Context, context.CancelFunc) {
+	if e.Plan.Rehearsal || e.Plan.Holds(e.step) {
+		return wait.Within(ctx, limit)
 	}
+	return context.WithCancel(ctx)
+}
+
+func drainToUpgrade(ctx context.Context, e env, node clusters.Node) error {
+	ctx, cancel := bounded(ctx, e, drainLimit)
+	defer cancel()
 	_, err := Drain{node.Name()}.run(ctx, e)
 	return err
 }

@@ -1,8 +1,11 @@
 package steps
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"regexp"
 	"time"
 )
 
@@ -19,9 +22,19 @@ type Reset struct{ Node string }
 
 func (a Reset) String() string { return fmt.Sprintf("reset %s with kubeadm", a.Node) }
 
+// gaveUp is how a reset tells of work that it has left to the operator. It exits with 0 all the same.
+var gaveUp = regexp.MustCompile(`\[reset\] Failed to .*`)
+
+// memberStays begins the one such warning that another reset cannot mend, since the first has deleted the node's keys.
+const memberStays = "[reset] Failed to remove etcd member"
+
 func (a Reset) run(ctx context.Context, e env) (string, error) {
-	if err := e.joiner().Reset(ctx, a.Node, e.log); err != nil {
+	var output bytes.Buffer
+	if err := e.joiner().Reset(ctx, a.Node, io.MultiWriter(e.log, &output)); err != nil {
 		return "", err
+	}
+	if warning := gaveUp.Find(output.Bytes()); warning != nil && e.step.Retries > 0 {
+		return "", fmt.Errorf("kubeadm succeeded, and warned: %s", warning)
 	}
 	return "", deleteNode(ctx, e, a.Node)
 }

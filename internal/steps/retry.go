@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -24,12 +25,17 @@ const (
 
 // BeforeRetry does what an operator would before taking a failed step again, and reports whether the cluster has come
 // back. With an error the step cannot be taken again.
-func (x *Executor) BeforeRetry(ctx context.Context, step scenario.Step, log io.Writer) (back bool, err error) {
+func (x *Executor) BeforeRetry(ctx context.Context, step scenario.Step, failure error, log io.Writer) (back bool, err error) {
 	limit := comebackLimit + cmp.Or(x.Plan.TimeoutsInForce().CrashBackOff, usualBackOff)
 	switch action := step.Action.(type) {
 	case Reset:
+		if strings.Contains(failure.Error(), memberStays) {
+			ctx, cancel := wait.Within(ctx, limit)
+			defer cancel()
+			err = (&removeMember{etcd: newPod(x.Cluster, action.Node, "etcd"), asked: true}).Inject(ctx, log)
+		}
 		// The node is half gone, so the cluster cannot come to rest.
-		return true, nil
+		return true, err
 	case Join:
 		if err := x.undoJoin(ctx, action, limit, log); err != nil {
 			return false, fmt.Errorf("resetting %s, so that it can join again: %w", action.Node, err)

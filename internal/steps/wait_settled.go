@@ -10,27 +10,36 @@ import (
 )
 
 func init() {
-	registerOperation(kind{Name: "waitSettled", Fields: "[quiet=10s]", Deadline: 4 * time.Minute,
-		Doc: "Waits until the control plane has been ready and unchanged for `quiet`, which must be less than the deadline.",
+	registerOperation(kind{Name: "waitSettled", Fields: "[quiet=10s] [workloads=false]", Deadline: 4 * time.Minute,
+		Doc: "Waits until the control plane has been ready and unchanged for `quiet`, which must be less than the deadline. With `workloads`, what has been applied then has to be ready too.",
 	}, func(a fields) WaitSettled {
-		field := a.Optional("quiet")
-		return WaitSettled{a.BeforeDeadline(field, field.Duration(10*time.Second))}
+		quiet, workloads := a.Optional("quiet"), a.Optional("workloads")
+		return WaitSettled{a.BeforeDeadline(quiet, quiet.Duration(10*time.Second)), workloads.Given() && workloads.Boolean()}
 	})
 }
 
-type WaitSettled struct{ Quiet time.Duration }
+type WaitSettled struct {
+	Quiet     time.Duration
+	Workloads bool
+}
 
 func (a WaitSettled) String() string {
-	return fmt.Sprintf("wait until the control plane has been ready and unchanged for %s", scenario.Short(a.Quiet))
+	return fmt.Sprintf("wait until the control plane has been ready and unchanged for %s%s", scenario.Short(a.Quiet), scenario.Either(a.Workloads, ", and what was applied is ready", ""))
 }
 
 func (WaitSettled) lasts() (string, bool) { return "", true }
 
 func (a WaitSettled) run(ctx context.Context, e env) (string, error) {
-	_, err := observe.AwaitSettled(ctx, e.Cluster, a.Quiet)
-	return "", err
+	if _, err := observe.AwaitSettled(ctx, e.Cluster, a.Quiet); err != nil || !a.Workloads {
+		return "", err
+	}
+	return "", observe.AwaitWorkloads(ctx, e.Cluster, e.Workloads())
 }
 
 func (a WaitSettled) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `settle %s`, wholeSeconds(a.Quiet))}
+	do := q.on(FirstNode, `settle %s`, wholeSeconds(a.Quiet))
+	if a.Workloads {
+		do = append(do, q.on(FirstNode, `kubectl wait pods --all --all-namespaces --field-selector=status.phase!=Succeeded --for=condition=Ready --timeout=4m`)...)
+	}
+	return Commands{Do: do}
 }

@@ -22,7 +22,8 @@ type Wreck struct {
 const lately = 20 * time.Second
 
 // WreckOf returns the program that the others fail for want of, or nil if none is known to be down.
-func WreckOf(plan scenario.Plan, files fs.FS, arm string) *Wreck {
+// halfway names a node whose join or reset has failed, and which therefore need have neither manifests nor a kubelet.
+func WreckOf(plan scenario.Plan, files fs.FS, arm, halfway string) *Wreck {
 	s, err := load(plan, files, arm)
 	if err != nil || s.after == nil || s.loadTimelines(evidence.FromCRI) != nil {
 		return nil
@@ -34,7 +35,9 @@ func WreckOf(plan scenario.Plan, files fs.FS, arm string) *Wreck {
 			switch {
 			case node.Manifests.Error+node.Containers.Error != "", program == "etcd" && plan.Cluster.ExternalEtcd:
 			case !slices.ContainsFunc(node.Manifests.Value.Pods, func(pod manifests.Pod) bool { return pod.Name == program }):
-				return &Wreck{Log: log}
+				if node.Name != halfway {
+					return &Wreck{Log: log}
+				}
 			case len(node.Running(program)) == 0, quickExits(node.Name, program, lastOf(lately, s.after.Time), s) > 0:
 				if said := lastLine(log, lastWords, trigger, s); said != nil {
 					return &Wreck{log, said.words}
@@ -44,7 +47,7 @@ func WreckOf(plan scenario.Plan, files fs.FS, arm string) *Wreck {
 	}
 	for _, node := range s.after.Nodes {
 		log := scenario.Log{Node: node.Name, Service: kubeadm.KubeletProgram}
-		if said := lastLine(log, lastWords, lastOf(lately, s.after.Time), s); said != nil {
+		if said := lastLine(log, lastWords, lastOf(lately, s.after.Time), s); said != nil && node.Name != halfway {
 			return &Wreck{log, said.words}
 		}
 	}
