@@ -67,14 +67,19 @@ const (
 	recovery
 )
 
-// armsOf leaves out the runs that were only meant for another arm, as a search's are.
-func (b bundle) armsOf(arm int) (arms []artifacts.Arm) {
+// armsOf leaves out the runs that were only meant for another arm, as a search's are, unless all of them were.
+func (b bundle) armsOf(arm int) (meant []artifacts.Arm) {
+	var all []artifacts.Arm
 	for _, run := range b.runs {
-		if its := run.Result.Arms[arm]; run.Result.Try == "" || its.Verdict != verdict.Skipped {
-			arms = append(arms, its)
+		its := run.Result.Arms[arm]
+		if all = append(all, its); run.Result.Try == "" || its.Verdict != verdict.Skipped {
+			meant = append(meant, its)
 		}
 	}
-	return arms
+	if meant == nil {
+		return all
+	}
+	return meant
 }
 
 // tally says how often an arm had a verdict. Each other outcome is named, so that none hides in the total.
@@ -123,7 +128,7 @@ func (b bundle) findings(m *document, arm artifacts.Arm) {
 
 func (b bundle) expected(m *document) {
 	arm := b.shown.Result.Arms[control]
-	if others := b.armsOf(control); b.shown.Result.Try != "" && len(others) > 0 {
+	if others := b.armsOf(control); b.shown.Result.Try != "" {
 		arm = others[len(others)-1]
 	}
 	switch arm.Verdict {

@@ -18,8 +18,11 @@ import (
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/framework"
+	"github.com/relapse/relapse/internal/explore"
+	"github.com/relapse/relapse/internal/nightly"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/stored"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 // hostile is one line that means something in HTML, XML, Markdown and a terminal.
@@ -93,6 +96,35 @@ func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
 	}
 	if _, err := os.Lstat(filepath.Join(unpacked.dir, "fault/link.log")); err == nil {
 		t.Error("the archive has a link")
+	}
+}
+
+func TestAFindingIsBundledFromItsConfirmations(t *testing.T) {
+	r := newSavedRun(t)
+	finding := explore.Finding{ID: "a"}
+	for name, skipped := range map[string]int{"fault-1": 0, "fault-2": 0, "control": 1} {
+		run := savedRun{t, r.root, filepath.Join(r.root, "x", name)}
+		r.must(stored.Format1(run.dir))
+		run.editResult(func(result *artifacts.Result) {
+			result.Try, result.Start = name, result.Start.Add(time.Duration(len(finding.Confirmations))*time.Hour)
+			for _, arm := range []*artifacts.Arm{&result.Arms[skipped], &result.Arms[2]} {
+				arm.Verdict, arm.Checks = verdict.Skipped, nil
+				r.must(os.RemoveAll(filepath.Join(run.dir, arm.Name)))
+			}
+		})
+		finding.Confirmations = append(finding.Confirmations, explore.Confirmation{Name: name, Result: name})
+	}
+	x := explore.Exploration{
+		FormatVersion: artifacts.FormatVersion, Kind: "Exploration", Shards: []nightly.Shard{{Index: 1, Count: 1}},
+		Findings: []explore.Finding{finding, {ID: "b"}}, Dir: filepath.Join(r.root, "x"),
+	}
+	r.must(x.Save())
+	r.expect(2, []string{"bundle", filepath.Join(x.Dir, "findings/b")}, "has not been run")
+	r.expect(0, []string{"bundle", filepath.Join(x.Dir, "findings/a/scenario.yaml"), "--output", r.dir})
+	for _, want := range []string{"appeared in **2 of 2** runs.", "held in **1 of 1** runs.", "as they do without the fault"} {
+		if text := r.read("manifest-backup@recent.md"); !strings.Contains(text, want) {
+			t.Errorf("the bug report lacks %q:\n%s", want, text)
+		}
 	}
 }
 

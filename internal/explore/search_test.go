@@ -15,6 +15,7 @@ import (
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/nightly"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
@@ -267,5 +268,31 @@ func TestTwoCausesBehindTheSameWordsAreToldApart(t *testing.T) {
 				t.Errorf("the signature of %q matches %q: %t", line, other, matches)
 			}
 		}
+	}
+}
+
+func TestAFindingsCommandHasTheUsersBuilds(t *testing.T) {
+	target := release.Version{Major: 1, Minor: 34, Patch: 3}
+	x := Exploration{Builds: flagsOf([]release.Binary{
+		{Name: "kubelet", From: "/k8s"}, {Name: "kubectl", From: "/k8s"}, {Name: "etcd", Release: target, Path: "/my builds/$etcd"},
+	})}
+	if got, want := x.Command("a.yaml"), "relapse run a.yaml --kubernetes-dir=/k8s '--binary=etcd@v1.34.3=/my builds/$etcd'"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestOfTwoRunsOfAShardTheOneWithAFindingIsMerged(t *testing.T) {
+	root, options := t.TempDir(), Options{Faults: []string{"killKubeadm"}, Shard: nightly.Shard{Index: 1, Count: 2}}
+	longer := (&fakeLab{t: t, change: inTrials(func(_ *verdict.Arm, r *evidence.Record) { r.EndState.Value[certificate] = "renewed" })}).run(t.Context(), filepath.Join(root, "a"), options, 0)
+	found := (&fakeLab{t: t, change: inTrials(func(_ *verdict.Arm, r *evidence.Record) { r.EndState.Value[certificate] = "unusable" })}).run(t.Context(), filepath.Join(root, "b"), options, 1)
+	if merged, err := Merge([]Exploration{longer, found}, root); err != nil || longer.Trials <= found.Trials || len(merged[0].Findings) != 1 {
+		t.Error(merged, err)
+	}
+}
+
+func TestTheKubeletsFilesOfAPodAreNoMoments(t *testing.T) {
+	record := evidence.Record{Moments: momentsOf("reset", "remove /var/lib/kubelet/pods/1f-2e/etc-hosts", "remove /var/lib/kubelet/config.yaml"), EndState: &evidence.Probe[map[string]string]{Value: map[string]string{}}}
+	if sound := agreed(record, record); !slices.Equal(sound.Moments, record.Moments[1:]) {
+		t.Error(sound.Moments)
 	}
 }
