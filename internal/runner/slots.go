@@ -16,12 +16,8 @@ import (
 // FitHost runs as many arms side by side as the host's measured load, its memory and its inotify limit allow.
 const FitHost = -1
 
-const (
-	// nodeMiB is what a control plane takes, with room for the page cache.
-	nodeMiB = 2048
-	// loadWindow is how long the host's load is measured before one more arm is let in.
-	loadWindow = 3 * time.Second
-)
+// nodeMiB is what a control plane takes, with room for the page cache.
+const nodeMiB = 2048
 
 // margin is how much room an arm leaves on the host.
 type margin struct {
@@ -29,21 +25,24 @@ type margin struct {
 	running float64
 	// overdraft is by how many cores the measured load may exceed what leaves one for each of its nodes.
 	overdraft float64
+	// window is how long that load is measured.
+	window time.Duration
 }
 
 var (
 	// An upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
-	safeMargin = margin{running: 0.5}
-	// trialMargin takes that risk, since a trial that starves is run again and costs no more than itself.
-	trialMargin = margin{running: 0.25, overdraft: 0.5}
+	safeMargin = margin{running: 0.5, window: 3 * time.Second}
+	// A trial that goes wrong waits for minutes at a tenth of a core, and one that starves is run again. So trials go by
+	// the load, over a window that is too long to fit into a lull.
+	trialMargin = margin{running: 0.125, overdraft: 0.4, window: 12 * time.Second}
 )
 
 // slots lets arms in, in the order in which they ask.
 type slots struct {
 	// arms is how many the user has asked for, or FitHost. The other limits hold only for FitHost.
 	arms, cores, nodes int
-	// busyCores measures the host's load over the next loadWindow.
-	busyCores func(context.Context) float64
+	// busyCores measures the host's load over the next window.
+	busyCores func(ctx context.Context, window time.Duration) float64
 
 	queue   *semaphore.Weighted
 	changed chan struct{}
@@ -61,7 +60,7 @@ type slot struct {
 	margin     margin
 }
 
-func newSlots(arms, cores, nodes int, busyCores func(context.Context) float64) *slots {
+func newSlots(arms, cores, nodes int, busyCores func(context.Context, time.Duration) float64) *slots {
 	return &slots{arms: arms, cores: cores, nodes: nodes, busyCores: busyCores, queue: semaphore.NewWeighted(1), changed: make(chan struct{}, 1)}
 }
 
@@ -76,7 +75,7 @@ func (r *Runner) capacity() *slots {
 		}
 		// Unlike NumCPU, GOMAXPROCS heeds a container's quota. A slow host's cores count for what they get done.
 		cores, nodes := runtime.GOMAXPROCS(0)/max(r.Slowdown, 1), min(int(host.Describe().MemoryMiB/nodeMiB), host.InotifyNodes())
-		r.slots = newSlots(arms, cores, nodes, func(ctx context.Context) float64 { return host.BusyCores(ctx, loadWindow) })
+		r.slots = newSlots(arms, cores, nodes, host.BusyCores)
 	}
 	return r.slots
 }
@@ -99,7 +98,7 @@ func (s *slots) take(ctx context.Context, layout scenario.Cluster, m margin) *sl
 	defer s.queue.Release(1)
 	for ctx.Err() == nil {
 		switch spare, certain := s.spareCores(wanted); {
-		case certain, spare > 0 && s.busyCores(ctx) <= spare+m.overdraft:
+		case certain, spare > 0 && s.busyCores(ctx, m.window) <= spare+m.overdraft:
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.taken = append(s.taken, wanted)

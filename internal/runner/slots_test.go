@@ -45,7 +45,7 @@ func TestHowManyArmsRunAtOnce(t *testing.T) {
 }
 
 func TestTrialsStandCloserThanOtherArms(t *testing.T) {
-	for load, want := range map[float64][2]int32{0: {3, 5}, 0.45: {3, 4}, 0.7: {2, 3}, 0.9: {2, 2}} {
+	for load, want := range map[float64][2]int32{0.1: {3, 9}, 0.45: {3, 4}, 0.65: {2, 3}, 0.9: {2, 2}} {
 		for i, m := range []margin{safeMargin, trialMargin} {
 			if got := admitted(t, FitHost, 2, 12, scenario.Cluster{ControlPlanes: 1}, m, load, true); got != want[i] {
 				t.Errorf("%+v at a load of %g each: got %d, want %d", m, load, got, want[i])
@@ -60,8 +60,8 @@ func admitted(t *testing.T, arms, cores, nodes int, layout scenario.Cluster, m m
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		var in atomic.Int32
-		s := newSlots(arms, cores, nodes, func(ctx context.Context) float64 {
-			_ = wait.Pass(ctx, loadWindow)
+		s := newSlots(arms, cores, nodes, func(ctx context.Context, window time.Duration) float64 {
+			_ = wait.Pass(ctx, window)
 			return load * float64(in.Load())
 		})
 		for range 10 {
