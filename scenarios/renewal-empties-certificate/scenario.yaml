@@ -1,0 +1,20 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: renewal-empties-certificate
+summary: The disk is full for a moment while an upgrade renews a certificate. The file is left empty, and no later upgrade can renew it.
+fidelity: stand-in
+cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3, leaderElection: false}
+timeouts: {fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 2s}
+
+fault:
+  - when: {moment: {step: upgrade, node: cp-0, name: write /etc/kubernetes/pki/etcd/peer.crt}}
+    failWrite: {}
+trigger:
+  - id: upgrade
+    kubeadmUpgrade: {}
+    retries: 1
+signature:
+  - step: {id: upgrade, fails: true, output: 'failed to load existing certificate etcd/peer: .* data does not contain any valid RSA or ECDSA certificates'}
+remedy:
+  - command: {node: cp-0, run: rm /etc/kubernetes/pki/etcd/peer.* && kubeadm init phase certs etcd-peer --config=/kind/kubeadm.conf}
+  - kubeadmUpgrade: {}
