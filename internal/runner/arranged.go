@@ -32,7 +32,7 @@ func (e *experiment) forSnapshot() []scenario.Step {
 // boot starts from a snapshot that is already arranged, where there can be one. Whatever goes wrong with that is left
 // to the steps, which then run as usual and save their evidence.
 func (a *arm) boot(ctx context.Context) error {
-	defer a.live.place.started()
+	defer a.live.place.started(scenario.Either(a.trial, trialCores, runningCores))
 	a.inSnapshot = a.forSnapshot()
 	err := a.startCluster(ctx)
 	if err == nil || len(a.inSnapshot) == 0 || ctx.Err() != nil {

@@ -21,13 +21,13 @@ type sharedControl struct {
 func (e *experiment) beginControl(ctx context.Context) func() error {
 	var place *slot
 	if e.shared == nil {
-		place = e.takeSlot(ctx)
+		place = e.capacity().take(ctx, e.plan.Cluster)
 		return func() error { return e.control(ctx, place) }
 	}
 	// The first repeat has its control beside its fault arm, as a single run does.
 	first := e.shared.mu.TryLock()
 	if first && e.shared.held == nil {
-		place = e.takeSlot(ctx)
+		place = e.capacity().take(ctx, e.plan.Cluster)
 	}
 	return func() error {
 		if !first {
@@ -38,7 +38,7 @@ func (e *experiment) beginControl(ctx context.Context) func() error {
 			return e.copyControl(e.shared.held)
 		}
 		if place == nil {
-			place = e.takeSlot(ctx)
+			place = e.capacity().take(ctx, e.plan.Cluster)
 		}
 		if ctx.Err() != nil {
 			place.leave()

@@ -171,7 +171,7 @@ func (e *experiment) arms(ctx context.Context) error {
 		e.admitted()
 		return control.Wait()
 	}
-	place := e.takeSlot(ctx)
+	place := e.capacity().take(ctx, e.plan.Cluster)
 	e.admitted()
 	var err error
 	if ctx.Err() == nil && e.result.KeptAt == "" {

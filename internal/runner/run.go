@@ -30,7 +30,7 @@ func (r *Runner) RunAll(ctx context.Context, plans []scenario.Plan, ended func(a
 	var shared *sharedControl
 	for i, plan := range plans {
 		// A plan's time starts once there is room for it.
-		r.capacity().take(ctx, plan.Cluster, safeMargin).leave()
+		r.capacity().take(ctx, plan.Cluster).leave()
 		// After an interrupt each plan still gets a result, which says that it did not run. Its repeats need none.
 		if ctx.Err() != nil && i > 0 && repeats(plan, plans[i-1]) {
 			continue

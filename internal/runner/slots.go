@@ -16,33 +16,25 @@ import (
 // FitHost runs as many arms side by side as the host's measured load, its memory and its inotify limit allow.
 const FitHost = -1
 
-// nodeMiB is what a control plane takes, with room for the page cache.
-const nodeMiB = 2048
-
-// margin is how much room an arm leaves on the host.
-type margin struct {
-	// running is the cores that each of its nodes counts for once it is up, however idle it looks.
-	running float64
-	// overdraft is by how many cores the measured load may exceed what leaves one for each of its nodes.
-	overdraft float64
-	// window is how long that load is measured.
-	window time.Duration
-}
-
-var (
-	// An upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
-	safeMargin = margin{running: 0.5, window: 3 * time.Second}
-	// A trial that goes wrong waits for minutes at a tenth of a core, and one that starves is run again. So trials go by
-	// the load, over a window that is too long to fit into a lull.
-	trialMargin = margin{running: 0.125, overdraft: 0.4, window: 12 * time.Second}
+const (
+	// nodeMiB is what a control plane takes, with room for the page cache.
+	nodeMiB = 2048
+	// A node takes a core while it starts. After that it counts for runningCores however idle it looks, since
+	// an upgrade comes in bursts. At a quarter, five upgrades on two cores came close to the limit of starvation.
+	runningCores = 0.5
+	// trialCores takes that risk, since a trial that starves is run again and costs no more than itself.
+	// Trials that wait wake up together, so with less, and a higher load allowed, about a third of them starve.
+	trialCores = 0.25
+	// loadWindow is how long the host's load is measured before one more arm is let in.
+	loadWindow = 3 * time.Second
 )
 
 // slots lets arms in, in the order in which they ask.
 type slots struct {
 	// arms is how many the user has asked for, or FitHost. The other limits hold only for FitHost.
 	arms, cores, nodes int
-	// busyCores measures the host's load over the next window.
-	busyCores func(ctx context.Context, window time.Duration) float64
+	// busyCores measures the host's load over the next loadWindow.
+	busyCores func(context.Context) float64
 
 	queue   *semaphore.Weighted
 	changed chan struct{}
@@ -57,10 +49,9 @@ type slot struct {
 	// cores is what each node counts for. It is 1 until the cluster has started, and for good if that staysHeavy.
 	cores      float64
 	staysHeavy bool
-	margin     margin
 }
 
-func newSlots(arms, cores, nodes int, busyCores func(context.Context, time.Duration) float64) *slots {
+func newSlots(arms, cores, nodes int, busyCores func(context.Context) float64) *slots {
 	return &slots{arms: arms, cores: cores, nodes: nodes, busyCores: busyCores, queue: semaphore.NewWeighted(1), changed: make(chan struct{}, 1)}
 }
 
@@ -75,13 +66,9 @@ func (r *Runner) capacity() *slots {
 		}
 		// Unlike NumCPU, GOMAXPROCS heeds a container's quota. A slow host's cores count for what they get done.
 		cores, nodes := runtime.GOMAXPROCS(0)/max(r.Slowdown, 1), min(int(host.Describe().MemoryMiB/nodeMiB), host.InotifyNodes())
-		r.slots = newSlots(arms, cores, nodes, host.BusyCores)
+		r.slots = newSlots(arms, cores, nodes, func(ctx context.Context) float64 { return host.BusyCores(ctx, loadWindow) })
 	}
 	return r.slots
-}
-
-func (e *experiment) takeSlot(ctx context.Context) *slot {
-	return e.capacity().take(ctx, e.plan.Cluster, scenario.Either(e.trial, trialMargin, safeMargin))
 }
 
 // shared reports whether two arms can ever run at once.
@@ -89,16 +76,16 @@ func (s *slots) shared() bool { return s.arms > 1 || s.arms == FitHost && min(s.
 
 // take waits until there is room for a cluster. One that is too large for the host has it to itself.
 // It returns at once if ctx ends.
-func (s *slots) take(ctx context.Context, layout scenario.Cluster, m margin) *slot {
+func (s *slots) take(ctx context.Context, layout scenario.Cluster) *slot {
 	// A cluster that gets nodes later starts those at a moment that nobody can foresee.
-	wanted := &slot{of: s, nodes: layout.Size(), cores: 1, margin: m, staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
+	wanted := &slot{of: s, nodes: layout.Size(), cores: 1, staysHeavy: layout.Managed() || layout.Spares > 0 || layout.Size() > s.cores}
 	if s.queue.Acquire(ctx, 1) != nil {
 		return wanted
 	}
 	defer s.queue.Release(1)
 	for ctx.Err() == nil {
 		switch spare, certain := s.spareCores(wanted); {
-		case certain, spare > 0 && s.busyCores(ctx, m.window) <= spare+m.overdraft:
+		case certain, spare > 0 && s.busyCores(ctx) <= spare:
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.taken = append(s.taken, wanted)
@@ -132,9 +119,9 @@ func (s *slots) spareCores(wanted *slot) (spare float64, certain bool) {
 	return spare, nodes <= s.cores
 }
 
-// started says that the cluster is up.
-func (t *slot) started() {
-	t.of.change(func() { t.cores = scenario.Either(t.staysHeavy, 1, t.margin.running) })
+// started says that the cluster is up, and what each of its nodes counts for from now on.
+func (t *slot) started(cores float64) {
+	t.of.change(func() { t.cores = scenario.Either(t.staysHeavy, 1, cores) })
 }
 
 func (t *slot) leave() {

@@ -38,37 +38,35 @@ func TestHowManyArmsRunAtOnce(t *testing.T) {
 		{"a rollout starts nodes at any time", FitHost, 16, 30, rollout, 0, true, 3},
 		{"and so does a join", FitHost, 4, 30, growing, 0, true, 2},
 	} {
-		if got := admitted(t, test.arms, test.cores, test.nodes, test.layout, safeMargin, test.load, test.started); got != test.want {
+		if got := admitted(t, test.arms, test.cores, test.nodes, test.layout, runningCores, test.load, test.started); got != test.want {
 			t.Errorf("%s: got %d, want %d", test.name, got, test.want)
 		}
 	}
 }
 
-func TestTrialsStandCloserThanOtherArms(t *testing.T) {
-	for load, want := range map[float64][2]int32{0.1: {3, 9}, 0.45: {3, 4}, 0.65: {2, 3}, 0.9: {2, 2}} {
-		for i, m := range []margin{safeMargin, trialMargin} {
-			if got := admitted(t, FitHost, 2, 12, scenario.Cluster{ControlPlanes: 1}, m, load, true); got != want[i] {
-				t.Errorf("%+v at a load of %g each: got %d, want %d", m, load, got, want[i])
-			}
+func TestIdleTrialsStandCloserThanOtherArms(t *testing.T) {
+	for each, want := range map[float64]int32{runningCores: 3, trialCores: 5} {
+		if got := admitted(t, FitHost, 2, 12, scenario.Cluster{ControlPlanes: 1}, each, 0.1, true); got != want {
+			t.Errorf("at %g cores each: got %d, want %d", each, got, want)
 		}
 	}
 }
 
 // admitted is how many of ten clusters get in, if none leaves.
-func admitted(t *testing.T, arms, cores, nodes int, layout scenario.Cluster, m margin, load float64, started bool) (count int32) {
+func admitted(t *testing.T, arms, cores, nodes int, layout scenario.Cluster, each, load float64, started bool) (count int32) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		var in atomic.Int32
-		s := newSlots(arms, cores, nodes, func(ctx context.Context, window time.Duration) float64 {
-			_ = wait.Pass(ctx, window)
+		s := newSlots(arms, cores, nodes, func(ctx context.Context) float64 {
+			_ = wait.Pass(ctx, loadWindow)
 			return load * float64(in.Load())
 		})
 		for range 10 {
 			go func() {
-				place := s.take(ctx, layout, m)
+				place := s.take(ctx, layout)
 				if in.Add(1); started {
-					place.started()
+					place.started(each)
 				}
 			}()
 		}
@@ -83,9 +81,9 @@ func admitted(t *testing.T, arms, cores, nodes int, layout scenario.Cluster, m m
 func TestAnArmThatLeavesLetsTheNextIn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, layout := newSlots(1, 1, 1, nil), scenario.Cluster{ControlPlanes: 1}
-		first := s.take(t.Context(), layout, safeMargin)
+		first := s.take(t.Context(), layout)
 		var second atomic.Bool
-		go func() { second.Store(s.take(t.Context(), layout, safeMargin) != nil) }()
+		go func() { second.Store(s.take(t.Context(), layout) != nil) }()
 		synctest.Wait()
 		early := second.Load()
 		first.leave()
