@@ -44,6 +44,10 @@ type Search struct {
 	begun   map[string]bool
 }
 
+// rules goes up when the end state gets other items, or findings other fingerprints. Trials that were judged by other
+// rules are then neither resumed nor merged with these, where each new item would pass for a difference.
+const rules = 2
+
 // New has no directory yet.
 func New(plan scenario.Plan, options Options) (*Search, error) {
 	for _, name := range options.Faults {
@@ -68,7 +72,7 @@ func New(plan scenario.Plan, options Options) (*Search, error) {
 	}
 	return &Search{options: options, plan: sound, begun: map[string]bool{}, Exploration: Exploration{
 		FormatVersion: artifacts.FormatVersion, Kind: kindName, Name: plan.ID(), Seed: options.Seed, Shards: []nightly.Shard{options.Shard},
-		ID:      cache.Key(string(content), fmt.Sprint(options.Seed, options.Faults, options.At, options.NoFault, options.Shard.Count)),
+		ID:      cache.Key(string(content), fmt.Sprint(rules, options.Seed, options.Faults, options.At, options.NoFault, options.Shard.Count)),
 		NoFault: options.NoFault, Builds: flagsOf(sound.Binaries), Findings: []Finding{}, Tried: []Tried{},
 	}}, nil
 }
