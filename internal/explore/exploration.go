@@ -185,7 +185,7 @@ func (x Exploration) Command(scenario string) string {
 
 // ConfirmationsOf returns the result directories of a finding, given its scenario or that one's directory. For any
 // other path it returns none.
-func ConfirmationsOf(path string) (dirs []string, err error) {
+func ConfirmationsOf(path string) (_ []string, err error) {
 	if filepath.Base(path) == artifacts.ScenarioFile {
 		path = filepath.Dir(path)
 	}
@@ -198,17 +198,11 @@ func ConfirmationsOf(path string) (dirs []string, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	for _, finding := range x.Findings {
-		for _, confirmation := range finding.Confirmations {
-			if finding.ID == filepath.Base(path) {
-				dirs = append(dirs, filepath.Join(x.Dir, confirmation.Result))
-			}
-		}
-	}
-	if dirs == nil {
+	at := slices.IndexFunc(x.Findings, func(f Finding) bool { return f.ID == filepath.Base(path) })
+	if at < 0 || len(x.Findings[at].Confirmations) == 0 {
 		return nil, fmt.Errorf("the finding in %s has not been run: go on with its exploration, or run it", path)
 	}
-	return dirs, nil
+	return scenario.Each(x.Findings[at].Confirmations, func(c Confirmation) string { return filepath.Join(x.Dir, c.Result) }), nil
 }
 
 // Save replaces its file.

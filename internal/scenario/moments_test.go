@@ -35,15 +35,20 @@ func TestMistakesAboutMomentsAreNamed(t *testing.T) {
 	}
 }
 
+func exploredShop(t *testing.T) (shop, sound scenario.Plan) {
+	t.Helper()
+	s, err := scenario.Load("../../examples/shop")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sound, err = s.Plans[0].Sound(); err != nil {
+		t.Fatal(err)
+	}
+	return s.Plans[0], sound
+}
+
 func TestAFindingReachesTheFilesOfItsRehearsalFromAnywhere(t *testing.T) {
-	shop, err := scenario.Load("../../examples/shop")
-	if err != nil {
-		t.Fatal(err)
-	}
-	sound, err := shop.Plans[0].Sound()
-	if err != nil {
-		t.Fatal(err)
-	}
+	_, sound := exploredShop(t)
 	path := filepath.Join(t.TempDir(), "scenario.yaml")
 	if err := os.WriteFile(path, sound.Source, 0o644); err != nil {
 		t.Fatal(err)
@@ -69,16 +74,9 @@ func TestARemedyIsRetriedWithoutBeingHeld(t *testing.T) {
 }
 
 func TestAnExploredRehearsalVerifiesOnlyWhatIsReady(t *testing.T) {
-	shop, err := scenario.Load("../../examples/shop")
-	if err != nil {
-		t.Fatal(err)
-	}
-	sound, err := shop.Plans[0].Sound()
-	if err != nil {
-		t.Fatal(err)
-	}
+	shop, sound := exploredShop(t)
 	for _, steps := range [][]scenario.Step{sound.Arrange, sound.Trigger} {
-		if before := steps[len(steps)-len(shop.Plans[0].After)-1]; !strings.Contains(before.Does(), "what was applied is ready") {
+		if before := steps[len(steps)-len(shop.After)-1]; !strings.Contains(before.Does(), "what was applied is ready") {
 			t.Errorf("verify follows %q", before.Does())
 		}
 	}
