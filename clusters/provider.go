@@ -23,7 +23,7 @@ type Shape struct {
 	ControlPlanes, Workers, Spares int
 	DualStack, NoLeaderElection    bool
 	// RequestTimeout is the apiserver's, and the other timers are the kubelet's. Zero keeps a default.
-	FileCheckFrequency, SyncFrequency, CrashBackOff, RequestTimeout time.Duration
+	FileCheckFrequency, SyncFrequency, CrashBackOff, StartupProbe, RequestTimeout time.Duration
 	// Patches maps the name of each of kubeadm's patch files to its content.
 	Patches map[string]string
 	Disks   []Disk
@@ -49,6 +49,18 @@ func (s Shape) KubeletSettings() string {
 	return lines
 }
 
+// StartPatches are kubeadm's patches for the static pods that start with one of these images, by their components.
+// They leave out etcd, whose flags kubeadm chooses by the tag in its configuration.
+func StartPatches(images map[string]string) map[string]string {
+	patches := map[string]string{}
+	for _, pod := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+		if image, ok := images[pod]; ok {
+			patches[pod+StartSuffix+"+strategic.yaml"] = fmt.Sprintf("spec: {containers: [{name: %s, image: %q}]}\n", pod, image)
+		}
+	}
+	return patches
+}
+
 // Spec describes a cluster, and the releases that it will run. Capabilities say which fields a provider takes.
 type Spec struct {
 	Shape
@@ -62,9 +74,12 @@ type Spec struct {
 	Containerds []release.Version
 	// Binaries are the user's builds.
 	Binaries []release.Binary
-	// Later counts the control planes that Cluster API will be asked to add.
-	Later    int
-	Balancer bool
+	// Later and LaterWorkers count the control planes and the workers that Cluster API will be asked to add.
+	Later, LaterWorkers int
+	// SelfHosted moves Cluster API's managers into the cluster. Resync is their --sync-period, unless it is zero.
+	SelfHosted bool
+	Resync     time.Duration
+	Balancer   bool
 	// SecretPatches keeps the cluster out of snapshots, which would leave the secret in the cache.
 	SecretPatches bool
 	// Fresh makes it from its image alone, with no snapshot and no shared volumes.
@@ -131,8 +146,8 @@ type Hooks struct {
 type Capabilities struct {
 	// Name is the provider's in a scenario file.
 	Name string
-	// Managed clusters are run by Cluster API, and are a Managed. They have control planes only, always behind a
-	// balancer, and change by replacing Machines. Any other cluster is a Joiner, and is upgraded in place.
+	// Managed clusters are run by Cluster API, and are a Managed. They always have a balancer and no spares,
+	// and change by replacing Machines. Any other cluster is a Joiner, and is upgraded in place.
 	Managed bool
 }
 

@@ -94,10 +94,7 @@ func describeContract(ctx context.Context, arms *runner.Runner) {
 				}
 			})
 			It("deletes every node, and can be asked twice", func(SpecContext) {
-				all := cluster.Nodes()
-				if managed, is := cluster.(clusters.Managed); is {
-					all = append(all, managed.Management())
-				}
+				all := clusters.All(cluster)
 				Expect(cluster.Delete(ctx)).To(Succeed())
 				for _, node := range all {
 					Expect(status(node)).Error().To(HaveOccurred(), node.Name())

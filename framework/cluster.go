@@ -26,7 +26,7 @@ type Cluster struct {
 	Result Result
 	// Nodes has the nodes that exist, joined or not. Their Log discards.
 	Nodes []Node
-	// Management is the cluster that Cluster API runs on, or nil if there is none.
+	// Management is the cluster that Cluster API runs on, which may be this one, or nil if there is none.
 	Management *Cluster
 
 	admin clusters.Node
@@ -45,7 +45,9 @@ func newCluster(live clusters.Cluster, arm string, result Result) *Cluster {
 			c.Nodes = append(c.Nodes, steps.NewCustomNode(node, io.Discard))
 		}
 	}
-	if managed, is := live.(clusters.Managed); is {
+	if managed, is := live.(clusters.Managed); is && managed.Management() == nil {
+		c.Management = c
+	} else if is {
 		node := managed.Management()
 		c.Management = &Cluster{Arm: arm, Result: result, Nodes: []Node{steps.NewCustomNode(node, io.Discard)}, admin: node}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,7 +20,7 @@ import (
 	"github.com/relapse/relapse/internal/wait"
 )
 
-// api is the management cluster's. It calls nothing of Cluster API's test framework, whose helpers assert through the
+// api is that of the managers' cluster. It calls nothing of Cluster API's test framework, whose helpers assert through the
 // importer's global Gomega and know only one API version.
 type api struct{ client.Client }
 
@@ -28,31 +29,21 @@ var ofProviders = client.HasLabels{"cluster.x-k8s.io/provider"}
 
 func openAPI(config *rest.Config) (api, error) {
 	scheme := runtime.NewScheme()
-	schemeErr := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
+	schemeErr := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
 	config.UserAgent, config.QPS, config.WarningHandler = "relapse", -1, rest.NoWarnings{}
 	c, err := client.New(config, client.Options{Scheme: scheme})
 	return api{c}, errors.Join(schemeErr, err)
 }
 
-// apply creates or replaces each object of a YAML stream, in order.
-func (a api) apply(ctx context.Context, manifests []byte) error {
+// create makes each object of a YAML stream that is not there yet, in order.
+func (a api) create(ctx context.Context, manifests []byte) error {
 	objects, err := yaml.ToUnstructured(manifests)
-	for _, object := range objects {
-		err = errors.Join(err, a.createOrUpdate(ctx, &object))
+	for i := 0; i < len(objects) && err == nil; i++ {
+		err = write(ctx, func(ctx context.Context) error {
+			return client.IgnoreAlreadyExists(a.Create(ctx, &objects[i], client.FieldValidation("Strict")))
+		})
 	}
 	return err
-}
-
-func (a api) createOrUpdate(ctx context.Context, object *unstructured.Unstructured) error {
-	const strict = client.FieldValidation("Strict")
-	existing := object.DeepCopy()
-	if err := a.Get(ctx, client.ObjectKeyFromObject(object), existing); apierrors.IsNotFound(err) {
-		return a.Create(ctx, object, strict)
-	} else if err != nil {
-		return err
-	}
-	object.SetResourceVersion(existing.GetResourceVersion())
-	return a.Update(ctx, object, strict)
 }
 
 func ref(apiVersion, kind, namespace, name string) *unstructured.Unstructured {
@@ -72,14 +63,20 @@ func (a api) list(ctx context.Context, like *unstructured.Unstructured) ([]unstr
 	return list.Items, err
 }
 
-// patch does nothing to an object that is gone. It tries again while a webhook cannot be reached, as the Service of
-// one follows a new pod only after a moment.
+// patch does nothing to an object that is gone.
 func (a api) patch(ctx context.Context, object client.Object, merge string) error {
-	return wait.For(ctx, "a webhook", time.Second, time.Minute, func(ctx context.Context) error {
-		err := a.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(merge)))
-		if apierrors.IsInternalError(err) {
-			return err
+	return write(ctx, func(ctx context.Context) error {
+		return client.IgnoreNotFound(a.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(merge))))
+	})
+}
+
+// write tries until the API has taken or refused a change. A webhook's Service follows a new pod only after a moment.
+func write(ctx context.Context, change func(context.Context) error) error {
+	return wait.For(ctx, "the managers' API", 500*time.Millisecond, time.Minute, func(ctx context.Context) error {
+		err := change(ctx)
+		if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) {
+			return wait.GiveUp(err)
 		}
-		return wait.GiveUp(client.IgnoreNotFound(err))
+		return err
 	})
 }

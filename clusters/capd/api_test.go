@@ -14,11 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 )
 
-func TestApplyCreatesOrReplaces(t *testing.T) {
+func TestCreateLeavesWhatIsThere(t *testing.T) {
 	const manifest = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s, namespace: a, labels: {%s: b}}\n---\n"
 	a := api{fake.NewClientBuilder().Build()}
-	for _, text := range []string{fmt.Sprintf(manifest+manifest, "one", "other", "two", "other"), fmt.Sprintf(manifest, "two", ofProviders[0])} {
-		if err := a.apply(t.Context(), []byte(text)); err != nil {
+	for _, text := range []string{fmt.Sprintf(manifest, "one", "other"), fmt.Sprintf(manifest+manifest, "one", ofProviders[0], "two", ofProviders[0])} {
+		if err := a.create(t.Context(), []byte(text)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -28,7 +28,7 @@ func TestApplyCreatesOrReplaces(t *testing.T) {
 	}
 }
 
-func TestOnlyAnUnreachableWebhookIsTriedAgain(t *testing.T) {
+func TestARefusalIsNotTriedAgain(t *testing.T) {
 	answers := []error{apierrors.NewInternalError(errors.New("failed calling webhook")), apierrors.NewBadRequest("denied"), nil}
 	a := api{interceptor.NewClient(fake.NewClientBuilder().Build(), interceptor.Funcs{
 		Patch: func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error {

@@ -16,25 +16,32 @@ import (
 	"github.com/relapse/relapse/internal/agent/program"
 	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/command"
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // request is all that counts of what CAPD asks for. Its mounts, ports, network and privileges do not.
 type request struct {
-	Image      string
-	Labels     map[string]string
-	Entrypoint []string
+	Name, Image string
+	Labels      map[string]string
+	Entrypoint  []string
 }
+
+const balancerConfig = "/usr/local/etc/haproxy/haproxy.cfg"
 
 const roleLabel = "io.x-k8s.kind.role"
 
 // container is one that CAPD has asked for.
 type container struct {
 	id      string
+	asked   request
 	machine *nodes.Machine
 	// node is nil for the balancer.
 	node    *nodes.Node
 	version release.Version
+	// config is what the balancer starts with.
+	config string
 
 	// err is set before started is closed.
 	starting sync.Once
@@ -48,40 +55,50 @@ func (c *Cluster) container(nameOrID string) *container {
 	return c.containers[nameOrID]
 }
 
-func (c *Cluster) create(ctx context.Context, name string, asked request) (string, error) {
+func (c *Cluster) createContainer(ctx context.Context, asked request) (*container, error) {
+	name := asked.Name
 	if !strings.HasPrefix(name, c.Name+"-") || c.container(name) != nil {
-		return "", fmt.Errorf("%q is not a new container of the cluster %s", name, c.Name)
+		return nil, fmt.Errorf("%q is not a new container of the cluster %s", name, c.Name)
 	}
-	made := &container{started: make(chan struct{})}
-	flags, err := c.place(made, name, asked)
+	// A create that was cut short could leave a container behind.
+	ctx, cancel := wait.Within(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	// haproxy needs a configuration to wait with until CAPD writes its own.
+	made := &container{asked: asked, started: make(chan struct{}), config: "frontend waiting\n  bind :6443\n  timeout client 1s\n"}
+	flags, err := c.place(made)
 	if errors.Is(err, errSurplus) {
-		return "", err
+		return nil, err
 	} else if err != nil {
-		return "", c.noteTrouble(err)
+		return nil, c.noteTrouble(err)
 	}
 	e := c.host.Engine
-	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + c.management.Name}
+	args := []string{"create", "--tty", "--name=" + name, "--hostname=" + name, "--network=" + managementPrefix + c.Name}
 	for label, value := range asked.Labels {
 		args = append(args, "--label="+label+"="+value)
 	}
-	out, err := e.Docker(ctx, slices.Concat(args, e.LabelFlags(c.Name), flags)...)
-	if err != nil {
-		return "", c.noteTrouble(err)
+	if made.id, err = e.Docker(ctx, slices.Concat(args, e.LabelFlags(c.Name), flags)...); err != nil {
+		return nil, c.noteTrouble(err)
 	}
-	made.id = out
 	made.machine.SetAbsent(false)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.containers[name], c.containers[made.id] = made, made
-	return made.id, nil
+	return made, nil
 }
+
+func (r request) role() clusters.Role { return clusters.Role(r.Labels[roleLabel]) }
 
 // errSurplus is no trouble of the host's. Cluster.Surplus tells of it.
 var errSurplus = errors.New("the scenario's steps do not ask for this many Machines")
 
 // place finds a container its machine, and returns the rest of its docker create.
-func (c *Cluster) place(made *container, name string, asked request) ([]string, error) {
-	if asked.Labels[roleLabel] == "external-load-balancer" && len(asked.Entrypoint) > 0 {
+func (c *Cluster) place(made *container) ([]string, error) {
+	asked, name := made.asked, made.asked.Name
+	if asked.role() == "external-load-balancer" {
+		// Older releases leave this to their image.
+		if len(asked.Entrypoint) == 0 {
+			asked.Entrypoint = []string{"haproxy", "-W", "-db", "-f", balancerConfig}
+		}
 		made.machine = c.balancer
 		c.balancer.SetHostname(name)
 		flags := []string{"--ip=" + c.balancer.Addresses()[0].String(), "--cap-drop=ALL", "--user=0", "--memory=512m", "--pids-limit=256", "--entrypoint=" + asked.Entrypoint[0], c.balancerImage}
@@ -97,25 +114,29 @@ func (c *Cluster) place(made *container, name string, asked request) ([]string, 
 	if !known {
 		return nil, fmt.Errorf("CAPD wants %s from %q, which is not one of the cluster's node images", name, asked.Image)
 	}
-	if made.node = c.claim(name); made.node == nil {
+	if made.node = c.claim(name, asked.role()); made.node == nil {
 		return nil, fmt.Errorf("%s: %w", name, errSurplus)
 	}
 	made.machine = made.node.Machine
-	return slices.Concat(nodes.RunFlags(), c.volumes[made.version].Flags(), c.management.Network.Flags(made.node.Slot, firstSlot+len(c.nodes)-1), []string{
+	return slices.Concat(nodes.RunFlags(), c.volumes[made.version].Flags(), c.network.Flags(made.node.Slot, c.lastSlot()), []string{
 		// kubeadm's preflight wants it, and a node would have it only from an engine that forwards.
 		"--sysctl=net.ipv4.ip_forward=1", asked.Image,
 	}), nil
 }
 
+// start does its work once, and returns only when that is done.
 func (c *Cluster) start(ctx context.Context, made *container) error {
-	start := c.startNode
-	if made.node == nil {
-		start = c.startBalancer
-	}
-	if err := start(ctx, made); err != nil {
-		return c.noteTrouble(fmt.Errorf("starting %s for CAPD: %w", made.machine.Name(), err))
-	}
-	return nil
+	made.starting.Do(func() {
+		defer close(made.started)
+		start := c.startNode
+		if made.node == nil {
+			start = c.startBalancer
+		}
+		if err := start(ctx, made); err != nil {
+			made.err = c.noteTrouble(fmt.Errorf("starting %s for CAPD: %w", made.machine.Name(), err))
+		}
+	})
+	return made.err
 }
 
 func (c *Cluster) startNode(ctx context.Context, made *container) error {
@@ -126,25 +147,38 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	if err := nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, e.Command); err != nil {
 		return err
 	}
-	if err := nodes.Prepare(ctx, node, c.volumes[made.version], c.patches(), c.Disks); err != nil {
+	if err := nodes.Prepare(ctx, node, c.volumes[made.version], c.patches(made.version), c.Disks); err != nil {
 		return err
 	}
 	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.
 	loopback := clusters.Run(ctx, node, nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
-	if err := errors.Join(loopback, node.AddPodNetwork(ctx), c.software.Install(ctx, node, made.version)); err != nil {
+	if err := errors.Join(loopback, nameAddresses(ctx, node), node.AddPodNetwork(ctx), c.software.Install(ctx, node, made.version)); err != nil {
 		return err
 	}
 	node.NotePower(clusters.Running)
-	node.SetRole(clusters.ControlPlane)
+	if c.SelfHosted {
+		if err := errors.Join(c.ownManagers.Put(ctx, node), c.hostManagers(ctx, node)); err != nil {
+			return err
+		}
+	}
+	node.SetRole(made.asked.role())
 	return nil
 }
 
-// startBalancer gives haproxy a configuration to wait with until CAPD writes its own.
+// nameAddresses tells a kubelet of both its addresses, as a cloud provider would. All Machines share one kubeadm configuration.
+func nameAddresses(ctx context.Context, node clusters.Node) error {
+	addresses := node.Addresses()
+	if len(addresses) < 2 {
+		return nil
+	}
+	return clusters.Run(ctx, node, nil, []string{"sed", "--in-place", fmt.Sprintf("s/^KUBELET_EXTRA_ARGS=/&--node-ip=%s,%s /", addresses[0], addresses[1]), kubeadm.KubeletExtraFile})
+}
+
 func (c *Cluster) startBalancer(ctx context.Context, made *container) error {
 	e := c.host.Engine
 	files := archive.Pipe(func(out io.Writer) error {
 		return archive.Write(out, archive.File{Path: agent.Path, From: program.Self, Executable: true},
-			archive.File{Path: "/usr/local/etc/haproxy/haproxy.cfg", Text: "frontend waiting\n  bind :6443\n  timeout client 1s\n"})
+			archive.File{Path: balancerConfig, Text: made.config})
 	})
 	copyIn := e.Command(ctx, "cp", "-", made.id+":/")
 	copyIn.Stdin = files

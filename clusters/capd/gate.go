@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -36,7 +37,7 @@ type gate struct {
 	open   context.Context
 	cancel context.CancelFunc
 	// slowdown is that of the run, which no request's context has.
-	slowdown int
+	slowdown atomic.Int64
 	served   sync.WaitGroup
 	// Each request about the cluster shares working.
 	working sync.RWMutex
@@ -55,13 +56,16 @@ func newGate(c *Cluster) *gate {
 	return g
 }
 
-// serve listens in the node until stop, and again whenever the node's agent has died.
+// serve listens in the node until stop or the node's end, and again whenever the node's agent has died.
 func (g *gate) serve(node clusters.Node, slowdown int) {
-	g.slowdown = slowdown
+	g.slowdown.Store(int64(slowdown))
 	server := &http.Server{Handler: g.routes(), ErrorLog: g.proxy.ErrorLog}
 	context.AfterFunc(g.open, func() { _ = server.Close() })
 	g.served.Go(func() {
 		_ = wait.Until(g.open, "the gate to close", time.Second, func(ctx context.Context) error {
+			if node.Power() == clusters.Absent {
+				return nil
+			}
 			listener, err := node.Agent().Listen(ctx, gateSocket)
 			if err != nil {
 				return err
@@ -185,40 +189,41 @@ func (g *gate) listContainers(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
+// lasting is for work that goes on even if CAPD stops waiting.
+func (g *gate) lasting() context.Context { return wait.WithSlowdown(g.open, int(g.slowdown.Load())) }
+
 func (g *gate) create(w http.ResponseWriter, r *http.Request) error {
 	var asked request
 	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
 		return err
 	}
-	// A create that was cut short could leave a container behind.
-	ctx, cancel := wait.Within(wait.WithSlowdown(context.WithoutCancel(g.open), g.slowdown), time.Minute)
-	defer cancel()
-	id, err := g.cluster.create(ctx, r.URL.Query().Get("name"), asked)
+	asked.Name = r.URL.Query().Get("name")
+	made, err := g.cluster.createContainer(g.lasting(), asked)
 	if err == nil {
-		answer(w, http.StatusCreated, map[string]string{"Id": id})
+		answer(w, http.StatusCreated, map[string]string{"Id": made.id})
 	}
 	return err
 }
 
-// start answers only when the node is ready for kubeadm, and goes on even if CAPD stops waiting.
+// start answers only when the node is ready for kubeadm.
 func (g *gate) start(c *container, w http.ResponseWriter, _ *http.Request) error {
-	c.starting.Do(func() {
-		defer close(c.started)
-		c.err = g.cluster.start(g.open, c)
-	})
-	if c.err == nil {
+	err := g.cluster.start(g.lasting(), c)
+	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}
-	return c.err
+	return err
 }
 
 // inspect gives a stopped node the address that it will have again. The engine gives it none, and CAPD would write
-// "invalid IP" into the balancer's configuration, which haproxy then refuses whole.
+// "invalid IP" into the balancer's configuration, which haproxy then refuses whole. Nor does the engine know of IPv6.
 func (g *gate) inspect(c *container, w http.ResponseWriter, r *http.Request) error {
 	proxy := *g.proxy
 	proxy.ModifyResponse = func(response *http.Response) error {
 		body, err := io.ReadAll(response.Body)
 		body = bytes.ReplaceAll(body, []byte(`"IPAddress":""`), fmt.Appendf(nil, `"IPAddress":%q`, c.machine.Addresses()[0]))
+		if addresses := c.machine.Addresses(); len(addresses) > 1 {
+			body = bytes.ReplaceAll(body, []byte(`"GlobalIPv6Address":""`), fmt.Appendf(nil, `"GlobalIPv6Address":%q`, addresses[1]))
+		}
 		err = errors.Join(err, response.Body.Close())
 		response.Body = io.NopCloser(bytes.NewReader(body))
 		response.Header.Del("Content-Length")
@@ -258,7 +263,7 @@ func (g *gate) exec(c *container, w http.ResponseWriter, r *http.Request) error 
 }
 
 func (g *gate) remove(c *container, w http.ResponseWriter, _ *http.Request) error {
-	err := g.cluster.remove(g.open, c)
+	err := g.cluster.remove(g.lasting(), c)
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}

@@ -57,7 +57,7 @@ func newBench(t *testing.T, clusterAPI int) *bench {
 		host: &setup.Host{Engine: &engine.Engine{Client: b.docker}}, Images: map[release.Version]string{version: "relapse/node:a"}, balancerImage: "relapse/node:haproxy",
 	}).newCluster("mine")
 	var err error
-	if b.cluster.management.Network, err = nodes.NewNetwork(netip.MustParsePrefix("172.30.0.0/16"), false); err != nil {
+	if b.cluster.network, err = nodes.NewNetwork(netip.MustParsePrefix("172.30.0.0/16"), false); err != nil {
 		t.Fatal(err)
 	}
 	b.cluster.gate.proxy.Transport = b

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -37,16 +39,31 @@ kind: ValidatingWebhookConfiguration
 webhooks: [{name: a}, {name: b}]
 `
 
+var sampleManagers = []images.Manager{{Name: release.CAPDManager, Image: &images.Addition{}, Manifests: []byte(sampleManifests)}}
+
+func sampleDeployment(t *testing.T, with settings) (deployment appsv1.Deployment) {
+	t.Helper()
+	text, err := deploymentsOf(sampleManagers, with)
+	if err := errors.Join(err, yaml.Unmarshal(bytes.TrimPrefix(text, []byte(separator)), &deployment)); err != nil {
+		t.Fatal(err)
+	}
+	return deployment
+}
+
+func TestTheManagersOfASelfHostedClusterKeepTheirLeasesAndProbes(t *testing.T) {
+	spec := sampleDeployment(t, settings{asShipped: true, resync: 3 * time.Second}).Spec
+	c := spec.Template.Spec.Containers[0]
+	if *spec.Replicas != 2 || c.LivenessProbe == nil || c.SecurityContext != nil || !slices.Contains(c.Args, "--leader-elect") || !slices.Contains(c.Args, "--sync-period=3s") {
+		t.Errorf("got %s", spec.String())
+	}
+}
+
 func TestInstallationStandsInForClusterctlAndCertManager(t *testing.T) {
-	i, err := newInstallation([]images.Manager{{Name: release.CAPDManager, Image: &images.Addition{}, Manifests: []byte(sampleManifests)}})
+	objects, err := objectsOf(sampleManagers)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var deployment appsv1.Deployment
-	if err := yaml.Unmarshal(bytes.TrimPrefix(i.deployments, []byte(separator)), &deployment); err != nil {
-		t.Fatal(err)
-	}
-	pod := deployment.Spec.Template.Spec
+	pod := sampleDeployment(t, settings{}).Spec.Template.Spec
 	c := pod.Containers[0]
 	if want := []string{"--a=:8443", "--b=B=true,C=false", "--profiler-address=:6060"}; !slices.Equal(c.Args, want) {
 		t.Errorf("got %q, want %q", c.Args, want)
@@ -57,7 +74,7 @@ func TestInstallationStandsInForClusterctlAndCertManager(t *testing.T) {
 
 	var hooks admissionv1.ValidatingWebhookConfiguration
 	var secret corev1.Secret
-	documents := bytes.Split(i.objects, []byte(separator))
+	documents := bytes.Split(objects, []byte(separator))
 	if len(documents) != 3 || yaml.Unmarshal(documents[1], &hooks) != nil || yaml.Unmarshal(documents[2], &secret) != nil {
 		t.Fatalf("got %d documents, want the webhooks and a Secret after a separator", len(documents))
 	}

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
+	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/relapse/relapse/clusters"
@@ -19,52 +22,46 @@ import (
 	"github.com/relapse/relapse/internal/wait"
 )
 
-// startManagement starts the cluster of the managers. Its snapshot has all but them, which so never have a past.
-func (c *Cluster) startManagement(ctx context.Context, hooks clusters.Hooks) (time.Time, error) {
-	install, err := newInstallation(c.software.Managers)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return c.management.Start(ctx, clusters.Hooks{
-		Phase: func(what, _ string, work func(io.Writer) error) error {
-			return hooks.Phase(what+" for Cluster API "+c.ClusterAPI.String(), "management", work)
-		},
-		Tell: hooks.Tell,
-		Settle: func(ctx context.Context) error {
-			// Nothing here looks a name up.
-			return c.install(ctx, nil, clusters.Kubectl("--namespace=kube-system", "scale", "deployment/coredns", "--replicas=0"), install.objects)
-		},
-		Accept: func(ctx context.Context) error {
-			return hooks.Phase("start its managers", "managers", func(log io.Writer) error { return c.startManagers(ctx, log, install.deployments) })
-		},
-	})
-}
-
-// install runs a command on the management node, and then applies objects.
-func (c *Cluster) install(ctx context.Context, log io.Writer, first []string, objects []byte) error {
-	config, err := access.AdminConfig(ctx, c.Management())
-	if err := errors.Join(err, clusters.Run(ctx, c.Management(), log, first)); err != nil {
+// startManagement starts the managers on the management node.
+func (c *Cluster) startManagement(ctx context.Context) (err error) {
+	node := c.management.Nodes()[0]
+	if c.api, err = apiOn(ctx, node); err != nil {
 		return err
 	}
-	if c.api, err = openAPI(config); err != nil {
+	if err := c.hostManagers(ctx, node); err != nil {
 		return err
 	}
-	if err := c.api.apply(ctx, objects); err != nil {
-		return fmt.Errorf("installing Cluster API %s: %w", c.ClusterAPI, err)
-	}
-	return nil
+	return c.startManagers(ctx, settings{resync: c.Resync})
 }
 
-func (c *Cluster) startManagers(ctx context.Context, log io.Writer, deployments []byte) error {
-	c.gate.serve(c.Management(), wait.Slowdown(ctx))
-	// The balancer has no route to pods.
-	pods, _ := c.management.Network.Subnets()
-	if err := c.install(ctx, log, []string{"iptables", "--wait", "-t", "nat", "-A", "POSTROUTING", "-s", pods, "!", "-d", pods, "-j", "MASQUERADE"}, deployments); err != nil {
+const masqueradeUnit = `[Service]
+Type=oneshot
+ExecStart=iptables --wait --table nat --append POSTROUTING --source %s --destination %s --jump MASQUERADE
+
+[Install]
+WantedBy=multi-user.target
+`
+
+// hostManagers lets the pods of a node reach the engine, and the balancer, which has no route back to them.
+func (c *Cluster) hostManagers(ctx context.Context, node clusters.Node) error {
+	c.gate.serve(node, wait.Slowdown(ctx))
+	const unit = "relapse-masquerade.service"
+	subnets, _ := c.network.Subnets()
+	pods, _, _ := strings.Cut(subnets, ",")
+	if err := clusters.WriteText(ctx, node, "/etc/systemd/system/"+unit, fmt.Sprintf(masqueradeUnit, pods, c.balancer.Addresses()[0])); err != nil {
+		return err
+	}
+	return clusters.Run(ctx, node, nil, []string{"systemctl", "enable", "--now", "--no-reload", unit})
+}
+
+func (c *Cluster) startManagers(ctx context.Context, with settings) error {
+	deployments, err := deploymentsOf(c.software.Managers, with)
+	if err := cmp.Or(err, c.api.create(ctx, deployments)); err != nil {
 		return err
 	}
 	return wait.Until(ctx, "the managers", 500*time.Millisecond, func(ctx context.Context) error {
 		for _, name := range release.Managers() {
-			if _, err := c.readyManager(ctx, name); err != nil {
+			if _, err := c.ManagerArgs(ctx, name); err != nil {
 				return err
 			}
 		}
@@ -72,41 +69,57 @@ func (c *Cluster) startManagers(ctx context.Context, log io.Writer, deployments 
 	})
 }
 
-func (c *Cluster) deployment(ctx context.Context, manager string) (*appsv1.Deployment, error) {
+// removeManagers leaves no lease that their successors would wait out, and no Event.
+func (c *Cluster) removeManagers(ctx context.Context) error {
+	var all appsv1.DeploymentList
+	err := c.api.List(ctx, &all, ofProviders)
+	for _, d := range all.Items {
+		err = errors.Join(err, c.api.Delete(ctx, &d))
+	}
+	if err != nil {
+		return err
+	}
+	return wait.Until(ctx, "the managers to stop", 500*time.Millisecond, func(ctx context.Context) (err error) {
+		for _, d := range all.Items {
+			var pods corev1.PodList
+			in := client.InNamespace(d.Namespace)
+			if err := c.api.List(ctx, &pods, in); err != nil || len(pods.Items) > 0 {
+				return cmp.Or(err, fmt.Errorf("%s still has a pod", d.Name))
+			}
+			err = errors.Join(err, c.api.DeleteAllOf(ctx, &coordinationv1.Lease{}, in), c.api.DeleteAllOf(ctx, &corev1.Event{}, in))
+		}
+		return errors.Join(err, c.api.DeleteAllOf(ctx, &corev1.Event{}, client.InNamespace(c.Name)))
+	})
+}
+
+// deployment returns a manager's, and its pods.
+func (c *Cluster) deployment(ctx context.Context, manager string) (*appsv1.Deployment, []corev1.Pod, error) {
 	var all appsv1.DeploymentList
 	err := c.api.List(ctx, &all, ofProviders)
 	for _, d := range all.Items {
 		if d.Spec.Template.Spec.Containers[0].Name == manager {
-			return &d, nil
+			var pods corev1.PodList
+			err := c.api.List(ctx, &pods, client.InNamespace(d.Namespace))
+			return &d, pods.Items, err
 		}
 	}
-	return nil, cmp.Or(err, fmt.Errorf("the manager %s has no Deployment", manager))
-}
-
-// readyManager returns a manager's pod once it is ready, is the only one, and is what its Deployment asks for.
-func (c *Cluster) readyManager(ctx context.Context, manager string) (*corev1.Pod, error) {
-	d, err := c.deployment(ctx, manager)
-	if err != nil {
-		return nil, err
-	}
-	var pods corev1.PodList
-	err = c.api.List(ctx, &pods, client.InNamespace(d.Namespace))
-	if s := d.Status; s.ObservedGeneration != d.Generation || s.Replicas != 1 || s.UpdatedReplicas != 1 || s.ReadyReplicas != 1 || len(pods.Items) != 1 {
-		return nil, cmp.Or(err, fmt.Errorf("the manager %s has %d pods, %d current and %d ready", manager, len(pods.Items), s.UpdatedReplicas, s.ReadyReplicas))
-	}
-	return &pods.Items[0], nil
+	return nil, nil, cmp.Or(err, fmt.Errorf("the manager %s has no Deployment", manager))
 }
 
 func (c *Cluster) ManagerArgs(ctx context.Context, manager string) ([]string, error) {
-	pod, err := c.readyManager(ctx, manager)
+	d, pods, err := c.deployment(ctx, manager)
 	if err != nil {
 		return nil, err
 	}
-	return pod.Spec.Containers[0].Args, nil
+	s, want := d.Status, ptr.Deref(d.Spec.Replicas, 1)
+	if s.ObservedGeneration != d.Generation || s.Replicas != want || s.UpdatedReplicas != want || s.ReadyReplicas != want || len(pods) != int(want) {
+		return nil, fmt.Errorf("the manager %s has %d pods, %d current and %d ready", manager, len(pods), s.UpdatedReplicas, s.ReadyReplicas)
+	}
+	return pods[0].Spec.Containers[0].Args, nil
 }
 
 func (c *Cluster) SetManagerArgs(ctx context.Context, manager string, args []string) error {
-	d, err := c.deployment(ctx, manager)
+	d, _, err := c.deployment(ctx, manager)
 	if err != nil {
 		return err
 	}
@@ -115,10 +128,33 @@ func (c *Cluster) SetManagerArgs(ctx context.Context, manager string, args []str
 	return c.api.Patch(ctx, d, client.MergeFrom(before))
 }
 
+func (c *Cluster) ManagerPod(ctx context.Context, manager string) (none clusters.Pod, _ error) {
+	_, pods, err := c.deployment(ctx, manager)
+	if err != nil {
+		return none, err
+	}
+	if c.SelfHosted {
+		var lease coordinationv1.Lease
+		namespace, name := release.ManagerLease(manager)
+		if err := c.api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &lease); err != nil {
+			return none, err
+		}
+		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+			return !strings.HasPrefix(ptr.Deref(lease.Spec.HolderIdentity, ""), pod.Name+"_")
+		})
+	}
+	for _, node := range clusters.All(c) {
+		if len(pods) == 1 && pods[0].Status.PodIP != "" && node.Hostname() == pods[0].Spec.NodeName {
+			return clusters.Pod{Node: node, Name: pods[0].Name, Address: pods[0].Status.PodIP}, nil
+		}
+	}
+	return none, fmt.Errorf("no pod of the manager %s is at work", manager)
+}
+
 func (c *Cluster) Goroutines(ctx context.Context, manager string) ([]byte, error) {
-	pod, err := c.readyManager(ctx, manager)
+	pod, err := c.ManagerPod(ctx, manager)
 	if err != nil {
 		return nil, err
 	}
-	return access.Fetch(ctx, c.Management(), nil, net.JoinHostPort(pod.Status.PodIP, profilerPort), "http://localhost/debug/pprof/goroutine?debug=2")
+	return access.Fetch(ctx, pod.Node, nil, net.JoinHostPort(pod.Address, profilerPort), "http://localhost/debug/pprof/goroutine?debug=2")
 }

@@ -1,43 +1,34 @@
 package capd
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"text/template"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/evidence"
-	"github.com/relapse/relapse/internal/release"
 )
 
-const (
-	pausedAnnotation = "cluster.x-k8s.io/paused"
-	// hookAnnotation follows the name of a phase.
-	hookAnnotation = ".delete.hook.machine.cluster.x-k8s.io/relapse"
-)
+const controlPlaneLabel = "cluster.x-k8s.io/control-plane"
 
-// object has the fields that relapse reads of a KubeadmControlPlane and a Machine, in either API version.
+// object has the fields that relapse reads of a KubeadmControlPlane, a MachineDeployment and a Machine, in either API version.
 type object struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
 		Version           string
 		Replicas          int
 		InfrastructureRef struct{ Kind, Name string }
+		Template          struct{ Spec struct{ Version string } }
 	}
 	Status struct {
 		ObservedGeneration int64
@@ -49,12 +40,24 @@ type object struct {
 	}
 }
 
+func (o object) pool() evidence.Pool {
+	return evidence.Pool{
+		Version: cmp.Or(o.Spec.Version, o.Spec.Template.Spec.Version), Replicas: o.Spec.Replicas, Paused: metav1.HasAnnotation(o.Metadata, pausedAnnotation),
+		Current: max(o.Status.UpdatedReplicas, o.Status.UpToDateReplicas), Ready: o.Status.ReadyReplicas,
+		Stale: o.Status.ObservedGeneration != o.Metadata.Generation, Conditions: o.Status.Conditions,
+	}
+}
+
 func (c *Cluster) ref(group, kind, name string) *unstructured.Unstructured {
 	return ref(group+"cluster.x-k8s.io/"+c.dialect().Version, kind, c.Name, name)
 }
 
 func (c *Cluster) kcp() *unstructured.Unstructured {
 	return c.ref("controlplane.", "KubeadmControlPlane", c.Name)
+}
+
+func (c *Cluster) machineDeployment() *unstructured.Unstructured {
+	return c.ref("", "MachineDeployment", c.Name+"-md")
 }
 
 // list has the oldest first.
@@ -66,75 +69,50 @@ func (c *Cluster) list(ctx context.Context, like *unstructured.Unstructured) (fo
 	return found, err
 }
 
-func (c *Cluster) ControlPlane(ctx context.Context) (evidence.ControlPlane, error) {
-	found, err := c.list(ctx, c.kcp())
+func (c *Cluster) pool(ctx context.Context, owner *unstructured.Unstructured) (evidence.Pool, error) {
+	found, err := c.list(ctx, owner)
 	if err != nil || len(found) == 0 {
-		return evidence.ControlPlane{}, cmp.Or(err, errors.New("there is no KubeadmControlPlane"))
+		return evidence.Pool{}, cmp.Or(err, errors.New("there is no "+owner.GetKind()))
 	}
-	kcp := found[0]
-	seen := evidence.ControlPlane{
-		Version: kcp.Spec.Version, Replicas: kcp.Spec.Replicas, Paused: metav1.HasAnnotation(kcp.Metadata, pausedAnnotation),
-		Current: max(kcp.Status.UpdatedReplicas, kcp.Status.UpToDateReplicas), Ready: kcp.Status.ReadyReplicas,
-		Stale: kcp.Status.ObservedGeneration != kcp.Metadata.Generation, Conditions: kcp.Status.Conditions,
+	return found[0].pool(), nil
+}
+
+func (c *Cluster) ControlPlane(ctx context.Context) (seen evidence.ControlPlane, err error) {
+	if seen.Pool, err = c.pool(ctx, c.kcp()); err != nil {
+		return seen, err
+	}
+	if c.hasWorkers() {
+		workers, err := c.pool(ctx, c.machineDeployment())
+		if seen.Workers = &workers; err != nil {
+			return seen, err
+		}
 	}
 	machines, err := c.list(ctx, c.ref("", "Machine", ""))
 	for _, m := range machines {
-		machine := evidence.Machine{
-			Name: m.Metadata.Name, Object: m.Metadata.Name, Version: m.Spec.Version, Phase: m.Status.Phase,
-			Deleting: m.Metadata.DeletionTimestamp != nil, Conditions: m.Status.Conditions,
+		if metav1.HasLabel(m.Metadata, controlPlaneLabel) {
+			seen.Machines = append(seen.Machines, c.machine(m, clusters.ControlPlane))
+		} else if seen.Workers != nil {
+			seen.Workers.Machines = append(seen.Workers.Machines, c.machine(m, clusters.Worker))
 		}
-		if node := c.claim(machine.Object); node != nil {
-			machine.Name = node.Name()
-		}
-		for key := range m.Metadata.Annotations {
-			if phase, ok := strings.CutSuffix(key, hookAnnotation); ok {
-				machine.Hooks = append(machine.Hooks, phase)
-			}
-		}
-		slices.Sort(machine.Hooks)
-		seen.Machines = append(seen.Machines, machine)
 	}
 	return seen, err
 }
 
-func (c *Cluster) Rollout(ctx context.Context, to release.Version) error {
-	template := fmt.Sprintf(`{"infrastructureRef": {"name": %q}}`, to.Name())
-	if c.dialect().Dev {
-		template = `{"spec": ` + template + `}`
+func (c *Cluster) machine(m object, role clusters.Role) evidence.Machine {
+	machine := evidence.Machine{
+		Name: m.Metadata.Name, Object: m.Metadata.Name, Version: m.Spec.Version, Phase: m.Status.Phase,
+		Deleting: m.Metadata.DeletionTimestamp != nil, Conditions: m.Status.Conditions,
 	}
-	return c.api.patch(ctx, c.kcp(), fmt.Sprintf(`{"spec": {"version": %q, "machineTemplate": %s}}`, to, template))
-}
-
-func (c *Cluster) Scale(ctx context.Context, replicas int) error {
-	return c.api.patch(ctx, c.kcp(), fmt.Sprintf(`{"spec": {"replicas": %d}}`, replicas))
-}
-
-func (c *Cluster) annotate(ctx context.Context, object client.Object, key string, set bool) error {
-	value := "null"
-	if set {
-		value = `"true"`
+	if node := c.claim(machine.Object, role); node != nil {
+		machine.Name = node.Name()
 	}
-	return c.api.patch(ctx, object, fmt.Sprintf(`{"metadata": {"annotations": {%q: %s}}}`, key, value))
-}
-
-func (c *Cluster) SetPaused(ctx context.Context, node clusters.Node, paused bool) error {
-	if node == nil {
-		return c.annotate(ctx, c.kcp(), pausedAnnotation, paused)
+	for key := range m.Metadata.Annotations {
+		if phase, ok := strings.CutSuffix(key, hookAnnotation); ok {
+			machine.Hooks = append(machine.Hooks, phase)
+		}
 	}
-	machines, err := c.list(ctx, c.ref("", "Machine", ""))
-	i := slices.IndexFunc(machines, func(m object) bool { return m.Metadata.Name == node.Hostname() })
-	if i < 0 {
-		return cmp.Or(err, fmt.Errorf("%s has no Machine", node.Name()))
-	}
-	infrastructure := machines[i].Spec.InfrastructureRef
-	return c.annotate(ctx, c.ref("infrastructure.", infrastructure.Kind, infrastructure.Name), pausedAnnotation, paused)
-}
-
-func (c *Cluster) SetHook(ctx context.Context, node clusters.Node, phase string, on bool) error {
-	if node.Hostname() == "" {
-		return fmt.Errorf("%s has no Machine", node.Name())
-	}
-	return c.annotate(ctx, c.ref("", "Machine", node.Hostname()), phase+hookAnnotation, on)
+	slices.Sort(machine.Hooks)
+	return machine
 }
 
 func (c *Cluster) Objects(ctx context.Context) (text []byte, err error) {
@@ -160,49 +138,4 @@ func (c *Cluster) Objects(ctx context.Context) (text []byte, err error) {
 		}
 	}
 	return text, err
-}
-
-//go:embed cluster.yaml.tmpl
-var clusterText string
-
-var clusterTemplate = template.Must(template.New("cluster").Parse(clusterText))
-
-// dialect is how a release wants its objects written.
-type dialect struct {
-	Version string
-	// Dev is true of v1beta2, with which relapse uses CAPD's Dev kinds. Prefix begins their names.
-	Dev    bool
-	Prefix string
-}
-
-// v1beta2Minor is the first release line that has that API version.
-const v1beta2Minor = 11
-
-func (c *Cluster) dialect() dialect {
-	if c.ClusterAPI.AtLeast(v1beta2Minor) {
-		return dialect{"v1beta2", true, "Dev"}
-	}
-	return dialect{"v1beta1", false, "Docker"}
-}
-
-func (c *Cluster) manifests() ([]byte, error) {
-	pods, services := c.management.Network.Subnets()
-	var out bytes.Buffer
-	err := clusterTemplate.Execute(&out, struct {
-		*Cluster
-		dialect
-		Pods, Services, PatchDir string
-	}{c, c.dialect(), pods, services, clusters.Patches})
-	return out.Bytes(), err
-}
-
-// patches carry the settings that Cluster API has no field for. Their names put them ahead of the scenario's own.
-func (c *Cluster) patches() map[string]string {
-	kubelet := c.KubeletSettings() + "failCgroupV1: false\nimageGCHighThresholdPercent: 100\n"
-	patches := map[string]string{"kubeletconfiguration-relapse+merge.yaml": kubelet}
-	if c.RequestTimeout > 0 {
-		patches["kube-apiserver-relapse+json.yaml"] = fmt.Sprintf("[{op: add, path: /spec/containers/0/command/-, value: --request-timeout=%s}]\n", c.RequestTimeout)
-	}
-	maps.Copy(patches, c.Patches)
-	return patches
 }

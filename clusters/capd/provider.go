@@ -1,12 +1,13 @@
 // Package capd makes clusters with Cluster API's own managers and its Docker provider. Importing it registers that
 // provider, and defines controller-runtime's flag -kubeconfig, so a program has to ask for it.
 //
-// The managers run in a kind cluster of one node. CAPD reaches the engine only through a gate in this process, which
+// The managers run in a kind cluster of one node, or in the cluster itself. CAPD reaches the engine only through a gate in this process, which
 // hardens each container that it asks for, and tells the Cluster of it.
 package capd
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -36,11 +37,13 @@ type prepared struct {
 	Images        map[release.Version]string
 	volumes       map[release.Version]nodes.Volumes
 	balancerImage string
+	// ownManagers has the images with a build of the user's, each of which would need volumes of its own.
+	ownManagers setup.Staging
 }
 
 func needs(spec clusters.Spec) setup.Needs {
 	versions := append([]release.Version{spec.Kubernetes}, spec.Targets...)
-	return setup.Needs{Nodes: versions, Releases: versions, Managers: true}
+	return setup.Needs{Nodes: versions, Releases: versions, Managers: true, Clusterctl: spec.SelfHosted}
 }
 
 func (pr provider) Predict(ctx context.Context, spec clusters.Spec) ([]string, error) {
@@ -53,8 +56,19 @@ func (pr provider) Prepare(ctx context.Context, spec clusters.Spec) (none cluste
 		return none, err
 	}
 	p.balancerImage = p.software.BalancerImage()
+	var managers setup.Staging
+	for _, manager := range p.software.Managers {
+		if manager.Image.Component.Replaces == "" {
+			managers.Images = append(managers.Images, manager.Image)
+		} else {
+			p.ownManagers.Images = append(p.ownManagers.Images, manager.Image)
+		}
+	}
 	for version, image := range p.software.Nodes {
-		staged, err := stagingFor(p.software.Releases, version)
+		staged, err := p.stagingFor(version)
+		if spec.SelfHosted {
+			staged.Images = append(staged.Images, managers.Images...)
+		}
 		if p.Images[version] = image.Tag; err == nil {
 			p.volumes[version], err = p.host.Share(ctx, spec, image.Tag, staged)
 		}
@@ -62,42 +76,43 @@ func (pr provider) Prepare(ctx context.Context, spec clusters.Spec) (none cluste
 			return none, err
 		}
 	}
-	err = p.prepareManagement(ctx)
+	err = p.prepareManagement(ctx, managers)
 	return p.host.Prepared(spec, p.software, func(name string) clusters.Instance { return p.newCluster(name) }), err
 }
 
-func (p *prepared) prepareManagement(ctx context.Context) error {
-	// The user's builds are set apart, as each would need volumes of its own.
-	var upstream, own setup.Staging
+func (p *prepared) prepareManagement(ctx context.Context, managers setup.Staging) error {
 	var content []string
 	for _, manager := range p.software.Managers {
-		if content = append(content, cache.Key(string(manager.Manifests))); manager.Image.Component.Replaces == "" {
-			upstream.Images = append(upstream.Images, manager.Image)
-		} else {
-			own.Images = append(own.Images, manager.Image)
-		}
+		content = append(content, cache.Key(string(manager.Manifests)), fmt.Sprint(manager.Image.Component))
 	}
-	volumes, err := p.host.Share(ctx, p.Spec, p.Images[p.Kubernetes], upstream)
+	volumes, err := p.host.Share(ctx, p.Spec, p.Images[p.Kubernetes], managers)
 	p.managementSpec = kind.Spec{
 		NodeName: release.Management, Shape: clusters.Shape{Kubernetes: p.Kubernetes, ControlPlanes: 1, NoLeaderElection: true},
-		Image: p.Images[p.Kubernetes], Volumes: volumes, Prepare: own.Put, Content: content, NoSnapshot: p.Fresh,
+		Image: p.Images[p.Kubernetes], Volumes: volumes, Prepare: p.ownManagers.Put, Content: content,
+		// It is saved with the cluster that it makes.
+		NoSnapshot: true,
 	}
 	return err
 }
 
 // stagingFor a node that boots at a version leaves out the user's builds, each of which would need volumes of its own.
-func stagingFor(releases map[release.Version]*images.Release, booted release.Version) (staged setup.Staging, err error) {
-	// CAPD runs kubeadm's preflight, which wants kubeadm's pause image, and kindest/node has only containerd's.
-	if staged.Images, err = releases[booted].Additions("pause"); err != nil {
-		return staged, err
-	}
-	// A rollout's new nodes run the cluster's old kube-proxy and CoreDNS.
+func (p *prepared) stagingFor(booted release.Version) (setup.Staging, error) {
+	staged, releases := p.software.Chosen(), p.software.Releases
 	own := setup.ImagesOf(releases[booted].Components)
 	for _, version := range slices.SortedFunc(maps.Keys(releases), release.Version.Compare) {
-		if version.Compare(booted) >= 0 {
-			break
+		var names []string
+		switch order := version.Compare(booted); {
+		case order == 0:
+			// CAPD runs kubeadm's preflight, which wants kubeadm's pause image, and kindest/node has only containerd's.
+			names = []string{"pause"}
+		case order < 0:
+			// A rollout's new nodes run the cluster's old kube-proxy and CoreDNS.
+			names = []string{"kube-proxy", "coredns"}
+		case p.hasWorkers():
+			// Its old workers run the new kube-proxy.
+			names = []string{"kube-proxy"}
 		}
-		addons, err := releases[version].Additions("kube-proxy", "coredns")
+		addons, err := releases[version].Additions(names...)
 		if err != nil {
 			return staged, err
 		}

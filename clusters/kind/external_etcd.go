@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/access"
 )
 
@@ -71,7 +72,7 @@ func (c *Cluster) startExternalEtcd(ctx context.Context, log io.Writer) error {
 			return err
 		}
 	}
-	return each(ctx, members, func(ctx context.Context, node *node) error {
+	return together.Each(ctx, members, func(ctx context.Context, node *node) error {
 		unit := fmt.Sprintf(etcdUnit, node.Hostname(), node.Addresses()[0], strings.Join(peers, ","), etcdPKI)
 		if err := clusters.WriteText(ctx, node, "/etc/systemd/system/etcd.service", unit); err != nil {
 			return err

@@ -11,12 +11,10 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/nodes"
 	"github.com/relapse/relapse/clusters/internal/setup"
-	"github.com/relapse/relapse/clusters/internal/snapshot"
+	"github.com/relapse/relapse/clusters/internal/together"
 )
 
 // Spec describes a cluster. Its JSON is the key of its snapshots.
@@ -49,8 +47,6 @@ type Cluster struct {
 	host     *setup.Host
 	nodes    []*node
 	balancer *nodes.Machine
-	// origin is nil unless the cluster has been restored.
-	origin *snapshot.Snapshot
 }
 
 type node struct {
@@ -107,10 +103,10 @@ func (c *Cluster) create(ctx context.Context, hooks clusters.Hooks, log io.Write
 	if err := c.provision(ctx, log, false); err != nil {
 		return err
 	}
-	if err := each(ctx, c.nodes, c.prepare); err != nil {
+	if err := together.Each(ctx, c.nodes, c.prepare); err != nil {
 		return err
 	}
-	if err := each(ctx, c.nodes, c.putOwn); err != nil {
+	if err := together.Each(ctx, c.nodes, c.putOwn); err != nil {
 		return err
 	}
 	if c.Own.ExternalEtcd {
@@ -137,10 +133,10 @@ func (c *Cluster) runKubeadm(ctx context.Context, hooks clusters.Hooks, log io.W
 			return err
 		}
 	}
-	if err := c.checkIPv6(ctx); err != nil {
+	if err := nodes.CheckIPv6(ctx, c); err != nil {
 		return err
 	}
-	if err := each(ctx, c.joining(), c.addPodNetwork); err != nil {
+	if err := together.Each(ctx, c.joining(), c.addPodNetwork); err != nil {
 		return err
 	}
 	if err := c.applyCNI(ctx, log); err != nil {
@@ -154,7 +150,7 @@ func (c *Cluster) CreateByKind(ctx context.Context, log io.Writer) error {
 	if err := c.provision(ctx, log, true); err != nil {
 		return err
 	}
-	return each(ctx, c.joining(), func(ctx context.Context, node *node) error {
+	return together.Each(ctx, c.joining(), func(ctx context.Context, node *node) error {
 		node.SetRole(node.declared)
 		if err := node.AddPodNetwork(ctx); err != nil || node != c.nodes[0] {
 			return err
@@ -165,15 +161,6 @@ func (c *Cluster) CreateByKind(ctx context.Context, log io.Writer) error {
 
 // joining leaves out the spares.
 func (c *Cluster) joining() []*node { return c.nodes[:c.ControlPlanes+c.Workers] }
-
-// each works on all of some nodes at once.
-func each(ctx context.Context, some []*node, work func(context.Context, *node) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, node := range some {
-		group.Go(func() error { return work(ctx, node) })
-	}
-	return group.Wait()
-}
 
 // Release ends the agents, and leaves the cluster running.
 func (c *Cluster) Release() (err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/setup"
+	"github.com/relapse/relapse/clusters/internal/snapshot"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -44,24 +45,25 @@ func (p Provider) Prepare(ctx context.Context, spec clusters.Spec) (clusters.Pre
 	}), nil
 }
 
-func (c *Cluster) Start(ctx context.Context, hooks clusters.Hooks) (taken time.Time, err error) {
+func (c *Cluster) Start(ctx context.Context, hooks clusters.Hooks) (_ time.Time, err error) {
 	bounded, cancel := wait.Within(ctx, setup.BootLimit)
 	defer cancel()
+	var origin snapshot.Snapshot
 	if c.NoSnapshot {
 		err = hooks.Phase("create a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) error { return c.create(bounded, hooks, log) })
 	} else {
-		err = hooks.Phase("restore a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) error { return c.restore(bounded, hooks, log) })
+		err = hooks.Phase("restore a "+c.Kubernetes.String()+" cluster", "create", func(log io.Writer) (err error) {
+			origin, err = c.restore(bounded, hooks, log)
+			return err
+		})
 	}
 	if err == nil {
 		err = c.withKubelets(hooks.Accept)(bounded)
 	}
-	if c.origin != nil {
-		taken = c.origin.Taken
-	}
 	if err != nil && ctx.Err() == nil {
-		err = errors.Join(err, c.discardSnapshot())
+		err = errors.Join(err, origin.Discard())
 	}
-	return taken, err
+	return origin.Taken, err
 }
 
 func (c *Cluster) Keep(plan, arm string) error {

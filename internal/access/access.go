@@ -56,7 +56,7 @@ func Open(ctx context.Context, cluster clusters.Cluster) (*Cluster, error) {
 	if err := c.readKeys(ctx, clusters.Admin(cluster)); err != nil {
 		return nil, fmt.Errorf("reading the cluster's client certificates: %w", err)
 	}
-	for _, node := range cluster.Nodes() {
+	for _, node := range clusters.All(cluster) {
 		c.apis[node.Name()] = c.NewAPI(node, true)
 		// The node's own address, since the loopback is what some faults break.
 		etcd, etcdErr := dialGRPC(node, "tcp", net.JoinHostPort(node.Addresses()[0].String(), "2379"), credentials.NewTLS(c.EtcdTLS))

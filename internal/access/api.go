@@ -77,6 +77,11 @@ func AdminConfig(ctx context.Context, node clusters.Node) (*rest.Config, error) 
 	return &rest.Config{Host: apiHost, Transport: c.NewAPI(node, true).transport}, nil
 }
 
+// Config lets such a client go the way of Kube.
+func (c *Cluster) Config() *rest.Config {
+	return &rest.Config{Host: apiHost, Transport: &failover{Cluster: c}}
+}
+
 const apiHost = "https://kubernetes"
 
 // clientOn cannot die, as nothing in its configuration varies.

@@ -49,7 +49,12 @@ type Process struct {
 
 // StaticPod returns what runs of a node's static pod, by the name in its manifest. It is nil if nothing does.
 func (c *Cluster) StaticPod(ctx context.Context, node clusters.Node, pod string) (*Process, error) {
-	running, err := c.Runtime(node).Running(ctx, map[string]string{PodLabel: pod + "-" + node.Hostname()})
+	return c.Pod(ctx, node, pod+"-"+node.Hostname())
+}
+
+// Pod does the same for any pod of one container, by its full name.
+func (c *Cluster) Pod(ctx context.Context, node clusters.Node, name string) (*Process, error) {
+	running, err := c.Runtime(node).Running(ctx, map[string]string{PodLabel: name})
 	if err != nil || len(running) == 0 {
 		return nil, err
 	}

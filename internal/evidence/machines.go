@@ -16,6 +16,13 @@ func GoroutinesFile(manager string) string { return "managers/" + manager + ".go
 
 // ControlPlane is a KubeadmControlPlane and its Machines.
 type ControlPlane struct {
+	Pool
+	// Workers is the MachineDeployment, if there is one.
+	Workers *Pool `json:"workers,omitempty"`
+}
+
+// Pool is the owner of some Machines.
+type Pool struct {
 	// Version and Replicas are what it asks for.
 	Version  string `json:"version"`
 	Replicas int    `json:"replicas"`
@@ -29,7 +36,7 @@ type ControlPlane struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 }
 
-// Machine is a control plane's Machine.
+// Machine is one of Cluster API's.
 type Machine struct {
 	// Name is its node's, such as cp-3, and Object its own.
 	Name     string `json:"name"`
@@ -42,7 +49,7 @@ type Machine struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 }
 
-// Condition is one of an object's conditions.
+// Condition is one of an object's conditions. One that has been taken away has no Status.
 type Condition struct {
 	Type    string    `json:"type"`
 	Status  string    `json:"status"`
@@ -52,7 +59,7 @@ type Condition struct {
 }
 
 // Deleting returns the names of the Machines that are being deleted.
-func (c ControlPlane) Deleting() (names []string) {
+func (c Pool) Deleting() (names []string) {
 	for _, machine := range c.Machines {
 		if machine.Deleting {
 			names = append(names, machine.Name)
@@ -81,17 +88,40 @@ func (c ControlPlane) With(role string) string {
 	return ""
 }
 
-// Converged says what KCP has yet to do, or returns nil if it has its replicas, all current and ready.
+// All has the control planes' Machines, and then the workers'.
+func (c ControlPlane) All() Pool {
+	if c.Workers == nil {
+		return Pool{Machines: c.Machines}
+	}
+	return Pool{Machines: slices.Concat(c.Machines, c.Workers.Machines)}
+}
+
+// Converged says what Cluster API has yet to do, or returns nil if it has all its Machines, current and ready.
 func (c ControlPlane) Converged() error {
+	err := c.Behind("KCP")
+	if err == nil && c.Workers != nil {
+		return c.Workers.Behind("the MachineDeployment")
+	}
+	return err
+}
+
+// Behind does the same for one owner, by that name.
+func (c Pool) Behind(owner string) error {
 	behind := func(m Machine) bool { return m.Deleting || m.Phase != "Running" || m.Version != c.Version }
 	if c.Stale || len(c.Machines) != c.Replicas || c.Current != c.Replicas || c.Ready != c.Replicas || slices.ContainsFunc(c.Machines, behind) {
-		return fmt.Errorf("want %d ready at %s, have %s; KCP counts %d current and %d ready", c.Replicas, c.Version, c, c.Current, c.Ready)
+		return fmt.Errorf("want %d ready at %s, have %s; %s counts %d current and %d ready", c.Replicas, c.Version, c, owner, c.Current, c.Ready)
 	}
 	return nil
 }
 
 // String changes whenever a Machine comes, goes or enters another phase.
 func (c ControlPlane) String() string {
+	all := c.All()
+	all.Paused = c.Paused
+	return all.String()
+}
+
+func (c Pool) String() string {
 	var machines []string
 	for _, m := range c.Machines {
 		machines = append(machines, fmt.Sprintf("%s (%s, %s)", m.Name, m.Version, cmp.Or(m.Phase, "new")))
@@ -101,4 +131,13 @@ func (c ControlPlane) String() string {
 		text += ", paused"
 	}
 	return text
+}
+
+// Find returns the Machine of a node.
+func (c ControlPlane) Find(node string) (Machine, bool) {
+	machines := c.All().Machines
+	if i := slices.IndexFunc(machines, func(m Machine) bool { return m.Name == node }); i >= 0 {
+		return machines[i], true
+	}
+	return Machine{}, false
 }

@@ -142,6 +142,8 @@ type Target struct {
 	// APIServer and Kubelet are set where they should differ from Kubernetes.
 	APIServer string `json:"apiServer,omitempty"`
 	Kubelet   string `json:"kubelet,omitempty"`
+	// WorkerKubelet is set where a rollout has left the workers alone.
+	WorkerKubelet string `json:"workerKubelet,omitempty"`
 	// Images maps a container's name to its image. Before an upgrade it has only those that the scenario chose.
 	Images map[string]string `json:"images,omitempty"`
 	// Etcd maps each control plane that has joined since an upgrade to its image of etcd, which is the release's even

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -18,6 +19,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/redact"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -100,7 +102,11 @@ func readBack(ctx context.Context, cluster *access.Cluster) (map[string]string, 
 func leases(ctx context.Context, cluster *access.Cluster) (found []evidence.Lease, err error) {
 	all, err := cluster.Kube.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{LabelSelector: "!apiserver.kubernetes.io/identity,!k8s.io/component"})
 	for _, lease := range all.Items {
-		if spec := lease.Spec; lease.Namespace == metav1.NamespaceSystem || lease.Namespace == corev1.NamespaceNodeLease {
+		ofManager := func(manager string) bool {
+			namespace, name := release.ManagerLease(manager)
+			return lease.Namespace == namespace && lease.Name == name
+		}
+		if spec := lease.Spec; lease.Namespace == metav1.NamespaceSystem || lease.Namespace == corev1.NamespaceNodeLease || slices.ContainsFunc(release.Managers(), ofManager) {
 			found = append(found, evidence.Lease{
 				Namespace: lease.Namespace, Name: lease.Name, Holder: ptr.Deref(spec.HolderIdentity, ""),
 				Renewed: ptr.Deref(spec.RenewTime, metav1.MicroTime{}).UTC(), DurationSeconds: int(ptr.Deref(spec.LeaseDurationSeconds, 0)),

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -28,15 +30,53 @@ func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Cond
 		}
 		switch c := bound.(type) {
 		case scenario.LogCondition:
-			return awaitLine(ctx, cluster.Node(c.Node), c, since)
+			if node := cluster.Node(c.Node); node != nil {
+				return awaitLine(ctx, node, c, since)
+			}
+			return awaitLineAnywhere(ctx, cluster, c, since)
 		case scenario.FieldCondition:
 			return awaitField(ctx, cluster, c)
 		case scenario.EtcdCondition:
 			return checkEtcd(ctx, cluster, c)
 		case scenario.MachinesCondition:
 			return checkMachines(ctx, cluster.Managed, c)
+		case scenario.MachineCondition:
+			return checkMachine(ctx, cluster.Managed, c)
 		}
 		return "", fmt.Errorf("a cluster has no condition %T", condition)
+	})
+}
+
+// awaitLineAnywhere is for the managers of a cluster that manages itself. It begins again now and then, for the nodes that have come.
+func awaitLineAnywhere(ctx context.Context, cluster *access.Cluster, c scenario.LogCondition, since time.Time) (string, error) {
+	ctx, cancel := wait.Within(ctx, 10*time.Second)
+	defer cancel()
+	var found atomic.Pointer[string]
+	var matches atomic.Int64
+	var tails sync.WaitGroup
+	for _, node := range clusters.With(cluster, clusters.ControlPlane, clusters.Worker) {
+		tails.Go(func() {
+			// The next round asks a node that does not answer again.
+			_ = tailContainer(ctx, node, c.Container, func(at time.Time, text string) bool {
+				if at.After(since) && c.Matches.MatchString(text) && matches.Add(1) == int64(c.Times) {
+					found.Store(&text)
+					cancel()
+				}
+				return true
+			})
+		})
+	}
+	if tails.Wait(); found.Load() == nil {
+		return "", fmt.Errorf("%d of %d lines have matched", matches.Load(), c.Times)
+	}
+	return *found.Load(), nil
+}
+
+func tailContainer(ctx context.Context, node clusters.Node, container string, each func(time.Time, string) bool) error {
+	parse := logs.Container()
+	return node.Agent().Tail(ctx, "/var/log/pods/*/"+container+"/*.log", func(line string) bool {
+		at, message, whole := parse(line)
+		return !whole || each(at, message)
 	})
 }
 
@@ -55,11 +95,7 @@ func awaitLine(ctx context.Context, node clusters.Node, c scenario.LogCondition,
 			return each(at, message)
 		})
 	} else {
-		parse := logs.Container()
-		err = node.Agent().Tail(ctx, "/var/log/pods/*/"+c.Container+"/*.log", func(line string) bool {
-			at, message, whole := parse(line)
-			return !whole || each(at, message)
-		})
+		err = tailContainer(ctx, node, c.Container, each)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = fmt.Errorf("%d of %d lines have matched", matches, c.Times)

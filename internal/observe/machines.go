@@ -15,15 +15,15 @@ import (
 	"github.com/relapse/relapse/internal/wait"
 )
 
-// machineWatch samples the KubeadmControlPlane and its Machines, and reports each change of a condition.
+// machineWatch samples the Machines and their owners, and reports each change of a condition.
 type machineWatch struct {
 	cluster clusters.Managed
 	sink    func(evidence.Event)
-	known   map[conditionOf]evidence.Condition
+	known   map[holder][]evidence.Condition
 }
 
-// conditionOf has no node for the KubeadmControlPlane.
-type conditionOf struct{ node, kind string }
+// holder has conditions. Only a Machine has a node.
+type holder struct{ kind, node string }
 
 func (w *machineWatch) sample(ctx context.Context) evidence.Event {
 	ctx, cancel := wait.Within(ctx, probeLimit)
@@ -33,30 +33,41 @@ func (w *machineWatch) sample(ctx context.Context) evidence.Event {
 	if err != nil {
 		return failed(event, err)
 	}
-	w.report("", plane.Conditions)
-	plane.Conditions = nil
-	for i, machine := range plane.Machines {
-		w.report(machine.Name, machine.Conditions)
-		plane.Machines[i].Conditions = nil
+	if w.takeConditions("KubeadmControlPlane", &plane.Pool); plane.Workers != nil {
+		w.takeConditions("MachineDeployment", plane.Workers)
 	}
 	event.ControlPlane, event.Message = &plane, plane.String()
 	return event
 }
 
-func (w *machineWatch) report(node string, conditions []evidence.Condition) {
-	owner := "the Machine"
-	if node == "" {
-		owner = "the KubeadmControlPlane"
+// takeConditions moves them from a sample into events of their own.
+func (w *machineWatch) takeConditions(kind string, pool *evidence.Pool) {
+	w.report(holder{kind: kind}, pool.Conditions)
+	pool.Conditions = nil
+	for i, machine := range pool.Machines {
+		w.report(holder{"Machine", machine.Name}, machine.Conditions)
+		pool.Machines[i].Conditions = nil
+	}
+}
+
+func (w *machineWatch) report(of holder, conditions []evidence.Condition) {
+	tell := func(c evidence.Condition, message string) {
+		w.sink(evidence.Event{Time: time.Now().UTC(), Source: evidence.FromConditions, Node: of.node, Message: "the " + of.kind + " " + message, Condition: &c})
 	}
 	for _, c := range conditions {
-		key := conditionOf{node, c.Type}
-		if then := w.known[key]; then.Status == c.Status && then.Reason == c.Reason && then.Message == c.Message {
-			continue
+		same := func(then evidence.Condition) bool {
+			return then.Type == c.Type && then.Status == c.Status && then.Reason == c.Reason && then.Message == c.Message
 		}
-		w.known[key] = c
-		message := strings.TrimSpace(fmt.Sprintf("%s has %s=%s %s", owner, c.Type, c.Status, c.Reason))
-		w.sink(evidence.Event{Time: time.Now().UTC(), Source: evidence.FromConditions, Node: node, Message: message, Condition: &c})
+		if !slices.ContainsFunc(w.known[of], same) {
+			tell(c, strings.TrimSpace(fmt.Sprintf("has %s=%s %s", c.Type, c.Status, c.Reason)))
+		}
 	}
+	for _, then := range w.known[of] {
+		if !slices.ContainsFunc(conditions, func(c evidence.Condition) bool { return c.Type == then.Type }) {
+			tell(evidence.Condition{Type: then.Type}, "no longer has "+then.Type)
+		}
+	}
+	w.known[of] = conditions
 }
 
 func checkMachines(ctx context.Context, cluster clusters.Managed, c scenario.MachinesCondition) (string, error) {
@@ -65,10 +76,23 @@ func checkMachines(ctx context.Context, cluster clusters.Managed, c scenario.Mac
 		return "", err
 	}
 	seen := "the Machines are " + plane.String()
-	if c.Count != 0 && c.Count != len(plane.Machines) || c.Deleting != "" && !slices.Contains(plane.Deleting(), c.Deleting) {
+	_, remains := plane.Find(c.Gone)
+	if c.Count != 0 && c.Count != len(plane.Machines) || c.Deleting != "" && !slices.Contains(plane.All().Deleting(), c.Deleting) || remains {
 		return "", errors.New(seen)
 	}
 	return seen, nil
+}
+
+func checkMachine(ctx context.Context, cluster clusters.Managed, c scenario.MachineCondition) (string, error) {
+	plane, err := cluster.ControlPlane(ctx)
+	if err != nil {
+		return "", err
+	}
+	machine, _ := plane.Find(c.Node)
+	if !slices.ContainsFunc(machine.Conditions, c.MetBy) {
+		return "", fmt.Errorf("it has not, and the Machines are %s", plane)
+	}
+	return c.String(), nil
 }
 
 // Pick returns the node that has a role now.

@@ -168,11 +168,7 @@ const lowDiskMiB = 256
 
 // NodesUsable returns an error if a node that no step stopped has died or run out of disk, either of which could pass for an incident.
 func NodesUsable(ctx context.Context, cluster clusters.Cluster) error {
-	nodes := cluster.Nodes()
-	if managed, ok := cluster.(clusters.Managed); ok {
-		nodes = append(nodes, managed.Management())
-	}
-	for _, node := range nodes {
+	for _, node := range clusters.All(cluster) {
 		if node.Power() != clusters.Running {
 			continue
 		}

@@ -54,7 +54,7 @@ func Watch(ctx context.Context, cluster *access.Cluster, name string, checks []s
 		w.probeAPI(ctx, balancer, always)
 	}
 	if cluster.Managed != nil {
-		w.sample(ctx, sampleInterval, always, (&machineWatch{cluster.Managed, sink, map[conditionOf]evidence.Condition{}}).sample)
+		w.sample(ctx, sampleInterval, always, (&machineWatch{cluster.Managed, sink, map[holder][]evidence.Condition{}}).sample)
 	}
 	for i, check := range checks {
 		if field, is := check.(verdict.FieldCheck); is {

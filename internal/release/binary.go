@@ -19,7 +19,7 @@ type Binary struct {
 	Last         bool
 	Path, Digest string
 	Bytes        int64
-	// From is the directory of the whole Kubernetes that it is part of, if it is.
+	// From is the directory of the whole Kubernetes or Cluster API that it is part of, if it is.
 	From string `json:"-"`
 }
 

@@ -15,7 +15,7 @@ import (
 
 // forSnapshot returns the first steps of arrange, if a snapshot can be taken after them.
 func (e *experiment) forSnapshot() []scenario.Step {
-	// CAPD's snapshot is of the management cluster, and no secret may stay in the cache.
+	// KCP would not know of the steps, and no secret may stay in the cache.
 	if e.specOf(e.plan).NoSnapshot() || e.plan.Cluster.Managed() || len(e.plan.Secrets) > 0 {
 		return nil
 	}

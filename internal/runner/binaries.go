@@ -55,7 +55,7 @@ func (a *arm) lookForOwn(ctx context.Context) (all bool) {
 func (a *arm) findOwn(ctx context.Context, binary release.Binary) string {
 	nodes := clusters.With(a.live.cluster, clusters.ControlPlane, clusters.Worker)
 	if binary.IsManager() {
-		nodes = []clusters.Node{a.live.clients.Node(release.Management)}
+		nodes = clusters.All(a.live.cluster)
 	}
 	files, verb := "/proc/[0-9]*/exe", "ran as"
 	// These two end too soon to be caught running.

@@ -29,9 +29,10 @@ func (r *Runner) specOf(plan scenario.Plan) clusters.Spec {
 			Kubernetes: layout.Kubernetes, ControlPlanes: layout.ControlPlanes, Workers: layout.Workers, Spares: layout.Spares,
 			DualStack: layout.DualStack, NoLeaderElection: layout.NoLeaderElection, Patches: map[string]string{}, Disks: layout.Disks,
 			FileCheckFrequency: timeouts.FileCheckFrequency, SyncFrequency: timeouts.SyncFrequency, RequestTimeout: timeouts.APIRequest,
-			CrashBackOff: timeouts.CrashBackOff,
+			CrashBackOff: timeouts.CrashBackOff, StartupProbe: timeouts.StartupProbe,
 		},
-		Own: ownOf(plan), ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries, Later: layout.Later,
+		Own: ownOf(plan), ClusterAPI: layout.ClusterAPI, Targets: plan.Targets(), Versions: layout.Versions, Binaries: plan.Binaries,
+		Later: layout.Later, LaterWorkers: layout.LaterWorkers, SelfHosted: layout.SelfHosted, Resync: timeouts.Resync,
 		Containerds: plan.Containerds(), Balancer: layout.CanGrow(), SecretPatches: plan.PatchesHoldSecrets(), Fresh: r.Fresh, MayBeKept: r.Keep || r.Hold,
 	}
 	for i, patch := range layout.Patches {

@@ -103,7 +103,9 @@ func CollectCluster(ctx context.Context, d artifacts.Evidence, cluster clusters.
 		c.exec(clusters.Admin(cluster), "resources/"+name+".yaml", clusters.Within(ctx, apiLimit, get)...)
 	}
 	if managed, ok := cluster.(clusters.Managed); ok {
-		c.addNode(ctx, managed.Management())
+		if node := managed.Management(); node != nil {
+			c.addNode(ctx, node)
+		}
 		c.ask(evidence.ObjectsFile, managed.Objects)
 	}
 	return c.run(ctx)

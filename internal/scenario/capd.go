@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// oldestClusterAPIMinor is the first release line whose CAPD lets a slow node take its time to join.
-	oldestClusterAPIMinor = 7
+	// oldestClusterAPIMinor is the first release line that has been run.
+	oldestClusterAPIMinor = 3
 	// maxMachines is what a cluster's network has addresses for.
 	maxMachines = 14
 )
@@ -22,6 +22,14 @@ func (d draft) checkProvider(c Cluster) {
 		if clusterAPI.line != 0 {
 			d.failf(clusterAPI.line, "clusterAPI needs provider: capd")
 		}
+		if c.SelfHosted {
+			d.failf(d.cluster.fields["selfHosted"].line, "selfHosted needs provider: capd")
+		}
+		for _, manager := range release.Managers() {
+			if c.Versions[manager] != "" {
+				d.failf(d.cluster.fields["versions"].line, "the manager %s needs provider: capd", manager)
+			}
+		}
 		return
 	}
 	switch {
@@ -32,38 +40,61 @@ func (d draft) checkProvider(c Cluster) {
 		d.failf(clusterAPI.line, "Cluster API %s is not supported; v1.%d.0 or a later v1 is needed", clusterAPI.Version, oldestClusterAPIMinor)
 	}
 	for _, field := range []struct {
-		name string
-		set  bool
+		name, why string
+		set       bool
 	}{
-		{"workers", c.Workers > 0}, {"spares", c.Spares > 0}, {"ipFamily: dual", c.DualStack},
-		{"versions", len(c.Versions) > 0}, {"leaderElection: false", c.NoLeaderElection},
+		{"spares", "a node comes with its Machine", c.Spares > 0},
+		{"leaderElection: false", "a rollout has two control planes", c.NoLeaderElection},
+		{"versions: kube-proxy", "KCP sets that to its own version", c.Versions["kube-proxy"] != ""},
 	} {
 		if key, _, _ := strings.Cut(field.name, ":"); field.set && !d.cluster.flawed(key) {
-			d.failf(d.cluster.line, "provider capd makes IPv4 control planes of one release, so it cannot have %s", field.name)
+			d.failf(d.cluster.fields[key].line, "provider capd cannot have %s, since %s", field.name, field.why)
 		}
 	}
-	if c.ControlPlanes+c.Later > maxMachines && !d.unsureNodes() {
-		d.failf(d.cluster.line, "the steps come to %d Machines in all, over the limit of %d", c.ControlPlanes+c.Later, maxMachines)
+	if count := len(c.NodeNames()); count > maxMachines && !d.unsureNodes() {
+		d.failf(d.cluster.line, "the steps come to %d Machines in all, over the limit of %d", count, maxMachines)
 	}
 }
 
-// Scaling is an action that changes the number of Machines.
-type Scaling interface{ ScalesTo() int }
+// Pool is the Machines of one role, as the steps so far leave them.
+type Pool struct {
+	Replicas int
+	Version  release.Version
+	// Added counts those that came after the first.
+	Added int
+}
 
-// laterMachines counts the Machines that rollouts and scaling add.
-func (d draft) laterMachines() (later int) {
-	replicas, current := d.cluster.ControlPlanes, d.cluster.kubernetes.Version
+// Scale notes a new number of replicas.
+func (p *Pool) Scale(replicas int) {
+	p.Added, p.Replicas = p.Added+max(replicas-p.Replicas, 0), replicas
+}
+
+// Roll notes a rollout.
+func (p *Pool) Roll(to release.Version) {
+	if to != p.Version {
+		p.Added, p.Version = p.Added+p.Replicas, to
+	}
+}
+
+// Adding is an action that may make Cluster API add Machines.
+type Adding interface {
+	Add(controlPlanes, workers *Pool)
+}
+
+// laterMachines counts the Machines that the steps add.
+func (d draft) laterMachines() (controlPlanes, workers int) {
+	c := d.cluster
+	planes, pool := Pool{Replicas: c.ControlPlanes, Version: c.kubernetes.Version}, Pool{Replicas: c.Workers, Version: c.kubernetes.Version}
 	for _, step := range d.steps() {
-		switch action := step.Action.(type) {
-		case Upgrade:
-			if to := cmp.Or(step.to, d.cluster.upgradeTo).Version; to != current && step.Kind == "rollout" {
-				later, current = later+replicas, to
-			}
-		case Scaling:
-			later, replicas = later+max(action.ScalesTo()-replicas, 0), action.ScalesTo()
+		action := step.Action
+		if upgrade, is := action.(Upgrade); is {
+			action = upgrade.WithTarget(cmp.Or(step.to, c.upgradeTo).Version)
+		}
+		if adding, is := action.(Adding); is {
+			adding.Add(&planes, &pool)
 		}
 	}
-	return later
+	return planes.Added, pool.Added
 }
 
 func checkCAPDStart(start release.Version) error {

@@ -12,12 +12,12 @@ import (
 
 const (
 	MaxControlPlanes = 5
-	maxWorkers       = 3
+	MaxWorkers       = 3
 	maxSpares        = 3
 )
 
 var clusterFields = append([]string{
-	"provider", "clusterAPI", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
+	"provider", "clusterAPI", "selfHosted", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
 	"ipFamily", "leaderElection", "versions", "patches", "disks",
 }, ownFields...)
 
@@ -44,9 +44,9 @@ func (d draft) unsureNodes() bool {
 	if !c.Managed() {
 		return c.line == 0 || c.clusterAPI.line != 0 || c.flawed("provider", "controlPlanes", "workers", "spares")
 	}
-	return c.flawed("controlPlanes", "kubernetes") || slices.ContainsFunc(d.steps(), func(step draftStep) bool {
-		_, scales := step.Action.(Scaling)
-		return d.hidesTarget(step) || scales && step.at.Flawed()
+	return c.flawed("controlPlanes", "workers", "selfHosted", "kubernetes") || slices.ContainsFunc(d.steps(), func(step draftStep) bool {
+		_, adds := step.Action.(Adding)
+		return d.hidesTarget(step) || adds && step.at.Flawed()
 	})
 }
 
@@ -65,12 +65,15 @@ func (v Value) cluster(c draftCluster) draftCluster {
 	}
 	c.Provider = cmp.Or(m.Optional("provider").OneOf(providerNames()...), c.Provider)
 	c.clusterAPI = m.Optional("clusterAPI").version(c.clusterAPI)
+	if self := m.Optional("selfHosted"); self.Given() {
+		c.SelfHosted = self.Boolean()
+	}
 	c.kubernetes = m.Optional("kubernetes").version(c.kubernetes)
 	if to := m.Optional("upgradeTo"); to.Given() {
 		c.stops, c.upgradeTo = to.stops()
 	}
 	c.ControlPlanes = m.Optional("controlPlanes").ControlPlanes(c.ControlPlanes)
-	c.Workers = m.Optional("workers").Integer(c.Workers, 0, maxWorkers)
+	c.Workers = m.Optional("workers").Integer(c.Workers, 0, MaxWorkers)
 	c.Spares = m.Optional("spares").Integer(c.Spares, 0, maxSpares)
 	if family := m.Optional("ipFamily"); family.Given() {
 		c.DualStack = family.OneOf("ipv4", "dual") == "dual"
@@ -102,7 +105,7 @@ func (d draft) resolveCluster() Cluster {
 	c := d.cluster.Cluster
 	c.Kubernetes, c.ClusterAPI = d.cluster.kubernetes.Version, d.cluster.clusterAPI.Version
 	if c.Managed() {
-		c.Later = d.laterMachines()
+		c.Later, c.LaterWorkers = d.laterMachines()
 	}
 	c.Versions, c.Patches, c.Disks = maps.Clone(c.Versions), slices.Clone(c.Patches), slices.Clone(c.Disks)
 	if d.cluster.kubernetes.line == 0 && !d.cluster.flawed("kubernetes") {
@@ -123,7 +126,7 @@ const Balancer = "balancer"
 
 // NodeNames returns the control planes, then the workers, then the spares.
 func (c Cluster) NodeNames() []string {
-	return slices.Concat(numbered("cp", c.ControlPlanes+c.Later), numbered("worker", c.Workers), numbered("spare", c.Spares))
+	return slices.Concat(numbered("cp", c.ControlPlanes+c.Later), numbered("worker", c.Workers+c.LaterWorkers), numbered("spare", c.Spares))
 }
 
 func numbered(prefix string, count int) []string {
@@ -142,7 +145,7 @@ func (c Cluster) CanGrow() bool { return c.Managed() || c.ControlPlanes+c.Spares
 // Size is how many nodes run at most at one time. On CAPD those include the management node and a rollout's extra one.
 func (c Cluster) Size() int {
 	if c.Managed() {
-		return c.ControlPlanes + 1 + min(c.Later, 1)
+		return c.ControlPlanes + c.Workers + Either(c.SelfHosted, 0, 1) + min(c.Later+c.LaterWorkers, 1)
 	}
 	return c.ControlPlanes + c.Workers + c.Spares
 }

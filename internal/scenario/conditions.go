@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/relapse/relapse/internal/release"
 )
 
 // Log is the journal of a systemd service, or else the output of the containers of one name.
-// A manager's is that of its container on the management node.
+// A manager's is that of its container on the management node, which in a cluster that manages itself stands for any.
 type Log struct{ Node, Service, Container string }
 
 // LogCondition is met by the Times-th matching line that is written once the step before has begun.
@@ -38,24 +39,6 @@ type FieldCondition struct {
 type EtcdCondition struct {
 	Leader  string
 	Members int
-}
-
-// MachinesCondition is met when there are Count Machines, of which that of Deleting is being deleted.
-// A zero field does not matter.
-type MachinesCondition struct {
-	Count    int
-	Deleting string
-}
-
-func (c MachinesCondition) String() string {
-	var claims []string
-	if c.Count != 0 {
-		claims = append(claims, "KCP has "+Plural(int64(c.Count), "Machine"))
-	}
-	if c.Deleting != "" {
-		claims = append(claims, "the Machine of "+c.Deleting+" is being deleted")
-	}
-	return strings.Join(claims, " and ")
 }
 
 // Subject is the field without its value, by which samples of it are known.
@@ -92,7 +75,7 @@ func (c EtcdCondition) String() string {
 
 // Writer says whose log it is.
 func (l Log) Writer() string {
-	if l.Node == release.Management {
+	if l.Node == release.Management && slices.Contains(release.Managers(), l.Container) {
 		return "the manager " + l.Container
 	}
 	if l.Service != "" {
@@ -114,13 +97,10 @@ func init() {
 	Must(conditionKinds.add(Kind{Name: "etcd", Fields: "[leader] [members]",
 		Doc: "That control plane leads, and there are that many voting members, at most as many as control planes and spares. It needs one field or both.",
 	}, etcdCondition))
-	Must(conditionKinds.add(Kind{Name: "machines", Fields: "[count] [deleting]",
-		Doc: "`capd` only. KCP has that many Machines, and that node's is being deleted. It needs one field or both.",
-	}, machinesCondition))
 }
 
 // ConditionFields are those of a step that takes one condition.
-func ConditionFields() string { return "[log] [output] [field] [etcd] [machines] [moment]" }
+func ConditionFields() string { return "[log] [output] [field] [etcd] [machine] [machines] [moment]" }
 
 const (
 	MaxTimes   = 10000
@@ -137,7 +117,7 @@ func (a Args) Log() Log {
 	if manager := a.Optional("manager"); manager.Flawed() && !a.Optional("node").Given() && !a.Optional("service").Given() && !a.Optional("container").Given() {
 		return Log{}
 	}
-	node := a.Node()
+	node := a.AnyNode()
 	a.ExactlyOne([]string{"service", "container"}, onlyOne)
 	return Log{node, a.Optional("service").Service(), a.Optional("container").Label()}
 }
@@ -179,14 +159,5 @@ func etcdCondition(a Args) Condition {
 		}
 		return nil
 	})
-	return condition
-}
-
-func machinesCondition(a Args) Condition {
-	a.NeedsMachines()
-	condition := MachinesCondition{a.Optional("count").Integer(0, 1, MaxControlPlanes+1), a.NodeIn(a.Optional("deleting"))}
-	if condition == (MachinesCondition{}) {
-		a.Failf("machines needs count, deleting or both")
-	}
 	return condition
 }

@@ -50,7 +50,9 @@ func (p Plan) DescribeCluster() []string {
 	if p.Cluster.NoLeaderElection {
 		lines = append(lines, "Leader election: off (upstream on)")
 	}
-	if p.Cluster.Managed() {
+	if p.Cluster.SelfHosted {
+		lines = append(lines, fmt.Sprintf("Cluster API: %s, its managers in the cluster itself, each with a standby", p.Cluster.ClusterAPI))
+	} else if p.Cluster.Managed() {
 		lines = append(lines, fmt.Sprintf("Cluster API: %s, its managers without leases or liveness probes (upstream has both)", p.Cluster.ClusterAPI))
 	}
 	return slices.Concat(lines,

@@ -43,7 +43,8 @@ var conditionTests = []struct {
 	{`field: {object: pod/a, path: .a, equals: ''}`, FieldCondition{Object: "pod/a", Namespace: "default", Path: ".a"}},
 	{`field: {object: lease/a, namespace: b, path: '.c[?(@.d=="e")].f', equals: g}`, FieldCondition{"", "lease/a", "b", `.c[?(@.d=="e")].f`, "g"}},
 	{`etcd: {leader: cp-1, members: 3}`, EtcdCondition{"cp-1", 3}},
-	{`machines: {count: 4, deleting: cp-0}`, MachinesCondition{4, "cp-0"}},
+	{`machines: {count: 4, deleting: cp-0, gone: cp-1}`, MachinesCondition{4, "cp-0", "cp-1"}},
+	{`machine: {node: cp-0, condition: Ready, status: false, reason: Draining}`, MachineCondition{"cp-0", "Ready", "False", "Draining", nil}},
 }
 
 func TestConditions(t *testing.T) {

@@ -161,7 +161,7 @@ func (v Value) cni() (_ *Manifests, podSubnet string) {
 // checkOwn refuses what the cluster cannot have of that.
 func (d draft) checkOwn(c Cluster) {
 	for _, key := range ownFields {
-		if field := d.cluster.fields[key]; c.Managed() && field.Given() && !field.Flawed() {
+		if field := d.cluster.fields[key]; c.Managed() && key != "images" && field.Given() && !field.Flawed() {
 			d.failf(field.line, "Cluster API sets the nodes up, so provider capd cannot have %s", key)
 		}
 	}

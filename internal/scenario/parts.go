@@ -51,7 +51,7 @@ func (p Plan) Without(parts []Part) (Plan, error) {
 			dropped[i] = dropped[i] || step.Number == part.step || step.Heals != "" && step.Heals == steps[part.step-1].ID
 		}
 	}
-	left := Cluster{ControlPlanes: counts["controlPlanes"], Workers: counts["workers"], Spares: counts["spares"], Later: p.Cluster.Later}.NodeNames()
+	left := Cluster{ControlPlanes: counts["controlPlanes"], Workers: counts["workers"], Spares: counts["spares"], Later: p.Cluster.Later, LaterWorkers: p.Cluster.LaterWorkers}.NodeNames()
 	return p.edit(func(root *yaml.Node) {
 		for _, section := range p.Sections() {
 			keepItems(root, section.Name, func(i int) bool { return !dropped[section.Steps[i].Number-1] })

@@ -68,9 +68,11 @@ type Cluster struct {
 	// ClusterAPI is the release of the managers. Only CAPD has one.
 	ClusterAPI    release.Version
 	ControlPlanes int
-	// Later counts the control planes that the steps make Cluster API add. Their numbers follow the first ones'.
-	Later   int
-	Workers int
+	// Later and LaterWorkers count those that the steps make Cluster API add. Their numbers follow the first ones'.
+	Later, LaterWorkers int
+	// SelfHosted runs Cluster API's managers in the cluster itself.
+	SelfHosted bool
+	Workers    int
 	// Spares are booted but not joined.
 	Spares    int
 	DualStack bool
@@ -117,6 +119,10 @@ type Timeouts struct {
 	APIRequest time.Duration
 	// CrashBackOff is the longest that the kubelet waits to restart a container (5m).
 	CrashBackOff time.Duration
+	// Resync is how often Cluster API's managers look at an object that has had no event (10m).
+	Resync time.Duration
+	// StartupProbe is how soon and how often the kubelet asks whether a static pod of a Machine has started (10s).
+	StartupProbe time.Duration
 }
 
 // Step is one action with a deadline.

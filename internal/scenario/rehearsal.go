@@ -103,7 +103,8 @@ func (p *Plan) setHops(stops []release.Version) error {
 		p.After[i].Number += len(p.Trigger) - had
 	}
 	if p.Cluster.Managed() {
-		if p.Cluster.Later += (len(p.Trigger) - had) * p.Cluster.ControlPlanes; p.Cluster.ControlPlanes+p.Cluster.Later > maxMachines {
+		p.Cluster.Later += (len(p.Trigger) - had) * p.Cluster.ControlPlanes
+		if p.Cluster.LaterWorkers += (len(p.Trigger) - had) * p.Cluster.Workers; len(p.Cluster.NodeNames()) > maxMachines {
 			return fmt.Errorf("the hops come to more than the limit of %d Machines", maxMachines)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/relapse/relapse/internal/release"
 )
 
 // rule is a demand on a value that only a whole case can judge, such as that a node exists.
@@ -87,6 +89,8 @@ func (a Args) NodeIn(v Value) string {
 		switch {
 		case slices.Contains(s.Cluster.roles(), name):
 			return nil
+		case name == release.Management && s.Cluster.Managed():
+			return fmt.Errorf("%s needs a node of the cluster, and not its management node", a.name)
 		case IsRole(name):
 			return fmt.Errorf("%s needs Cluster API, so set cluster.provider to capd", name)
 		case strings.ContainsAny(name, "0123456789"):
@@ -95,6 +99,21 @@ func (a Args) NodeIn(v Value) string {
 		return Known("node", name, append(s.Cluster.NodeNames(), s.Cluster.roles()...))
 	})
 	return name
+}
+
+// AnyNode is Node for what can be done to the management node too.
+func (a Args) AnyNode() string {
+	field := a.Required("node")
+	if field.Scalar() != release.Management {
+		return a.NodeIn(field)
+	}
+	a.Demand(field, func(s Scope) error {
+		if !s.Cluster.Managed() || s.Cluster.SelfHosted {
+			return errors.New("only a cluster on capd that is not selfHosted has the node management")
+		}
+		return nil
+	})
+	return release.Management
 }
 
 // ControlPlaneIn admits a spare, which may have joined by then.

@@ -40,7 +40,7 @@ var (
 func fieldSchemas() map[string]Schema {
 	schemas := map[string]Schema{
 		"provider": enum(providerNames()...), "ipFamily": enum("ipv4", "dual"), "family": enum("ipv4", "ipv6"),
-		"as": enum("control-plane", "worker"), "at": enum("pre-drain", "pre-terminate"),
+		"as": enum("control-plane", "worker"), "of": enum("control-plane", "worker"), "at": enum("pre-drain", "pre-terminate"),
 		"fidelity": enum("real-cause", "stand-in", "aftermath"), "expect": enum("reproduced", "not-reproduced"),
 		"apiVersion": enum(apiVersion), "kind": enum(KindScenario, KindRehearsal), "etcd": enum("stacked", "external"),
 		"references": listOf(textSchema), "nodes": listOf(textSchema), "objects": listOf(typed("object")),
@@ -48,9 +48,9 @@ func fieldSchemas() map[string]Schema {
 		"patch": typed("string", "object", "array"), "config": typed("object"),
 	}
 	for schema, names := range map[*Schema]string{
-		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff",
-		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection",
-		new(typed("integer")):         "repeat retries behind port replicas times members count code exitCode controlPlanes workers spares cpus generate",
+		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff resync startupProbe unreadyFor startup",
+		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection selfHosted skipWorkers",
+		new(typed("integer")):         "repeat retries behind port replicas times members count code exitCode controlPlanes workers spares cpus generate replaces",
 		new(typed("string", "array")): "to upgradeTo files images values flags without",
 	} {
 		for _, name := range strings.Fields(names) {

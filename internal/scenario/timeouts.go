@@ -23,6 +23,8 @@ func (t *Timeouts) timers() []timer {
 		{"syncFrequency", &t.SyncFrequency, time.Minute},
 		{"apiRequest", &t.APIRequest, time.Minute},
 		{"crashBackOff", &t.CrashBackOff, longestBackOff},
+		{"resync", &t.Resync, 10 * time.Minute},
+		{"startupProbe", &t.StartupProbe, 10 * time.Second},
 	}
 }
 
@@ -32,12 +34,15 @@ const (
 	shortestBackOff, longestBackOff = time.Second, 5 * time.Minute
 )
 
-// TimeoutsInForce leaves out the crash back-off where the kubelet cannot set it. That timer only saves time, so a plan
-// that has it still runs on older releases.
+// TimeoutsInForce leaves out the crash back-off where the kubelet cannot set it, and those of Cluster API where there is none.
+// Those timers only save time, so a plan that has them still runs there.
 func (p Plan) TimeoutsInForce() Timeouts {
 	kubelet, err := release.Parse(p.Cluster.Versions["kubelet"])
 	if !p.Cluster.Kubernetes.AtLeast(backOffMinor) || err == nil && !kubelet.AtLeast(backOffMinor) {
 		p.Timeouts.CrashBackOff = 0
+	}
+	if !p.Cluster.Managed() {
+		p.Timeouts.Resync, p.Timeouts.StartupProbe = 0, 0
 	}
 	return p.Timeouts
 }
@@ -84,6 +89,12 @@ func (v Value) timeouts(fallback draftTimeouts) (d draftTimeouts) {
 	}
 	if d.CrashBackOff != 0 && (d.CrashBackOff < shortestBackOff || d.CrashBackOff > longestBackOff) {
 		m.Optional("crashBackOff").Failf("crashBackOff must be from %s to %s", Short(shortestBackOff), Short(longestBackOff))
+	}
+	if d.Resync != 0 && d.Resync < time.Second {
+		m.Optional("resync").Failf("resync must be at least 1s")
+	}
+	if d.StartupProbe%time.Second != 0 || d.StartupProbe > time.Minute {
+		m.Optional("startupProbe").Failf("startupProbe must be whole seconds, up to 1m")
 	}
 	if first := d.kubeadms(); len(first) > 0 {
 		d.kubeadmLine = m.Optional(first[0].name).line

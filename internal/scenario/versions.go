@@ -161,7 +161,7 @@ func (c Cluster) upgradeDeadline() time.Duration {
 
 var components = []string{
 	"kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
-	"etcd", "coredns", "containerd",
+	"etcd", "coredns", "containerd", release.CoreManager, release.BootstrapManager, release.KCPManager, release.CAPDManager,
 }
 
 func (v Value) componentVersions() map[string]string {
@@ -194,11 +194,11 @@ func (v Value) componentVersion() string {
 		return ""
 	case "containerd":
 		return v.Containerd().String()
-	case "coredns":
+	case "coredns", release.CoreManager, release.BootstrapManager, release.KCPManager, release.CAPDManager:
 		text := v.Scalar()
 		version, err := release.Parse(text)
 		if err != nil {
-			v.Failf("coredns %s is not a full version such as v1.12.0", Quote(text))
+			v.Failf("%s %s is not a full version such as v1.12.0", v.name, Quote(text))
 		}
 		return version.String()
 	default:

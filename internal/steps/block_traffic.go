@@ -73,7 +73,7 @@ func (a BlockTraffic) String() string {
 func readTraffic(a fields, drop bool) BlockTraffic {
 	family, address, port := a.Optional("family"), a.Optional("address"), a.Optional("port")
 	action := BlockTraffic{
-		Node:    a.Node(),
+		Node:    a.AnyNode(),
 		Drop:    drop,
 		Family:  Family(family.OneOf(string(IPv4), string(IPv6))),
 		Port:    uint16(port.Integer(0, 1, math.MaxUint16)),

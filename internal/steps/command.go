@@ -24,7 +24,7 @@ func init() {
 		Doc: "Runs [a script](scenarios.md#commands) on the node. With `confirm` it is a fault.",
 	}, func(a fields) Command {
 		undo := a.Optional("undo")
-		action := Command{Node: a.Node(), Run: a.Required("run").Script(), Confirm: a.Optional("confirm").Script(), Undo: undo.Script(), Capture: a.Optional("capture").Variable()}
+		action := Command{Node: a.AnyNode(), Run: a.Required("run").Script(), Confirm: a.Optional("confirm").Script(), Undo: undo.Script(), Capture: a.Optional("capture").Variable()}
 		if undo.Given() && action.Confirm == "" && !a.Optional("confirm").Flawed() {
 			undo.Failf("undo needs confirm, a command that succeeds for as long as the fault is there")
 		}

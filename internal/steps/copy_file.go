@@ -14,7 +14,7 @@ func init() {
 	registerFault(kind{Name: "copyFile", Fields: "node from to", Deadline: 30 * time.Second,
 		Doc: "Copies a file within the node.",
 	}, func(a fields) CopyFile {
-		action := CopyFile{a.Node(), a.Required("from").Path(), a.Required("to").Path()}
+		action := CopyFile{a.AnyNode(), a.Required("from").Path(), a.Required("to").Path()}
 		if action.From == action.To && !a.Optional("from").Flawed() {
 			a.Optional("to").Failf("from and to are the same file, %s", scenario.Quote(action.To))
 		}

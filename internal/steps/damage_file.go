@@ -16,7 +16,7 @@ func init() {
 		Doc: "Inverts `length` bytes, at most `1Mi`. `truncate` cuts the file off at `offset` instead, and excludes `length`.",
 	}, func(a fields) DamageFile {
 		action := DamageFile{
-			Node:     a.Node(),
+			Node:     a.AnyNode(),
 			Path:     a.Required("path").Path(),
 			Offset:   a.Optional("offset").Size(0, 0, 1<<40),
 			Truncate: a.Optional("truncate").Boolean(),

@@ -17,7 +17,7 @@ func init() {
 	} {
 		registerFault(kind{Name: string(verb) + "Node", Fields: "node", Deadline: 3 * time.Minute, Doc: doc}, func(a fields) DisruptNode {
 			verb.allowRepeat(a)
-			return DisruptNode{verb, a.Node()}
+			return DisruptNode{verb, a.AnyNode()}
 		})
 	}
 }

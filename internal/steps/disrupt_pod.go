@@ -22,7 +22,7 @@ func init() {
 	} {
 		registerFault(kind{Name: string(verb) + "Pod", Fields: "node pod", Deadline: 3 * time.Minute, Doc: doc}, func(a fields) DisruptPod {
 			verb.allowRepeat(a)
-			return DisruptPod{verb, a.Node(), a.Required("pod").Label()}
+			return DisruptPod{verb, a.AnyNode(), a.Required("pod").Label()}
 		})
 	}
 }

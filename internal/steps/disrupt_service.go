@@ -20,7 +20,7 @@ func init() {
 	} {
 		registerFault(kind{Name: string(verb) + "Service", Fields: "node service", Deadline: 2 * time.Minute, Doc: doc}, func(a fields) DisruptService {
 			verb.allowRepeat(a)
-			return DisruptService{verb, a.Node(), a.Required("service").Service()}
+			return DisruptService{verb, a.AnyNode(), a.Required("service").Service()}
 		})
 	}
 }

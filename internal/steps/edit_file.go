@@ -13,7 +13,7 @@ func init() {
 	registerFault(kind{Name: "editFile", Fields: "node path replace with", Deadline: 30 * time.Second,
 		Doc: "Replaces each match of the [pattern](scenarios.md#patterns) `replace`. `with` is kept verbatim, without `$1` expansion, and may be `''`.",
 	}, func(a fields) EditFile {
-		return EditFile{a.Node(), a.Required("path").Path(), a.Required("replace").TextPattern(), a.Required("with").Verbatim()}
+		return EditFile{a.AnyNode(), a.Required("path").Path(), a.Required("replace").TextPattern(), a.Required("with").Verbatim()}
 	})
 }
 

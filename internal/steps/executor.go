@@ -35,9 +35,11 @@ type Executor struct {
 	behind sync.Map
 	// upgraded counts, by a step's number, the nodes that it is done with.
 	upgraded sync.Map
-	mu       sync.Mutex
-	target   evidence.Target
-	injected []Injected
+	// workersTo is the release that the workers are to get once the control plane has rolled.
+	workersTo atomic.Pointer[release.Version]
+	mu        sync.Mutex
+	target    evidence.Target
+	injected  []Injected
 }
 
 // Injected is a fault, and the step that has injected it.

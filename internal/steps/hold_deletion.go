@@ -54,10 +54,8 @@ func (h holdDeletion) Inject(ctx context.Context, _ io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, machine := range plane.Machines {
-		if machine.Name == h.node.Name() && isPast(machine, h.phase) {
-			return fmt.Errorf("the deletion of %s is already past %s, so hold it earlier", machine.Name, h.phase)
-		}
+	if machine, _ := plane.Find(h.node.Name()); isPast(machine, h.phase) {
+		return fmt.Errorf("the deletion of %s is already past %s, so hold it earlier", machine.Name, h.phase)
 	}
 	return h.cluster.SetHook(ctx, h.node, h.phase, true)
 }
@@ -75,9 +73,8 @@ func (h holdDeletion) hooked(ctx context.Context, want bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	hooked := slices.ContainsFunc(plane.Machines, func(m evidence.Machine) bool {
-		return m.Name == h.node.Name() && slices.Contains(m.Hooks, h.phase)
-	})
+	machine, _ := plane.Find(h.node.Name())
+	hooked := slices.Contains(machine.Hooks, h.phase)
 	seen := fmt.Sprintf("%s has no Machine with the %s hook", h.node.Name(), h.phase)
 	if hooked {
 		seen = fmt.Sprintf("the Machine of %s has the %s hook", h.node.Name(), h.phase)

@@ -12,7 +12,7 @@ import (
 func init() {
 	registerFault(kind{Name: "removeFile", Fields: "node path", Deadline: 30 * time.Second,
 		Doc: "Removes a file, which must exist.",
-	}, func(a fields) RemoveFile { return RemoveFile{a.Node(), a.Required("path").Path()} })
+	}, func(a fields) RemoveFile { return RemoveFile{a.AnyNode(), a.Required("path").Path()} })
 }
 
 type RemoveFile struct{ Node, Path string }

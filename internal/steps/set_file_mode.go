@@ -17,7 +17,7 @@ func init() {
 	registerFault(kind{Name: "setFileMode", Fields: "node path mode", Deadline: 30 * time.Second,
 		Doc: "Gives a file or a directory, which must exist, another octal `mode`. Root still reads and writes it, but cannot run a file with no execute bit.",
 	}, func(a fields) SetFileMode {
-		return SetFileMode{a.Node(), a.Required("path").Path(), a.Required("mode").Matching(modePattern, `three or four octal digits, such as "0644"`)}
+		return SetFileMode{a.AnyNode(), a.Required("path").Path(), a.Required("mode").Matching(modePattern, `three or four octal digits, such as "0644"`)}
 	})
 }
 

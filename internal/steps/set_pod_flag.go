@@ -16,7 +16,7 @@ func init() {
 	registerFault(kind{Name: "setPodFlag", Fields: "node pod flag value", Deadline: 4 * time.Minute,
 		Doc: "Puts `--flag=value` into a static pod's manifest.",
 	}, func(a fields) SetPodFlag {
-		return SetPodFlag{a.Node(), a.Required("pod").Label(), a.Required("flag").Flag(), a.Required("value").OneLine()}
+		return SetPodFlag{a.AnyNode(), a.Required("pod").Label(), a.Required("flag").Flag(), a.Required("value").OneLine()}
 	})
 }
 

@@ -17,7 +17,7 @@ func init() {
 	registerFault(kind{Name: "setServiceFlag", Fields: "node service flag value", Deadline: 2 * time.Minute,
 		Doc: "Restarts a service with `--flag=value`.",
 	}, func(a fields) SetServiceFlag {
-		return SetServiceFlag{a.Node(), a.Required("service").Service(), a.Required("flag").Flag(), a.Required("value").OneLine()}
+		return SetServiceFlag{a.AnyNode(), a.Required("service").Service(), a.Required("flag").Flag(), a.Required("value").OneLine()}
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/relapse/relapse/internal/agent/disk"
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -125,9 +126,14 @@ var stepTests = []struct {
 	{`compactEtcd: {node: cp-1}`, "2m", MaintainEtcd{Compact, "cp-1"}},
 	{`defragmentEtcd: {node: cp-1}`, "2m", MaintainEtcd{Defragment, "cp-1"}},
 	{`disarmEtcd: {node: cp-1}`, "1m", MaintainEtcd{Disarm, "cp-1"}},
-	{`rollout:`, "1h", Rollout{v1(34, 3), 5 * time.Minute}},
-	{`rollout: {to: 1.35.0, wait: false}`, "1h", Rollout{v1(35, 0), 0}},
-	{`scale: {replicas: 5, patience: 1m}`, "1h", Scale{5, time.Minute}},
+	{`rollout:`, "1h", Rollout{v1(34, 3), false, 5 * time.Minute}},
+	{`rollout: {to: 1.35.0, skipWorkers: true, wait: false}`, "1h", Rollout{v1(35, 0), true, 0}},
+	{`scale: {replicas: 5, patience: 1m}`, "1h", Scale{clusters.ControlPlane, 5, time.Minute}},
+	{`scaleWorkers: {replicas: 2, wait: false}`, "1h", Scale{clusters.Worker, 2, 0}},
+	{`deleteMachine: {node: cp-1}`, "1h", DeleteMachine{"cp-1", 5 * time.Minute}},
+	{`healthCheck: {of: worker, unreadyFor: 30s}`, "1m", HealthCheck{clusters.HealthCheck{Of: clusters.Worker, UnreadyFor: 30 * time.Second, Startup: 10 * time.Minute}, 1}},
+	{`killManager: {manager: kcp}`, "3m", DisruptManager{Kill, "kcp"}},
+	{`pauseManager: {manager: core}`, "3m", DisruptManager{Pause, "core"}},
 	{`waitMachines:`, "1h", WaitMachines{5 * time.Minute}},
 	{`pause:`, "1m", SetPaused{"", true}},
 	{`resume: {node: deleting-machine}`, "1m", SetPaused{scenario.DeletingMachine, false}},

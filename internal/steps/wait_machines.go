@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,11 +12,11 @@ import (
 
 func init() {
 	registerOperation(kind{Name: "waitMachines", Fields: "[patience=5m]", Deadline: time.Hour,
-		Doc: "`capd` only. Waits until KCP has its replicas, all current and ready. It fails once no Machine has come, gone or entered another phase for `patience`, which is at least 10s.",
+		Doc: "`capd` only. Waits until Cluster API has its Machines, all current and ready. After a `rollout` it rolls the workers once the control plane is done. It fails once no Machine has come, gone or entered another phase for `patience`, which is at least 10s.",
 	}, func(a fields) WaitMachines { return WaitMachines{patience(a)} })
 }
 
-// WaitMachines waits until KCP has its replicas, all current and ready. It fails once no Machine has come, gone or
+// WaitMachines waits until Cluster API has its Machines, all current and ready. It fails once none has come, gone or
 // entered another phase for Patience.
 type WaitMachines struct{ Patience time.Duration }
 
@@ -49,13 +50,19 @@ func (a WaitMachines) run(ctx context.Context, e env) (string, error) {
 		return "", nil
 	}
 	last, moved := "", time.Now()
-	return wait.Value(ctx, "the Machines", 2*time.Second, func(ctx context.Context) (string, error) {
+	return wait.Value(ctx, "the Machines", time.Second, func(ctx context.Context) (string, error) {
 		seen, err := e.Managed.ControlPlane(ctx)
 		if err != nil {
 			return "", err
 		}
 		if now := seen.String(); now != last {
 			last, moved = now, time.Now()
+		}
+		if to := e.workersTo.Load(); to != nil && seen.Workers != nil && seen.Workers.Version != to.String() && seen.Behind("KCP") == nil {
+			if err := e.Managed.RolloutWorkers(ctx, *to); err != nil {
+				return "", wait.GiveUp(err)
+			}
+			return "", errors.New("the workers have yet to roll")
 		}
 		if err = seen.Converged(); err != nil && time.Since(moved) >= a.Patience {
 			return "", wait.GiveUp(fmt.Errorf("the Machines have stood still for %s: %w", a.Patience, err))

@@ -11,7 +11,7 @@ func init() {
 	registerFault(kind{Name: "writeFile", Fields: "node path content", Deadline: 30 * time.Second,
 		Doc: "Creates or replaces a file. `content` is kept verbatim and may be `''`.",
 	}, func(a fields) WriteFile {
-		return WriteFile{a.Node(), a.Required("path").Path(), a.Required("content").Verbatim()}
+		return WriteFile{a.AnyNode(), a.Required("path").Path(), a.Required("content").Verbatim()}
 	})
 }
 

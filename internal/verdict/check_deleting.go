@@ -36,7 +36,7 @@ func (want DeletingCheck) judge(s saved, trigger window) Check {
 	}
 	var since time.Time
 	for _, e := range samples {
-		if !slices.Contains(e.ControlPlane.Deleting(), want.Node) {
+		if !slices.Contains(e.ControlPlane.All().Deleting(), want.Node) {
 			continue
 		}
 		if since.IsZero() {

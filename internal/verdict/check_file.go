@@ -16,7 +16,7 @@ func init() {
 		Doc: "As the trigger ended, the path existed or did not. With `matches`, it has such a line or, with `never`, none. It is then copied into the evidence, and has to be text of at most 16 MiB. A directory's lines are the names in it. `node` is no role.",
 	}, func(a scenario.Args) FileCheck {
 		exists, never := a.Optional("exists"), a.Optional("never")
-		check := FileCheck{a.Node(), a.Required("path").Path(), !exists.Given() || exists.Boolean(), a.Optional("matches").Pattern(), never.Boolean()}
+		check := FileCheck{a.AnyNode(), a.Required("path").Path(), !exists.Given() || exists.Boolean(), a.Optional("matches").Pattern(), never.Boolean()}
 		if a.Named(check.Node); a.Optional("matches").Given() && !check.Exists {
 			exists.Failf("a file that does not exist has no line to match")
 		} else if matches := a.Optional("matches"); never.Given() && !matches.Given() && !matches.Flawed() {

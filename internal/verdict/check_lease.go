@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,29 +11,38 @@ import (
 )
 
 func init() {
-	register(scenario.Kind{Name: "lease", Fields: "name renewed [for=20s]",
-		Doc: "The lease `kube-system/NAME` was renewed, or was not, in the last `for` (at least 5s) of the trigger.",
+	register(scenario.Kind{Name: "lease", Fields: "[name] [manager] renewed [for=20s]",
+		Doc: "The lease `kube-system/NAME`, or that of a `manager` of a `selfHosted` cluster, was renewed, or was not, in the last `for` (at least 5s) of the trigger.",
 	}, func(a scenario.Args) LeaseCheck {
+		a.ExactlyOne([]string{"name", "manager"}, "give only one")
+		a.Demand(a.Optional("manager"), func(s scenario.Scope) error {
+			if s.Cluster.Managed() && !s.Cluster.SelfHosted {
+				return errors.New("the managers have leases only with selfHosted: true")
+			}
+			return nil
+		})
 		return LeaseCheck{
-			Name:    a.Required("name").DNSName(),
-			Renewed: a.Required("renewed").Boolean(),
-			For:     a.Optional("for").DurationAtLeast(20*time.Second, 5*time.Second),
+			Name: a.Optional("name").DNSName(), Manager: a.Manager(), Renewed: a.Required("renewed").Boolean(),
+			For: a.Optional("for").DurationAtLeast(20*time.Second, 5*time.Second),
 		}
 	})
 }
 
 type LeaseCheck struct {
-	Name    string
-	Renewed bool
-	For     time.Duration
+	Name, Manager string
+	Renewed       bool
+	For           time.Duration
 }
 
 func (c LeaseCheck) String() string {
-	return fmt.Sprintf("the lease %s is %s in the last %s", c.Name, scenario.Either(c.Renewed, "renewed", "not renewed"), scenario.Short(c.For))
+	return fmt.Sprintf("the lease %s is %s in the last %s", cmp.Or(c.Name, "of the manager "+c.Manager), scenario.Either(c.Renewed, "renewed", "not renewed"), scenario.Short(c.For))
 }
 
 func (want LeaseCheck) judge(s saved, trigger window) Check {
 	name := leaseName{controllerLeases, want.Name}
+	if want.Manager != "" {
+		name = managerLease(want.Manager)
+	}
 	var advances int
 	var known evidence.Lease
 	var since time.Time

@@ -9,8 +9,11 @@ import (
 	"path"
 	"regexp"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -78,7 +81,31 @@ func findLog(log scenario.Log, s saved) (logSource, error) {
 	return logSource{root: node}, errors.New("it has no journal")
 }
 
+// judgeAnywhere is for a manager of a cluster that manages itself, whose pods may have run on any node.
+func (want LogCheck) judgeAnywhere(s saved, trigger window) Check {
+	check := Check{Status: NotChecked, Detail: "no node has a log of it", Evidence: s.pointer("nodes")}
+	var unread *Check
+	for _, want.Node = range s.plan.Cluster.NodeNames() {
+		source, _ := findLog(want.Log, s)
+		if len(source.files) == 0 && containersIn(trigger, want.Log, s) == 0 {
+			continue
+		}
+		switch on := want.judge(s, trigger); on.Status {
+		case matchedIf(!want.Never):
+			return on
+		case NotChecked:
+			unread = &on
+		default:
+			check = on
+		}
+	}
+	return ptr.Deref(unread, check)
+}
+
 func (want LogCheck) judge(s saved, trigger window) Check {
+	if want.Node == release.Management && s.plan.Cluster.SelfHosted {
+		return want.judgeAnywhere(s, trigger)
+	}
 	source, err := findLog(want.Log, s)
 	check := Check{Status: NotChecked, Evidence: s.pointer(source.root)}
 	if err != nil {

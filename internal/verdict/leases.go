@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
 )
 
 const (
@@ -14,6 +16,11 @@ const (
 )
 
 type leaseName struct{ namespace, name string }
+
+func managerLease(manager string) (n leaseName) {
+	n.namespace, n.name = release.ManagerLease(manager)
+	return n
+}
 
 func (n leaseName) String() string { return n.namespace + "/" + n.name }
 
@@ -46,6 +53,9 @@ func leadersRenewing(s saved) (string, error) {
 		if name := (leaseName{lease.Namespace, lease.Name}); lease.Namespace == controllerLeases && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
+	}
+	if s.plan.Cluster.SelfHosted {
+		names = append(names, scenario.Each(release.Managers(), managerLease)...)
 	}
 	for _, node := range s.after.Nodes {
 		names = append(names, leaseName{kubeletLeases, node.Hostname})

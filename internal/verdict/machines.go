@@ -29,7 +29,7 @@ func machinesCurrent(s saved) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("KCP has %s", plane), plane.Converged()
+	return fmt.Sprintf("Cluster API has %s", plane), plane.Converged()
 }
 
 func machinesConverged(s saved) (string, error) {
@@ -53,8 +53,8 @@ func surplusCheck(s saved) *Check {
 	}
 	return &Check{
 		Kind: InvariantKind, Name: scenario.MachinesConverged, Status: Failed, Evidence: s.pointInto(evidence.RecordFile, `"surplus"`),
-		Detail: fmt.Sprintf("KCP made %s, beyond the %d Machines that the steps ask for",
-			strings.Join(s.record.Surplus, ", "), s.plan.Cluster.ControlPlanes+s.plan.Cluster.Later),
+		Detail: fmt.Sprintf("Cluster API made %s, beyond the %d Machines that the steps ask for",
+			strings.Join(s.record.Surplus, ", "), len(s.plan.Cluster.NodeNames())),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func machines(version string) *evidence.ControlPlane {
-	plane := &evidence.ControlPlane{Version: version, Replicas: 3, Current: 3, Ready: 3}
+	plane := &evidence.ControlPlane{Pool: evidence.Pool{Version: version, Replicas: 3, Current: 3, Ready: 3}}
 	for _, name := range []string{"cp-0", "cp-1", "cp-2"} {
 		plane.Machines = append(plane.Machines, evidence.Machine{Name: name, Version: version, Phase: "Running"})
 	}

@@ -47,6 +47,9 @@ func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want ev
 		want.Images = maps.Clone(want.Images)
 		want.Images["etcd"] = image
 	}
+	if node.Worker {
+		want.Kubelet = cmp.Or(want.WorkerKubelet, want.Kubelet)
+	}
 	problem := node.Containers.Error
 	if !node.Worker {
 		problem += node.APIServer.Error + node.Etcd.Error

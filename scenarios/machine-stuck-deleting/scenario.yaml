@@ -16,7 +16,7 @@ cluster:
   patches:
     - target: kube-apiserver
       patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 5, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
-timeouts: {apiRequest: 10s}
+timeouts: {apiRequest: 10s, resync: 3s, startupProbe: 1s}
 
 arrange:
   # A rollout removes the oldest Machine first.

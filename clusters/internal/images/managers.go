@@ -1,16 +1,20 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
 	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/archive"
@@ -21,8 +25,6 @@ import (
 const (
 	clusterAPI     = "sigs.k8s.io/cluster-api"
 	clusterAPITest = clusterAPI + "/test"
-	// coreMovedMinor is the first release line that has the core manager in a directory, and the API in a module.
-	coreMovedMinor = 14
 )
 
 // Manager is one of Cluster API's controller managers.
@@ -34,47 +36,80 @@ type Manager struct {
 	Manifests []byte
 }
 
+// ClusterAPI is a release, and those of its managers whose programs come from another.
+type ClusterAPI struct {
+	Release release.Version
+	Chosen  map[string]release.Version
+}
+
+func (c ClusterAPI) of(manager string) release.Version { return cmp.Or(c.Chosen[manager], c.Release) }
+
 // managerSource is where a manager's main package and its config directory are, and where its image is published.
 type managerSource struct{ module, dir, repository string }
 
 func managerSources(version release.Version) map[string]managerSource {
 	const released = "registry.k8s.io/cluster-api/"
-	core := "."
-	if version.AtLeast(coreMovedMinor) {
-		core = "core"
-	}
+	dir := func(manager string) string { return release.ManagerDir(manager, version) }
 	return map[string]managerSource{
-		release.CoreManager:      {clusterAPI, core, released + "cluster-api-controller"},
-		release.BootstrapManager: {clusterAPI, "bootstrap/kubeadm", released + "kubeadm-bootstrap-controller"},
-		release.KCPManager:       {clusterAPI, "controlplane/kubeadm", released + "kubeadm-control-plane-controller"},
-		release.CAPDManager:      {clusterAPITest, "infrastructure/docker", "gcr.io/k8s-staging-cluster-api/capd-manager"},
+		release.CoreManager:      {clusterAPI, dir(release.CoreManager), released + "cluster-api-controller"},
+		release.BootstrapManager: {clusterAPI, dir(release.BootstrapManager), released + "kubeadm-bootstrap-controller"},
+		release.KCPManager:       {clusterAPI, dir(release.KCPManager), released + "kubeadm-control-plane-controller"},
+		release.CAPDManager:      {clusterAPITest, strings.TrimPrefix(dir(release.CAPDManager), "test/"), "gcr.io/k8s-staging-cluster-api/capd-manager"},
 	}
 }
 
-// Managers returns those of one release of Cluster API. Their manifests are rendered by the kubectl of tools.
-func (s Source) Managers(ctx context.Context, version, tools release.Version) ([]Manager, error) {
+// Managers returns those of a release, or of the user's checkout. Their manifests are rendered by the kubectl of tools.
+func (s Source) Managers(ctx context.Context, wanted ClusterAPI, tools release.Version) ([]Manager, error) {
 	programs, err := s.nodePrograms(ctx, tools)
 	if err != nil {
 		return nil, err
 	}
+	kubectl := programs.path("kubectl")
 	return together.Map(ctx, release.Managers(), func(ctx context.Context, name string) (_ Manager, err error) {
-		source, manager := managerSources(version)[name], Manager{Name: name}
-		if manager.Manifests, err = s.managerManifests(ctx, name, source, version, programs.path("kubectl")); err == nil {
-			manager.Image, err = s.managerImage(ctx, name, source, version)
+		if own := s.fromCheckout(name); own != nil {
+			return checkedOut(ctx, name, *own, kubectl)
+		}
+		manager := Manager{Name: name}
+		if manager.Manifests, err = s.managerManifests(ctx, name, wanted.Release, kubectl); err == nil {
+			manager.Image, err = s.managerImage(ctx, name, wanted)
 		}
 		return manager, err
 	})
 }
 
-func (s Source) managerManifests(ctx context.Context, name string, source managerSource, version release.Version, kubectl string) ([]byte, error) {
+// fromCheckout is nil unless a manager comes with its manifests from the user's checkout.
+func (s Source) fromCheckout(manager string) *release.Binary {
+	for _, binary := range s.Own {
+		if binary.Name == manager+release.ManagerSuffix && binary.From != "" {
+			return &binary
+		}
+	}
+	return nil
+}
+
+// checkedOut has an image that still lacks the program, which goes in as any build of a user's does.
+func checkedOut(ctx context.Context, manager string, own release.Binary, kubectl string) (Manager, error) {
+	a, tagErr := managerAddition(manager, own.Release)
+	image, imageErr := mutate.Config(emptyImage(), managerConfig)
+	manifests, err := kustomize(ctx, kubectl, filepath.Join(own.From, release.ManagerDir(manager, own.Release)))
+	a.image = image
+	return Manager{manager, a, manifests}, errors.Join(tagErr, imageErr, err)
+}
+
+func kustomize(ctx context.Context, kubectl, dir string) ([]byte, error) {
+	return command.Output(command.New(ctx, kubectl, "kustomize", filepath.Join(dir, "config", "default")))
+}
+
+func (s Source) managerManifests(ctx context.Context, name string, version release.Version, kubectl string) ([]byte, error) {
 	const file = "manifests.yaml"
+	source := managerSources(version)[name]
 	entry, inputs := source.manifestsEntry(name, version)
 	dir, err := s.Cache.Get(ctx, entry, inputs, func(dir string) error {
 		root, err := moduleDir(ctx, dir, source.module+"@"+version.String())
 		if err != nil {
 			return fmt.Errorf("the Go module proxy may not have Cluster API %s: %w", version, err)
 		}
-		out, err := command.Output(command.New(ctx, kubectl, "kustomize", filepath.Join(root, source.dir, "config", "default")))
+		out, err := kustomize(ctx, kubectl, filepath.Join(root, source.dir))
 		if err != nil {
 			return err
 		}
@@ -90,29 +125,59 @@ func (m managerSource) manifestsEntry(manager string, version release.Version) (
 	return fmt.Sprintf("%s-manifests-%s", manager, version), []string{m.module + "@" + version.String(), m.dir}
 }
 
-func (m managerSource) program(manager string, version release.Version) goProgram {
-	program := goProgram{name: manager + release.ManagerSuffix, module: m.module, version: version.String(), packages: []string{path.Join(m.module, m.dir)}}
-	program.usual = time.Minute
-	// With one set of modules for all four, their dependencies are compiled once and not twice.
-	program.siblings = []string{clusterAPI, clusterAPITest}
-	if version.AtLeast(coreMovedMinor) {
+// inRelease has one set of modules for all of a release's programs, so that their dependencies are compiled once.
+func inRelease(name, module, dir string, version release.Version) goProgram {
+	program := goProgram{
+		name: name, module: module, version: version.String(), packages: []string{path.Join(module, dir)},
+		usual: time.Minute, siblings: []string{clusterAPI, clusterAPITest},
+	}
+	if version.AtLeast(release.CoreMovedMinor) {
 		program.siblings = append(program.siblings, clusterAPI+"/api")
 	}
 	return program
 }
 
+func (c ClusterAPI) program(manager string) goProgram {
+	version := c.of(manager)
+	source := managerSources(version)[manager]
+	program := inRelease(manager+release.ManagerSuffix, source.module, source.dir, version)
+	if version != c.Release {
+		// Nothing else of that release is built, and a proxy may have only its main module.
+		program.siblings = slices.DeleteFunc(program.siblings, func(module string) bool { return module == clusterAPITest })
+	}
+	return program
+}
+
+func clusterctl(version release.Version) goProgram {
+	return inRelease("clusterctl", clusterAPI, "cmd/clusterctl", version)
+}
+
+// Clusterctl returns the path of a release's, or of the checkout's.
+func (s Source) Clusterctl(ctx context.Context, version release.Version) (string, error) {
+	if own := s.fromCheckout(release.CoreManager); own != nil {
+		return filepath.Join(filepath.Dir(own.Path), "clusterctl"), nil
+	}
+	return s.buildProgram(ctx, clusterctl(version))
+}
+
+var managerConfig = v1.Config{Entrypoint: []string{"/manager"}}
+
+func managerAddition(manager string, version release.Version) (*Addition, error) {
+	tag, err := name.NewTag(managerSources(version)[manager].repository + ":" + version.String())
+	return &Addition{tag: tag, Component: release.Component{Name: manager + release.ManagerSuffix, Version: version.String(), Image: tag.String()}}, err
+}
+
 // managerImage may have to build CAPD's alone, which is only in a staging registry that lets old images expire.
-func (s Source) managerImage(ctx context.Context, manager string, source managerSource, version release.Version) (*Addition, error) {
-	tag, err := name.NewTag(source.repository + ":" + version.String())
+func (s Source) managerImage(ctx context.Context, manager string, wanted ClusterAPI) (*Addition, error) {
+	a, err := managerAddition(manager, wanted.of(manager))
 	if err != nil {
 		return nil, err
 	}
-	a := &Addition{tag: tag, Component: release.Component{Name: manager + release.ManagerSuffix, Version: version.String(), Image: tag.String()}}
-	if published, err := s.pull(ctx, tag.String()); !errors.Is(err, errUnavailable) {
+	if published, err := s.pull(ctx, a.tag.String()); !errors.Is(err, errUnavailable) {
 		a.image, a.Component.Source, a.Component.Digest = published.image, "pulled", published.digest
 		return a, err
 	}
-	program := source.program(manager, version)
+	program := wanted.program(manager)
 	binary, err := s.buildProgram(ctx, program)
 	if err != nil {
 		return nil, err
@@ -121,6 +186,6 @@ func (s Source) managerImage(ctx context.Context, manager string, source manager
 	if a.Component.Digest, err = release.Digest(binary); err != nil {
 		return nil, err
 	}
-	a.image, err = withFiles(emptyImage(), v1.Config{Entrypoint: []string{"/manager"}}, archive.File{Path: "/manager", From: binary, Executable: true})
+	a.image, err = withFiles(emptyImage(), managerConfig, archive.File{Path: "/manager", From: binary, Executable: true})
 	return a, err
 }

@@ -158,11 +158,20 @@ func (p *Prediction) Balancer(ctx context.Context) {
 
 func (p *Prediction) Containerd(version release.Version) { p.withGo(containerdModule(version).entry()) }
 
-func (p *Prediction) Managers(ctx context.Context, version release.Version) {
+func (p *Prediction) Managers(ctx context.Context, wanted ClusterAPI) {
 	for _, manager := range release.Managers() {
-		source := managerSources(version)[manager]
-		if p.withGo(source.manifestsEntry(manager, version)); !p.pulls(ctx, source.repository+":"+version.String()) {
-			p.withGo(source.program(manager, version).entry())
+		if p.source.fromCheckout(manager) != nil {
+			continue
 		}
+		p.withGo(managerSources(wanted.Release)[manager].manifestsEntry(manager, wanted.Release))
+		if version := wanted.of(manager); !p.pulls(ctx, managerSources(version)[manager].repository+":"+version.String()) {
+			p.withGo(wanted.program(manager).entry())
+		}
+	}
+}
+
+func (p *Prediction) Clusterctl(version release.Version) {
+	if p.source.fromCheckout(release.CoreManager) == nil {
+		p.withGo(clusterctl(version).entry())
 	}
 }

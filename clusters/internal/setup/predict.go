@@ -29,7 +29,10 @@ func (h *Host) Predict(ctx context.Context, spec clusters.Spec, needs Needs) ([]
 		p.Balancer(ctx)
 	}
 	if needs.Managers {
-		p.Managers(ctx, spec.ClusterAPI)
+		p.Managers(ctx, clusterAPIOf(spec))
+	}
+	if needs.Clusterctl {
+		p.Clusterctl(spec.ClusterAPI)
 	}
 	for _, version := range containerdsOf(spec) {
 		p.Containerd(version)
@@ -37,7 +40,7 @@ func (h *Host) Predict(ctx context.Context, spec clusters.Spec, needs Needs) ([]
 	for _, component := range slices.Sorted(maps.Keys(spec.Versions)) {
 		if images.HasOwnVersions(component) {
 			p.Addition(ctx, spec.Kubernetes, component, spec.Versions[component])
-		} else if version, err := release.Parse(spec.Versions[component]); err == nil && component != "containerd" {
+		} else if version, err := release.Parse(spec.Versions[component]); err == nil && slices.Contains(release.Programs(), component) {
 			p.Release(ctx, version)
 		}
 	}

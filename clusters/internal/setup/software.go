@@ -18,12 +18,13 @@ import (
 type Needs struct {
 	// Nodes are the versions that nodes boot at, and Releases those whose binaries and images are put on nodes.
 	Nodes, Releases []release.Version
-	// Managers asks for Cluster API's.
-	Managers bool
+	// Managers and Clusterctl ask for Cluster API's.
+	Managers, Clusterctl bool
 }
 
 // Software is the images and binaries of one Spec.
 type Software struct {
+	start release.Version
 	Nodes map[release.Version]*images.Image
 	// balancer is nil for a cluster that has none.
 	balancer *images.Image
@@ -32,6 +33,8 @@ type Software struct {
 	borrowed  map[string]*images.Release
 	additions []*images.Addition
 	Managers  []images.Manager
+	// Clusterctl is the path of that program.
+	Clusterctl string
 	// implied has the etcd that a borrowed kubeadm chooses by itself, which may be neither release's own.
 	implied []*images.Addition
 	// containerds has each that is staged, and startContainerd is nil unless nodes start with one of those.
@@ -49,11 +52,12 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 		return s, err
 	}
 	var additions, borrowers []string
+	s.start = spec.Kubernetes
 	wanted := slices.Clone(needs.Releases)
 	for _, component := range slices.Sorted(maps.Keys(spec.Versions)) {
 		if images.HasOwnVersions(component) {
 			additions = append(additions, component)
-		} else if component != "containerd" {
+		} else if slices.Contains(release.Programs(), component) {
 			version, err := release.Parse(spec.Versions[component])
 			if err != nil {
 				return s, err
@@ -96,7 +100,13 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 	}
 	if needs.Managers {
 		group.Go(func() (err error) {
-			s.Managers, err = source.Managers(parts, spec.ClusterAPI, spec.Kubernetes)
+			s.Managers, err = source.Managers(parts, clusterAPIOf(spec), spec.Kubernetes)
+			return err
+		})
+	}
+	if needs.Clusterctl {
+		group.Go(func() (err error) {
+			s.Clusterctl, err = source.Clusterctl(parts, spec.ClusterAPI)
 			return err
 		})
 	}
@@ -132,6 +142,16 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 	}
 	err = s.gatherOwn(ctx, source, spec.Binaries)
 	return s, err
+}
+
+func clusterAPIOf(spec clusters.Spec) images.ClusterAPI {
+	wanted := images.ClusterAPI{Release: spec.ClusterAPI, Chosen: map[string]release.Version{}}
+	for _, manager := range release.Managers() {
+		if version, err := release.Parse(spec.Versions[manager]); err == nil {
+			wanted.Chosen[manager] = version
+		}
+	}
+	return wanted
 }
 
 func containerdsOf(spec clusters.Spec) []release.Version {

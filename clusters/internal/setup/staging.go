@@ -60,10 +60,14 @@ func (s Staging) content() (all []string) {
 	return all
 }
 
+// Chosen is the staging of the components that start at a version of their own.
+func (s Software) Chosen() Staging { return s.staging(map[release.Version]*images.Release{}) }
+
 // InPlace is the staging of a node that is upgraded in place. It leaves out the user's builds, each of which would need
 // volumes of its own.
-func (s Software) InPlace() Staging {
-	wanted := maps.Clone(s.Releases)
+func (s Software) InPlace() Staging { return s.staging(maps.Clone(s.Releases)) }
+
+func (s Software) staging(wanted map[release.Version]*images.Release) Staging {
 	for _, r := range s.borrowed {
 		wanted[r.Version] = r
 	}
@@ -73,13 +77,13 @@ func (s Software) InPlace() Staging {
 
 // Install gives a node that has booted at a version, and has its staging, its starting programs and the user's builds.
 func (s Software) Install(ctx context.Context, node clusters.Node, booted release.Version) error {
-	if s.startContainerd != nil {
+	if s.startContainerd != nil && booted == s.start {
 		if err := clusters.Run(ctx, node, nil, clusters.UseContainerd(s.startContainerd.Version)...); err != nil {
 			return err
 		}
 	}
 	for name, r := range s.borrowed {
-		if slices.Contains(release.NodePrograms(), name) {
+		if slices.Contains(release.NodePrograms(), name) && booted == s.start {
 			if err := clusters.Run(ctx, node, nil, clusters.Install(r.Version, name)); err != nil {
 				return err
 			}

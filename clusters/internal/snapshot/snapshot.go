@@ -118,5 +118,10 @@ func (s Snapshot) Open(node string) (*os.File, error) {
 	return os.Open(s.archive(node))
 }
 
-// Discard removes one from which no cluster came up.
-func (s Snapshot) Discard() error { return cache.Remove(s.dir) }
+// Discard removes one from which no cluster came up. It does nothing to the zero Snapshot.
+func (s Snapshot) Discard() error {
+	if s.dir == "" {
+		return nil
+	}
+	return cache.Remove(s.dir)
+}

@@ -19,3 +19,9 @@ func Map[T, R any](ctx context.Context, items []T, work func(context.Context, T)
 	}
 	return results, group.Wait()
 }
+
+// Each does the same for work that has no result.
+func Each[In any](ctx context.Context, inputs []In, work func(context.Context, In) error) error {
+	_, err := Map(ctx, inputs, func(ctx context.Context, input In) (struct{}, error) { return struct{}{}, work(ctx, input) })
+	return err
+}
