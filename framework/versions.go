@@ -106,3 +106,17 @@ func withVersions(selected []scenario.Plan, v versions, notes io.Writer) (plans 
 	}
 	return plans, nil
 }
+
+// WithClusterAPI returns the plan with the managers of a checkout of Cluster API, which is built first, and with that
+// checkout's manifests. What the build prints goes to log.
+func (p Plan) WithClusterAPI(ctx context.Context, dir string, log io.Writer) (Plan, error) {
+	if !p.plan.Cluster.Managed() {
+		return p, fmt.Errorf("%s has no Cluster API, so it would never run the one in %s", p.ID(), dir)
+	}
+	build, err := checkout.OpenClusterAPI(ctx, dir, log)
+	if err != nil {
+		return p, err
+	}
+	plan, err := p.plan.WithManagers(build.Version, build.Binaries)
+	return Plan{plan}, err
+}

@@ -79,7 +79,8 @@ func (c *Cluster) createContainer(ctx context.Context, asked request) (*containe
 	if made.id, err = e.Docker(ctx, slices.Concat(args, e.LabelFlags(c.Name), flags)...); err != nil {
 		return nil, c.noteTrouble(err)
 	}
-	made.machine.SetAbsent(false)
+	// Nothing may enter a node before it has booted.
+	made.machine.SetAbsent(made.node != nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.containers[name], c.containers[made.id] = made, made
@@ -147,6 +148,7 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	if err := nodes.AwaitBoot(ctx, node.Hostname(), time.Time{}, e.Command); err != nil {
 		return err
 	}
+	node.SetAbsent(false)
 	if err := nodes.Prepare(ctx, node, c.volumes[made.version], c.patches(made.version), c.Disks); err != nil {
 		return err
 	}

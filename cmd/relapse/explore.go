@@ -60,7 +60,7 @@ Exit codes: 0 nothing found, 1 found, 3 no trial could be judged, or interrupted
 	}
 	flags.addTo(cmd)
 	flags.addParallelTo(cmd)
-	flags.addKubernetesTo(cmd)
+	flags.addCheckoutsTo(cmd)
 	cmd.Flags().Lookup("seed").Usage = "the seed of the trials' order"
 	cmd.Flags().DurationVar(&options.Budget, "budget", framework.DefaultBudget, "stop this long after the first trial has begun")
 	cmd.Flags().IntVar(&options.Trials, "trials", 0, "stop once `N` trials have been run")

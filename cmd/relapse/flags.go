@@ -22,6 +22,7 @@ type runnerFlags struct {
 	// These are flags only of run.
 	arm          string
 	shareControl bool
+	clusterAPI   string
 	// parallel is a flag only where arms can run side by side.
 	parallel int
 }
@@ -37,8 +38,9 @@ func (f *runnerFlags) addParallelTo(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.parallel, "parallel", 0, "run `N` arms side by side (default as many as the host's measured load allows)")
 }
 
-func (f *runnerFlags) addKubernetesTo(cmd *cobra.Command) {
+func (f *runnerFlags) addCheckoutsTo(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.kubernetes, "kubernetes-dir", "", "upgrade to, or else start with, the Kubernetes in `DIR`: a checkout or its build's output")
+	cmd.Flags().StringVar(&f.clusterAPI, "cluster-api-dir", "", "run the managers and the manifests of the checkout of Cluster API in `DIR`")
 }
 
 func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
@@ -66,11 +68,16 @@ func (f *runnerFlags) newRunner(cmd *cobra.Command) (*framework.Runner, error) {
 	return runner, nil
 }
 
-func (f *runnerFlags) selectPlans(cmd *cobra.Command, selectors []string) ([]framework.Plan, error) {
+func (f *runnerFlags) selectPlans(cmd *cobra.Command, selectors []string) (plans []framework.Plan, err error) {
 	if f.kubernetes == "" {
-		return framework.Select(selectors...)
+		plans, err = framework.Select(selectors...)
+	} else {
+		plans, err = framework.SelectWithKubernetes(cmd.Context(), f.kubernetes, cmd.ErrOrStderr(), selectors...)
 	}
-	return framework.SelectWithKubernetes(cmd.Context(), f.kubernetes, cmd.ErrOrStderr(), selectors...)
+	for i := 0; i < len(plans) && err == nil && f.clusterAPI != ""; i++ {
+		plans[i], err = plans[i].WithClusterAPI(cmd.Context(), f.clusterAPI, cmd.ErrOrStderr())
+	}
+	return plans, err
 }
 
 func (f *runnerFlags) selectWithBinaries(cmd *cobra.Command, selectors []string) ([]framework.Plan, error) {

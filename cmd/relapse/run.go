@@ -49,7 +49,7 @@ func runCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	flags.addParallelTo(cmd)
-	flags.addKubernetesTo(cmd)
+	flags.addCheckoutsTo(cmd)
 	cmd.Flags().IntVar(&repeat, "repeat", 1, "run each plan this often, and give the rate at which it reproduces")
 	cmd.Flags().BoolVar(&hold, "hold", false, holdUsage)
 	cmd.Flags().BoolVar(&bisect, "bisect", false, fmt.Sprintf("exit for git bisect run: 1 reproduced, 0 clean in --repeat tries (%d unless given), 125 cannot tell", search.ProbeTries))

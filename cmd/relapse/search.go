@@ -12,6 +12,7 @@ import (
 
 	"github.com/relapse/relapse/framework"
 	"github.com/relapse/relapse/internal/checkout"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/search"
 )
 
@@ -87,6 +88,7 @@ func compareCommand() *cobra.Command {
 		Use: "compare NAME[@CASE]|FILE", Short: "Say whether a build or a release fixes the bug", Args: cobra.ExactArgs(1),
 		Long: `Run a baseline and a candidate in turn. Each is the scenario with some settings: NAME=PATH for a build
 of yours, or NAME=VERSION, where NAME is kubernetes, upgradeTo, clusterAPI or a component.
+clusterAPI also takes the directory of a checkout.
 
 Exit codes: 0 fixed, 1 not fixed, 3 cannot tell.`,
 		ValidArgsFunction: completeScenarios,
@@ -100,11 +102,11 @@ Exit codes: 0 fixed, 1 not fixed, 3 cannot tell.`,
 			if err != nil {
 				return err
 			}
-			baseline, err := plan.With(before...)
+			baseline, err := with(cmd, plan, before)
 			if err != nil {
 				return fmt.Errorf("the baseline: %w", err)
 			}
-			candidate, err := plan.With(after...)
+			candidate, err := with(cmd, plan, after)
 			if err == nil {
 				candidate, err = candidate.WithBinaries(flags.binaries...)
 			}
@@ -192,8 +194,22 @@ Exit codes: 0 minimal, 1 the scenario does not reproduce, 3 cannot tell.`,
 		},
 	}
 	flags.addTo(cmd)
-	flags.addKubernetesTo(cmd)
+	flags.addCheckoutsTo(cmd)
 	cmd.Flags().StringVar(&output, "output", "", "the file to write (default NAME.min.yaml)")
 	cmd.Flags().IntVar(&tries, "repeat", 1, "give each smaller scenario this many tries to reproduce it")
 	return cmd
+}
+
+// with applies one side's settings. A checkout comes first, as it decides which release the others go with.
+func with(cmd *cobra.Command, plan framework.Plan, settings []string) (_ framework.Plan, err error) {
+	var others []string
+	for _, setting := range settings {
+		dir, names := scenario.NamesCheckout(setting)
+		if !names {
+			others = append(others, setting)
+		} else if plan, err = plan.WithClusterAPI(cmd.Context(), dir, cmd.ErrOrStderr()); err != nil {
+			return plan, err
+		}
+	}
+	return plan.With(others...)
 }

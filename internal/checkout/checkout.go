@@ -1,4 +1,5 @@
-// Package checkout finds the programs in a Kubernetes build's output, and has a checkout build them first.
+// Package checkout finds the programs in a Kubernetes build's output, and has a checkout of Kubernetes or of Cluster
+// API build them first.
 package checkout
 
 import (
@@ -20,7 +21,7 @@ import (
 	"github.com/relapse/relapse/internal/release"
 )
 
-// Build is every program of one version of Kubernetes.
+// Build is every program of one version of Kubernetes, or every manager of Cluster API.
 type Build struct {
 	Version  release.Version
 	Binaries []release.Binary

@@ -56,6 +56,8 @@ type Condition struct {
 	Reason  string    `json:"reason,omitempty"`
 	Message string    `json:"message,omitempty" redact:"text"`
 	Since   time.Time `json:"lastTransitionTime"`
+	// OfWorkers marks the MachineDeployment's in a timeline, where it has no node, like the KubeadmControlPlane's.
+	OfWorkers bool `json:"ofWorkers,omitempty"`
 }
 
 // Deleting returns the names of the Machines that are being deleted.

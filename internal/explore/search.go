@@ -84,7 +84,7 @@ func flagsOf(binaries []release.Binary) (flags []string) {
 	for _, b := range binaries {
 		// The command is pasted in another directory. Without a working one, the build could not have been read.
 		where, _ := filepath.Abs(cmp.Or(b.From, b.Path))
-		flags = append(flags, scenario.Either(b.From == "", fmt.Sprintf("--binary=%s@%s=%s", b.Name, b.Release, where), "--kubernetes-dir="+where))
+		flags = append(flags, scenario.Either(b.From == "", fmt.Sprintf("--binary=%s@%s=%s", b.Name, b.Release, where), scenario.Either(b.IsManager(), "--cluster-api-dir=", "--kubernetes-dir=")+where))
 	}
 	return slices.Compact(flags)
 }

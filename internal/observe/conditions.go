@@ -40,8 +40,8 @@ func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Cond
 			return checkEtcd(ctx, cluster, c)
 		case scenario.MachinesCondition:
 			return checkMachines(ctx, cluster.Managed, c)
-		case scenario.MachineCondition:
-			return checkMachine(ctx, cluster.Managed, c)
+		case scenario.StatusCondition:
+			return checkStatus(ctx, cluster.Managed, c)
 		}
 		return "", fmt.Errorf("a cluster has no condition %T", condition)
 	})

@@ -25,6 +25,8 @@ type machineWatch struct {
 // holder has conditions. Only a Machine has a node.
 type holder struct{ kind, node string }
 
+const machineDeployment = "MachineDeployment"
+
 func (w *machineWatch) sample(ctx context.Context) evidence.Event {
 	ctx, cancel := wait.Within(ctx, probeLimit)
 	defer cancel()
@@ -34,7 +36,7 @@ func (w *machineWatch) sample(ctx context.Context) evidence.Event {
 		return failed(event, err)
 	}
 	if w.takeConditions("KubeadmControlPlane", &plane.Pool); plane.Workers != nil {
-		w.takeConditions("MachineDeployment", plane.Workers)
+		w.takeConditions(machineDeployment, plane.Workers)
 	}
 	event.ControlPlane, event.Message = &plane, plane.String()
 	return event
@@ -52,6 +54,7 @@ func (w *machineWatch) takeConditions(kind string, pool *evidence.Pool) {
 
 func (w *machineWatch) report(of holder, conditions []evidence.Condition) {
 	tell := func(c evidence.Condition, message string) {
+		c.OfWorkers = of.kind == machineDeployment
 		w.sink(evidence.Event{Time: time.Now().UTC(), Source: evidence.FromConditions, Node: of.node, Message: "the " + of.kind + " " + message, Condition: &c})
 	}
 	for _, c := range conditions {
@@ -83,13 +86,13 @@ func checkMachines(ctx context.Context, cluster clusters.Managed, c scenario.Mac
 	return seen, nil
 }
 
-func checkMachine(ctx context.Context, cluster clusters.Managed, c scenario.MachineCondition) (string, error) {
+func checkStatus(ctx context.Context, cluster clusters.Managed, c scenario.StatusCondition) (string, error) {
 	plane, err := cluster.ControlPlane(ctx)
 	if err != nil {
 		return "", err
 	}
 	machine, _ := plane.Find(c.Node)
-	if !slices.ContainsFunc(machine.Conditions, c.MetBy) {
+	if !slices.ContainsFunc(scenario.Either(c.Node == "", plane.Conditions, machine.Conditions), c.MetBy) {
 		return "", fmt.Errorf("it has not, and the Machines are %s", plane)
 	}
 	return c.String(), nil

@@ -8,9 +8,13 @@ import (
 
 func TestMachinesGetTheirNamesInAdvance(t *testing.T) {
 	for remedy, last := range map[string]string{
-		"uncordon: {node: cp-0}":                                     "cp-5",
-		"rollout: {}":                                                "cp-5",
-		"rollout: {to: v1.35.0}":                                     "cp-8",
+		"uncordon: {node: cp-0}":                                  "cp-5",
+		"rollout: {}":                                             "cp-5",
+		"rollout: {to: v1.35.0}":                                  "cp-8",
+		"deleteMachine: {node: oldest-machine}":                   "cp-6",
+		"healthCheck: {of: control-plane, replaces: 2}":           "cp-7",
+		"scaleWorkers: {replicas: 2}\n  - rollout: {to: v1.35.0}": "worker-3",
+		"scaleWorkers: {replicas: 2}\n  - rollout: {to: v1.35.0, skipWorkers: true}\n  - deleteMachine: {node: worker-0}": "worker-2",
 		"scale: {replicas: 5}":                                       "cp-7",
 		"scale: {replicas: 1}\n  - rollout: {to: v1.35.0}":           "cp-6",
 		"scale: {replicas: 1}\n  - scale: {replicas: 3}\n  - pause:": "cp-7",
@@ -24,12 +28,17 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 	const last = "uncordon: {node: cp-0}"
 	refuseEach(t, "capd", []edit{
 		{"clusterAPI: v1.14.2", "", "6: provider capd needs cluster.clusterAPI, the release of the managers, such as v1.14.2"},
-		{"v1.14.2", "v1.3.3", "8: Cluster API v1.3.3 is not supported; v1.7.0 or a later v1 is needed"},
+		{"v1.14.2", "v1.2.9", "8: Cluster API v1.2.9 is not supported; v1.3.0 or a later v1 is needed"},
 		{"v1.14.2", "1.14", `8: clusterAPI: "1.14" is not a full release such as v1.33.4`},
 		{"provider: capd", "provider: kind", "8: clusterAPI needs provider: capd"},
 		{"v1.33.4", "v1.24.3", "9: v1.24.3 is too old for provider capd, which needs Kubernetes 1.25 or later to configure the kubelet"},
 		{"v1.34.3", "v1.35.0", "10: the upgrade from v1.33.4 to v1.35.0 skips a minor release; go through 1.34 first"},
-		{"controlPlanes: 3", "controlPlanes: 3\n  workers: 1", "6: provider capd makes IPv4 control planes of one release, so it cannot have workers"},
+		{"controlPlanes: 3", "controlPlanes: 3\n  spares: 1", "12: provider capd cannot have spares, since a node comes with its Machine"},
+		{"controlPlanes: 3", "controlPlanes: 3\n  versions: {kube-proxy: v1.33.0}", "12: provider capd cannot have versions: kube-proxy, since KCP sets that to its own version"},
+		{last, "drain: {node: management}", "32: drain needs a node of the cluster, and not its management node"},
+		{last, "scaleWorkers: {replicas: 0}", "32: the cluster never has a worker"},
+		{last, "healthCheck: {of: worker}\n  - healthCheck: {of: worker}", "33: step 6 has added a healthCheck of each worker already"},
+		{last, "waitFor: {condition: {type: Ready, status: maybe}}", `32: status must be True, False or Unknown, not "maybe"`},
 		{"node: cp-3", "node: cp-6", `17: unknown node "cp-6"; did you mean "cp-0"? (valid: cp-0, cp-1, cp-2, cp-3, cp-4, cp-5)`},
 		{"node: cp-3", "node: etcd-leader", "17: a disk is mounted as its node boots, so it needs a name and not the role etcd-leader"},
 		{last, "kubeadmUpgrade: {}", "32: kubeadmUpgrade would go behind Cluster API's back; with provider capd, use rollout"},
@@ -37,11 +46,13 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 		{last, "scale: {replicas: 2}", "32: replicas must be 1, 3 or 5, not 2"},
 		{last, "rollout: {wait: false, patience: 1m}", "32: patience has no meaning with wait: false; give it to a later waitMachines"},
 		{last, "protectPod: {name: idler}", `32: unknown name of an earlier startPod "idler"; did you mean "idle"? (valid: idle)`},
-		{last, "waitFor: {machines: {}}", "32: machines needs count, deleting or both"},
+		{last, "waitFor: {machines: {}}", "32: machines needs count, deleting or gone"},
 		{last, "waitFor: {log: {manager: kcp, node: cp-0, matches: a}}", "32: log has both manager and node; give only one"},
 		{last, "scale: {replicas: 5}\n  - rollout: {to: v1.35.0}\n  - rollout: {to: v1.36.0}", "6: the steps come to 18 Machines in all, over the limit of 14"},
 	})
 	refuseEach(t, "full", []edit{
+		{last, "stopNode: {node: management}", "32: only a cluster on capd that is not selfHosted has the node management"},
+		{"provider: kind", "provider: kind\n  selfHosted: true", "8: selfHosted needs provider: capd"},
 		{last, "rollout: {}", "32: rollout needs Cluster API, so set cluster.provider to capd"},
 		{last, "drain: {node: newest-machine}", "32: newest-machine needs Cluster API, so set cluster.provider to capd"},
 		{last, "waitFor: {log: {manager: kcp, matches: a}}", "32: manager needs Cluster API, so set cluster.provider to capd"},

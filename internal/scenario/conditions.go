@@ -100,7 +100,7 @@ func init() {
 }
 
 // ConditionFields are those of a step that takes one condition.
-func ConditionFields() string { return "[log] [output] [field] [etcd] [machine] [machines] [moment]" }
+func ConditionFields() string { return "[log] [output] [field] [etcd] [machines] [condition] [moment]" }
 
 const (
 	MaxTimes   = 10000

@@ -14,7 +14,7 @@ const whenLine, signatureLine, remedyLine = 24, 30, 32
 
 // sampleFor picks the capd sample, which has the same lines, for the items that need Cluster API.
 func sampleFor(text string) string {
-	return Either(re(`^(protectPod|holdDeletion|setManagerFlag|rollout|scale|waitMachines|pause|resume|machines|deleting|goroutine):|manager:`).MatchString(text), "capd", "full")
+	return Either(re(`^(protectPod|holdDeletion|setManagerFlag|rollout|scale|scaleWorkers|deleteMachine|healthCheck|waitMachines|pause|resume|machines|condition|deleting|goroutine):|manager:`).MatchString(text), "capd", "full")
 }
 
 func inWhen(t testing.TB, text string) string {
@@ -44,7 +44,7 @@ var conditionTests = []struct {
 	{`field: {object: lease/a, namespace: b, path: '.c[?(@.d=="e")].f', equals: g}`, FieldCondition{"", "lease/a", "b", `.c[?(@.d=="e")].f`, "g"}},
 	{`etcd: {leader: cp-1, members: 3}`, EtcdCondition{"cp-1", 3}},
 	{`machines: {count: 4, deleting: cp-0, gone: cp-1}`, MachinesCondition{4, "cp-0", "cp-1"}},
-	{`machine: {node: cp-0, condition: Ready, status: false, reason: Draining}`, MachineCondition{"cp-0", "Ready", "False", "Draining", nil}},
+	{`condition: {node: cp-0, type: Ready, status: false, reason: Draining}`, StatusCondition{"cp-0", "Ready", "False", "Draining", nil}},
 }
 
 func TestConditions(t *testing.T) {

@@ -13,9 +13,9 @@ func init() {
 	Must(conditionKinds.add(Kind{Name: "machines", Fields: "[count] [deleting] [gone]",
 		Doc: "`capd` only. KCP has that many Machines, the Machine of the node `deleting` is being deleted, and the node `gone` has none. It needs at least one field.",
 	}, machinesCondition))
-	Must(conditionKinds.add(Kind{Name: "machine", Fields: MachineFields,
-		Doc: "`capd` only. The node's Machine has the `condition` with that `status`: `True`, `False` or `Unknown`. `matches` is a pattern for a line of its message.",
-	}, func(a Args) Condition { return ReadMachine(a) }))
+	Must(conditionKinds.add(Kind{Name: "condition", Fields: StatusFields,
+		Doc: "`capd` only. The node's Machine, or without `node` the KubeadmControlPlane, has a condition of that `type` with that `status`: `True`, `False` or `Unknown`. `matches` is a pattern for a line of its message.",
+	}, func(a Args) Condition { return ReadStatus(a) }))
 }
 
 // MachinesCondition is met when KCP has Count Machines, that of Deleting is being deleted, and Gone has none.
@@ -52,17 +52,18 @@ func machinesCondition(a Args) Condition {
 	return condition
 }
 
-// MachineCondition is met when a node's Machine has a condition. Reason and Matches matter only if they are set.
-type MachineCondition struct {
+// StatusCondition is met when a node's Machine or, without a Node, the KubeadmControlPlane has a condition.
+// Reason and Matches matter only if they are set.
+type StatusCondition struct {
 	Node, Type, Status, Reason string
 	Matches                    *regexp.Regexp
 }
 
-// MachineFields are those that the condition and the check of that name share.
-const MachineFields = "node condition status [reason] [matches]"
+// StatusFields are those that the condition and the check of that name share.
+const StatusFields = "[node] type status [reason] [matches]"
 
-// ReadMachine reads them.
-func ReadMachine(a Args) MachineCondition {
+// ReadStatus reads them.
+func ReadStatus(a Args) StatusCondition {
 	a.NeedsMachines()
 	status := a.Required("status")
 	// People write true as well, and YAML makes no difference between the two.
@@ -70,24 +71,25 @@ func ReadMachine(a Args) MachineCondition {
 	if canonical == "" && status.Given() {
 		status.Failf("status must be True, False or Unknown, not %s", Quote(status.Scalar()))
 	}
-	return MachineCondition{
-		a.Node(), a.Required("condition").Matching(conditionType, "a condition's type, such as Ready"), canonical,
+	return StatusCondition{
+		a.NodeIn(a.Optional("node")), a.Required("type").Matching(conditionType, "a condition's type, such as Ready"), canonical,
 		a.Optional("reason").Word("DrainingNode"), a.Optional("matches").Pattern(),
 	}
 }
 
 var conditionType = regexp.MustCompile(`^[A-Za-z0-9][\w./-]{0,315}$`)
 
-// MetBy reports whether a Machine's condition is the one that is asked for.
-func (c MachineCondition) MetBy(seen evidence.Condition) bool {
+// MetBy reports whether a condition is the one that is asked for.
+func (c StatusCondition) MetBy(seen evidence.Condition) bool {
 	if seen.Type != c.Type || seen.Status != c.Status || c.Reason != "" && seen.Reason != c.Reason {
 		return false
 	}
 	return c.Matches == nil || slices.ContainsFunc(strings.Split(seen.Message, "\n"), c.Matches.MatchString)
 }
 
-func (c MachineCondition) String() string {
-	text := strings.TrimSpace(fmt.Sprintf("the Machine of %s has %s=%s %s", c.Node, c.Type, c.Status, c.Reason))
+func (c StatusCondition) String() string {
+	holder := Either(c.Node == "", "the KubeadmControlPlane", "the Machine of "+c.Node)
+	text := strings.TrimSpace(fmt.Sprintf("%s has %s=%s %s", holder, c.Type, c.Status, c.Reason))
 	if c.Matches != nil {
 		text += " with a message matching " + QuotePattern(c.Matches)
 	}

@@ -57,7 +57,7 @@ func TestRefusesBadRehearsals(t *testing.T) {
 		{to, to + "\n  files: [{from: a, to: /a, mode: rw}]", `7: mode "rw" must be three octal digits, such as 0600`},
 		{to, to + "\n  cni: https://example.com/cni.yaml", "7: cni is a URL: download it, and give its path"},
 		{to, to + "\n  spares: 1\n  etcd: external", "8: an external etcd has one member on each of the 1 control planes and no static pod, so there can be no spares and no patch of etcd"},
-		{to, to + "\n  provider: capd\n  clusterAPI: v1.14.2\n  images: a.tar", "9: Cluster API sets the nodes up, so provider capd cannot have images"},
+		{to, to + "\n  provider: capd\n  clusterAPI: v1.14.2\n  cni: a.yaml", "9: Cluster API sets the nodes up, so provider capd cannot have cni"},
 		{"command: {node: cp-0, run: ./smoke.sh}", "stopNode: {node: cp-0}", "10: verify runs twice and only looks, so stopNode belongs in arrange or trigger"},
 		{"{files: [k8s]}", "{files: []}", "8: files must not be empty"},
 	} {

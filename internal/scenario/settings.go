@@ -126,6 +126,28 @@ func (p Plan) WithBinary(binary release.Binary) (Plan, error) {
 	return p, nil
 }
 
+// WithManagers returns the plan with a user's builds of all the managers, in place of any releases that it names for them.
+func (p Plan) WithManagers(version release.Version, binaries []release.Binary) (Plan, error) {
+	p, err := p.edit(func(root *yaml.Node) {
+		set(clusterOf(root), "clusterAPI", scalar(version.String()))
+		for _, manager := range release.Managers() {
+			if p.Cluster.Versions[manager] != "" {
+				remove(get(clusterOf(root), "versions"), manager)
+			}
+		}
+	})
+	for i := 0; i < len(binaries) && err == nil; i++ {
+		p, err = p.WithBinary(binaries[i])
+	}
+	return p, err
+}
+
+// NamesCheckout returns the directory of a setting that gives one for clusterAPI, in place of a version.
+func NamesCheckout(setting string) (dir string, names bool) {
+	dir, names = strings.CutPrefix(setting, "clusterAPI=")
+	return dir, names && dir != "" && !looksLikeVersion.MatchString(dir)
+}
+
 // Own names the components of a release that are the user's builds.
 func (p Plan) Own(version release.Version) (names []string) {
 	for _, binary := range p.Binaries {

@@ -1,17 +1,22 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"time"
 
+	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
-	registerOperation(kind{Name: "deleteMachine", Fields: "node [wait=true] [patience=5m]", Deadline: time.Hour,
+	registerFault(kind{Name: "deleteMachine", Fields: "node [wait=true] [patience=5m]", Deadline: time.Hour,
 		Doc: "`capd` only. Deletes the node's Machine, which its owner replaces, then waits as `waitMachines` does.",
-	}, func(a fields) DeleteMachine { return DeleteMachine{a.Node(), patience(a)} })
+	}, func(a fields) DeleteMachine {
+		return DeleteMachine{a.Node(), patience(a)}
+	})
 }
 
 type DeleteMachine struct {
@@ -27,11 +32,36 @@ func (a DeleteMachine) Add(controlPlanes, workers *scenario.Pool) {
 	scenario.Either(scenario.IsWorker(a.Node), workers, controlPlanes).Added++
 }
 
-func (a DeleteMachine) run(ctx context.Context, e env) (string, error) {
-	if err := e.Managed.DeleteMachine(ctx, e.Node(a.Node)); err != nil {
-		return "", err
+func (a DeleteMachine) fault(e env) Fault { return deleteMachine{e.Managed, e.Node(a.Node)} }
+
+func (a DeleteMachine) await(ctx context.Context, e env) error {
+	_, err := WaitMachines{a.Patience}.run(ctx, e)
+	return err
+}
+
+type deleteMachine struct {
+	cluster clusters.Managed
+	node    clusters.Node
+}
+
+func (d deleteMachine) Inject(ctx context.Context, _ io.Writer) error {
+	return d.cluster.DeleteMachine(ctx, d.node)
+}
+
+func (d deleteMachine) Confirm(ctx context.Context) (string, error) {
+	seen, err := d.cluster.ControlPlane(ctx)
+	if machine, exists := seen.Find(d.node.Name()); exists && !machine.Deleting {
+		return "", fmt.Errorf("the Machine of %s is not being deleted", d.node.Name())
 	}
-	return WaitMachines{a.Patience}.run(ctx, e)
+	return fmt.Sprintf("the Machine of %s is being deleted, or is gone", d.node.Name()), err
+}
+
+// Heal leaves the new Machine to the owner of the old one.
+func (deleteMachine) Heal(context.Context, io.Writer) error { return nil }
+
+func (d deleteMachine) ConfirmHealed(ctx context.Context) (string, error) {
+	seen, err := d.cluster.ControlPlane(ctx)
+	return "the Machines are " + seen.String(), cmp.Or(err, seen.Converged())
 }
 
 func (a DeleteMachine) shell(q *quoter) Commands {

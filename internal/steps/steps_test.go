@@ -15,8 +15,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
 
-	"github.com/relapse/relapse/internal/agent/disk"
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/agent/disk"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
@@ -33,7 +33,7 @@ func v1(minor, patch int) release.Version {
 // sampleWith puts an item in place of another into one of the parser's samples.
 func sampleWith(t *testing.T, old, item string) []byte {
 	t.Helper()
-	name := scenario.Either(re(`^(protectPod|holdDeletion|setManagerFlag|rollout|scale|waitMachines|pause|resume|machines|deleting|goroutine):|manager:`).MatchString(item), "capd", "full")
+	name := scenario.Either(re(`^(protectPod|holdDeletion|setManagerFlag|rollout|scale|scaleWorkers|deleteMachine|healthCheck|waitMachines|pause|resume|machines|condition|deleting|goroutine):|manager:`).MatchString(item), "capd", "full")
 	data, err := os.ReadFile("../scenario/testdata/" + name + ".yaml")
 	if err != nil {
 		t.Fatal(err)
@@ -128,8 +128,8 @@ var stepTests = []struct {
 	{`disarmEtcd: {node: cp-1}`, "1m", MaintainEtcd{Disarm, "cp-1"}},
 	{`rollout:`, "1h", Rollout{v1(34, 3), false, 5 * time.Minute}},
 	{`rollout: {to: 1.35.0, skipWorkers: true, wait: false}`, "1h", Rollout{v1(35, 0), true, 0}},
-	{`scale: {replicas: 5, patience: 1m}`, "1h", Scale{clusters.ControlPlane, 5, time.Minute}},
-	{`scaleWorkers: {replicas: 2, wait: false}`, "1h", Scale{clusters.Worker, 2, 0}},
+	{`scale: {replicas: 5, patience: 1m}`, "1h", Scale{5, time.Minute}},
+	{`scaleWorkers: {replicas: 2, wait: false}`, "1h", ScaleWorkers{2, 0}},
 	{`deleteMachine: {node: cp-1}`, "1h", DeleteMachine{"cp-1", 5 * time.Minute}},
 	{`healthCheck: {of: worker, unreadyFor: 30s}`, "1m", HealthCheck{clusters.HealthCheck{Of: clusters.Worker, UnreadyFor: 30 * time.Second, Startup: 10 * time.Minute}, 1}},
 	{`killManager: {manager: kcp}`, "3m", DisruptManager{Kill, "kcp"}},

@@ -7,26 +7,30 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
 func init() {
 	register(scenario.Kind{Name: "lease", Fields: "[name] [manager] renewed [for=20s]",
-		Doc: "The lease `kube-system/NAME`, or that of a `manager` of a `selfHosted` cluster, was renewed, or was not, in the last `for` (at least 5s) of the trigger.",
+		Doc: "The lease `kube-system/NAME`, or that of a `manager` of a `selfHosted` cluster, was renewed, or was not, in the last `for` (at least 5s) of the trigger. `manager: any` asks that of at least one of them.",
 	}, func(a scenario.Args) LeaseCheck {
 		a.ExactlyOne([]string{"name", "manager"}, "give only one")
 		a.Demand(a.Optional("manager"), func(s scenario.Scope) error {
-			if s.Cluster.Managed() && !s.Cluster.SelfHosted {
-				return errors.New("the managers have leases only with selfHosted: true")
+			if !s.Cluster.SelfHosted {
+				return errors.New("the managers have leases only with provider capd and selfHosted: true")
 			}
 			return nil
 		})
 		return LeaseCheck{
-			Name: a.Optional("name").DNSName(), Manager: a.Manager(), Renewed: a.Required("renewed").Boolean(),
-			For: a.Optional("for").DurationAtLeast(20*time.Second, 5*time.Second),
+			Name: a.Optional("name").DNSName(), Manager: a.Optional("manager").OneOf(append(release.Managers(), anyManager)...),
+			Renewed: a.Required("renewed").Boolean(),
+			For:     a.Optional("for").DurationAtLeast(20*time.Second, 5*time.Second),
 		}
 	})
 }
+
+const anyManager = "any"
 
 type LeaseCheck struct {
 	Name, Manager string
@@ -35,10 +39,25 @@ type LeaseCheck struct {
 }
 
 func (c LeaseCheck) String() string {
-	return fmt.Sprintf("the lease %s is %s in the last %s", cmp.Or(c.Name, "of the manager "+c.Manager), scenario.Either(c.Renewed, "renewed", "not renewed"), scenario.Short(c.For))
+	return fmt.Sprintf("the lease %s is %s in the last %s", cmp.Or(c.Name, scenario.Either(c.Manager == anyManager, "of some manager", "of the manager "+c.Manager)), scenario.Either(c.Renewed, "renewed", "not renewed"), scenario.Short(c.For))
+}
+
+func (want LeaseCheck) judgeAny(s saved, trigger window) (check Check) {
+	for _, want.Manager = range release.Managers() {
+		one := want.judge(s, trigger)
+		if one.Detail = "the manager " + want.Manager + ": " + one.Detail; one.Status == Matched {
+			return one
+		} else if check.Status != NotChecked {
+			check = one
+		}
+	}
+	return check
 }
 
 func (want LeaseCheck) judge(s saved, trigger window) Check {
+	if want.Manager == anyManager {
+		return want.judgeAny(s, trigger)
+	}
 	name := leaseName{controllerLeases, want.Name}
 	if want.Manager != "" {
 		name = managerLease(want.Manager)

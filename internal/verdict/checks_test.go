@@ -15,7 +15,7 @@ import (
 // sampleWith puts an item in place of another into one of the parser's samples.
 func sampleWith(t *testing.T, old, item string) []byte {
 	t.Helper()
-	name := scenario.Either(regexp.MustCompile(`^(machines|deleting|goroutine):|manager:`).MatchString(item), "capd", "full")
+	name := scenario.Either(regexp.MustCompile(`^(machines|condition|deleting|goroutine):|manager:`).MatchString(item), "capd", "full")
 	data, err := os.ReadFile("../scenario/testdata/" + name + ".yaml")
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +43,7 @@ var checkTests = []struct {
 	{`etcd: {node: cp-1}`, EtcdCheck{"cp-1", 10 * time.Second, nil, 0}},
 	{`etcd: {node: cp-1, for: 5s, leads: false, syncBelow: 1s}`, EtcdCheck{"cp-1", 5 * time.Second, new(false), time.Second}},
 	{`lease: {name: kube-scheduler, renewed: false}`, LeaseCheck{"kube-scheduler", "", false, 20 * time.Second}},
-	{`machine: {node: cp-0, condition: Ready, status: Unknown}`, MachineCheck{scenario.MachineCondition{Node: "cp-0", Type: "Ready", Status: "Unknown"}, 10 * time.Second}},
+	{`condition: {node: cp-0, type: Ready, status: Unknown}`, ConditionCheck{scenario.StatusCondition{Node: "cp-0", Type: "Ready", Status: "Unknown"}, 10 * time.Second}},
 	{`machines: {count: 4}`, MachinesCheck{4, time.Minute}},
 	{`deleting: {node: cp-0, for: 3m}`, DeletingCheck{"cp-0", 3 * time.Minute}},
 	{`goroutine: {manager: core, matches: a}`, GoroutineCheck{"core", regexp.MustCompile("a")}},

@@ -16,7 +16,7 @@ cluster:
   patches:
     - target: kube-apiserver
       patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 5, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
-timeouts: {apiRequest: 10s, resync: 3s, startupProbe: 1s}
+timeouts: {apiRequest: 10s, startupProbe: 1s}
 
 arrange:
   # A rollout removes the oldest Machine first.
@@ -78,3 +78,12 @@ cases:
     trigger:
       - rollout: {patience: 5m}
     expect: not-reproduced
+
+  - name: as-reported
+    summary: The same as old-order, in a dual-stack cluster that manages itself.
+    cluster: {clusterAPI: v1.7.4, selfHosted: true, ipFamily: dual}
+    trigger:
+      - rollout: {patience: 2m15s}
+    remedy:
+      - heal: {step: budget}
+      - waitMachines: {}

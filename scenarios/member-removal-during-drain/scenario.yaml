@@ -113,3 +113,46 @@ cases:
       - heal: {step: kubelet}
       - heal: {step: hold}
       - waitMachines: {}
+
+  - name: as-reported
+    summary: After a drain that succeeds, the real managers lose their leases with the old etcd member, and stay locked out.
+    needs: {memory: 8Gi}
+    cluster:
+      provider: capd
+      clusterAPI: v1.8.3
+      selfHosted: true
+      kubernetes: v1.30.3
+      upgradeTo: v1.31.4
+      controlPlanes: 1
+      workers: 1
+      patches:
+        - target: kube-apiserver
+          patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 5, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
+    timeouts: {apiRequest: 10s, startupProbe: 1s}
+    # In the report the managers ran on another node than the one that left.
+    arrange:
+      - drain: {node: cp-0}
+      - command: {node: cp-0, run: kubectl wait deployments --all --all-namespaces --for=condition=Available --timeout=-1s}
+    fault:
+      # Otherwise the liveness probe would end the apiserver. In the incident the kubelet had stopped too.
+      - id: kubelet
+        when:
+          log: {node: cp-0, container: etcd, matches: the member has been permanently removed from the cluster}
+        stopService: {node: cp-0, service: kubelet}
+      - observe: {for: 1m}
+      # For the evidence: where the API says that the Service leads, and where the worker sends it.
+      - command: {node: cp-1, run: 'kubectl get endpointslice kubernetes'}
+      - command: {node: worker-0, run: 'iptables-save --table nat | grep "default/kubernetes:https.*DNAT"'}
+    trigger:
+      - id: rollout
+        rollout: {skipWorkers: true, patience: 2m}
+    signature:
+      - deleting: {node: cp-0, for: 90s}
+      - log: {manager: core, matches: leader election lost}
+      - log: {manager: core, matches: 'error retrieving resource lock.*(time allotted|deadline exceeded|Timeout exceeded)'}
+      - lease: {manager: any, renewed: false, for: 75s}
+      - apiServer: {node: cp-1, ready: true, for: 75s}
+      - apiServer: {node: cp-0, ready: false, for: 75s}
+    remedy:
+      - killPod: {node: cp-0, pod: kube-apiserver}
+      - waitMachines: {}

@@ -1,0 +1,46 @@
+apiVersion: relapse/v1
+kind: Scenario
+name: pdb-stalls-rollout
+summary: A disruption budget that allows no eviction keeps a Machine in deletion, and the rollout never ends.
+references:
+  - https://github.com/kubernetes-sigs/cluster-api/issues/2331
+fidelity: real-cause
+needs: {memory: 6Gi}
+cluster: {provider: capd, clusterAPI: v1.13.3, kubernetes: v1.33.4, upgradeTo: v1.34.3}
+timeouts: {resync: 3s, startupProbe: 1s}
+
+arrange:
+  - startPod: {node: cp-0, name: workload}
+fault:
+  - id: budget
+    protectPod: {name: workload}
+trigger:
+  - id: rollout
+    rollout: {patience: 1m}
+signature:
+  - step: {id: rollout, fails: true}
+  - condition:
+      node: cp-0
+      type: Deleting
+      status: 'True'
+      reason: DrainingNode
+      matches: "Pod kube-system/workload: cannot evict pod as it would violate the pod's disruption budget"
+      for: 45s
+  - log: {manager: core, matches: Drain not completed yet}
+remedy:
+  - heal: {step: budget}
+  - waitMachines: {}
+
+diagnosis:
+  likely:
+    - - Drain not completed yet
+      - cannot evict pod as it would violate the pod's disruption budget
+  possible:
+    - - Drain failed, retry in 20s
+      - Cannot evict pod as it would violate the pod's disruption budget
+  faint:
+    - Cannot evict pod as it would violate the pod's disruption budget
+  otherCauses:
+    - A budget that holds a drain only until another replica is ready.
+  confirm: kubectl get poddisruptionbudgets --all-namespaces -o jsonpath='{range .items[?(@.status.disruptionsAllowed==0)]}{.metadata.namespace}/{.metadata.name}{"\n"}{end}'
+  remedy: Add a replica, or relax the budget. A nodeDrainTimeout on the Machine ends the wait, and the pod with it.
