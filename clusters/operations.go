@@ -58,6 +58,9 @@ type Managed interface {
 	ManagerPod(ctx context.Context, manager string) (Pod, error)
 	// Goroutines returns the stack of each goroutine of that pod.
 	Goroutines(ctx context.Context, manager string) ([]byte, error)
+	// HoldKCP lets each of KCP's writes to the management cluster wait for reached, which may make it fail. That is not called
+	// after release. A write is named as a moment is.
+	HoldKCP(ctx context.Context, reached func(write string) (fails bool)) (release func() error, err error)
 	// Trouble is the first failure to make a container. The host is to blame for that, and not Cluster API.
 	Trouble() error
 	// Surplus names the Machines beyond those that were planned for. They get no container.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/explore"
 	"github.com/relapse/relapse/internal/nightly"
 	"github.com/relapse/relapse/internal/scenario"
@@ -30,7 +29,7 @@ func (l lab) exploreRace() (race, error) {
 	return race{name: "explore-trial", once: true,
 		ours: func(ctx context.Context) ([]phase, error) { return l.trials(ctx, plan) },
 		baseline: func(ctx context.Context) ([]phase, error) {
-			return l.byKind(ctx, upstream, func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
+			return l.byKind(ctx, upstream, func(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
 				return killAndRetry(ctx, plan.Targets()[0].String(), cluster, watch)
 			})
 		},
@@ -79,7 +78,7 @@ systemctl restart kubelet
 kubectl wait node "$HOSTNAME" --for=jsonpath='{.status.nodeInfo.kubeletVersion}'="$0" --timeout=2m`
 )
 
-func killAndRetry(ctx context.Context, target string, cluster *kind.Cluster, watch *stopwatch) error {
+func killAndRetry(ctx context.Context, target string, cluster clusters.Instance, watch *stopwatch) error {
 	if err := usable(ctx, cluster, watch); err != nil {
 		return err
 	}

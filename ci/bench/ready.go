@@ -10,8 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/relapse/relapse/clusters"
+	_ "github.com/relapse/relapse/clusters/capd" // It registers itself.
 	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/cache"
@@ -26,6 +28,7 @@ type lab struct{ *runner.Runner }
 func (l lab) races() ([]race, error) {
 	one, oneErr := planOf("controlPlanes: 1")
 	three, threeErr := planOf("controlPlanes: 3")
+	managed, managedErr := planOf("controlPlanes: 3, provider: capd, clusterAPI: v1.13.3")
 	verdict, verdictErr := l.verdictRace()
 	trial, trialErr := l.exploreRace()
 	ready := func(name string, plan scenario.Plan) race {
@@ -34,7 +37,10 @@ func (l lab) races() ([]race, error) {
 	}
 	floor := ready("floor-1cp", one)
 	floor.baseline = func(ctx context.Context) ([]phase, error) { return l.restored(ctx, one, floorOf) }
-	return append(diagnoseRaces(), verdict, ready("ready-1cp", one), ready("ready-3cp", three), floor, trial), errors.Join(oneErr, threeErr, verdictErr, trialErr)
+	capd := ready("ready-capd", managed)
+	capd.baseline = func(ctx context.Context) ([]phase, error) { return l.byClusterAPI(ctx, managed, usable) }
+	return append(diagnoseRaces(), verdict, ready("ready-1cp", one), ready("ready-3cp", three), capd, floor, trial),
+		errors.Join(oneErr, threeErr, managedErr, verdictErr, trialErr)
 }
 
 // planOf gives a cluster that has upstream's timers. Its steps are never run.
@@ -49,17 +55,15 @@ func planOf(cluster string) (scenario.Plan, error) {
 }
 
 // use is the work that is timed on a cluster once it has started.
-type use func(context.Context, *kind.Cluster, *stopwatch) error
+type use func(context.Context, clusters.Instance, *stopwatch) error
 
 // on times start and then work on a new cluster. Neither set-up nor deletion counts.
 func (l lab) on(ctx context.Context, plan scenario.Plan, fresh bool, start, work use) (_ []phase, err error) {
 	l.Fresh = fresh
-	instance, err := l.NewCluster(ctx, plan, "relapse-"+cache.Key(time.Now().String())[:8])
+	cluster, err := l.NewCluster(ctx, plan, "relapse-"+cache.Key(time.Now().String())[:8])
 	if err != nil {
 		return nil, err
 	}
-	// The baselines need more of kind than a provider offers.
-	cluster := instance.(*kind.Cluster)
 	defer func() { err = errors.Join(err, cluster.Delete(context.WithoutCancel(ctx))) }()
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Minute)
 	defer cancel()
@@ -71,18 +75,21 @@ func (l lab) on(ctx context.Context, plan scenario.Plan, fresh bool, start, work
 	return watch.phases, err
 }
 
+func hooksFor(watch *stopwatch, settle func(context.Context) error) clusters.Hooks {
+	return clusters.Hooks{
+		Phase: func(_, _ string, work func(io.Writer) error) error { return work(io.Discard) },
+		Tell:  watch.lap, Settle: settle, Accept: func(context.Context) error { return nil }, Leaving: func(context.Context, clusters.Node) {},
+	}
+}
+
 // restored starts over if the snapshot had to be made first.
 func (l lab) restored(ctx context.Context, plan scenario.Plan, work use) ([]phase, error) {
 	cold := false
-	restore := func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
-		_, err := cluster.Start(ctx, clusters.Hooks{
-			Phase: func(_, _ string, work func(io.Writer) error) error { return work(io.Discard) },
-			Tell:  watch.lap, Accept: func(context.Context) error { return nil },
-			Settle: func(ctx context.Context) error {
-				cold = true
-				return runner.AwaitReady(ctx, cluster)
-			},
-		})
+	restore := func(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
+		_, err := cluster.Start(ctx, hooksFor(watch, func(ctx context.Context) error {
+			cold = true
+			return runner.AwaitReady(ctx, cluster)
+		}))
 		return err
 	}
 	phases, err := l.on(ctx, plan, false, restore, work)
@@ -93,15 +100,28 @@ func (l lab) restored(ctx context.Context, plan scenario.Plan, work use) ([]phas
 }
 
 func (l lab) byKind(ctx context.Context, plan scenario.Plan, work use) ([]phase, error) {
-	return l.on(ctx, plan, true, func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
-		err := cluster.CreateByKind(ctx, os.Stderr)
+	return l.on(ctx, plan, true, func(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
+		// This needs more of kind than a provider offers.
+		err := cluster.(*kind.Cluster).CreateByKind(ctx, os.Stderr)
 		watch.lap("kind has created the cluster")
 		return err
 	}, work)
 }
 
+// byClusterAPI has the managers make the cluster. It asks for a snapshot that is never saved, so that its nodes share
+// their images as restored ones do.
+func (l lab) byClusterAPI(ctx context.Context, plan scenario.Plan, work use) ([]phase, error) {
+	made := errors.New("the cluster is made")
+	return l.on(ctx, plan, false, func(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
+		hooks := hooksFor(watch, func(context.Context) error { return made })
+		hooks.Arrangement = []string{"never saved"}
+		_, err := cluster.Start(ctx, hooks)
+		return utilerrors.FilterOut(err, func(err error) bool { return errors.Is(err, made) })
+	}, work)
+}
+
 // usable returns once a write has been acknowledged, and a new pod has been scheduled and runs.
-func usable(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
+func usable(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
 	clients, err := access.Open(ctx, cluster)
 	if err != nil {
 		return err
@@ -155,7 +175,7 @@ until curl --silent --fail --insecure "$1"; do
 done`
 
 // floorOf times etcd and then the apiserver as plain processes on a cluster's own data, with nothing else running.
-func floorOf(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
+func floorOf(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
 	node := cluster.Nodes()[0]
 	if err := clusters.Run(ctx, node, nil, []string{"bash", "-ec", stopAll}); err != nil {
 		return err

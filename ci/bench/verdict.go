@@ -34,7 +34,7 @@ func (l lab) verdictRace() (race, error) {
 		name: "verdict-manifest-backup",
 		ours: func(ctx context.Context) ([]phase, error) { return l.faultArm(ctx, plan) },
 		baseline: func(ctx context.Context) ([]phase, error) {
-			return l.byKind(ctx, upstream, func(ctx context.Context, cluster *kind.Cluster, watch *stopwatch) error {
+			return l.byKind(ctx, upstream, func(ctx context.Context, cluster clusters.Instance, watch *stopwatch) error {
 				return plainScript(ctx, plan, cluster, watch)
 			})
 		},
@@ -83,7 +83,7 @@ until now=$(hash) && [ "$now" != "$before" ]; do sleep 1; done
 install "/kind/relapse/$0/kubeadm" /usr/bin
 until kubeadm upgrade plan "$0" --ignore-preflight-errors=SystemVerification; do sleep 1; done`
 
-func plainScript(ctx context.Context, plan scenario.Plan, cluster *kind.Cluster, watch *stopwatch) error {
+func plainScript(ctx context.Context, plan scenario.Plan, cluster clusters.Instance, watch *stopwatch) error {
 	node, target := cluster.Nodes()[0], plan.Targets()[0].String()
 	if err := usable(ctx, cluster, watch); err != nil {
 		return err

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	builtIn "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,7 +27,7 @@ var ofProviders = client.HasLabels{"cluster.x-k8s.io/provider"}
 
 func openAPI(config *rest.Config) (api, error) {
 	scheme := runtime.NewScheme()
-	schemeErr := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
+	schemeErr := errors.Join(builtIn.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme))
 	config.UserAgent, config.QPS, config.WarningHandler = "relapse", -1, rest.NoWarnings{}
 	c, err := client.New(config, client.Options{Scheme: scheme})
 	return api{c}, errors.Join(schemeErr, err)

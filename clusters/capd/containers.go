@@ -154,7 +154,7 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	}
 	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.
 	loopback := clusters.Run(ctx, node, nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
-	if err := errors.Join(loopback, nameAddresses(ctx, node), node.AddPodNetwork(ctx), c.software.Install(ctx, node, made.version)); err != nil {
+	if err := errors.Join(loopback, addKubeletFlags(ctx, node, c.kubeletFlags(node)), node.AddPodNetwork(ctx), c.software.Install(ctx, node, made.version)); err != nil {
 		return err
 	}
 	node.NotePower(clusters.Running)
@@ -167,13 +167,11 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	return nil
 }
 
-// nameAddresses tells a kubelet of both its addresses, as a cloud provider would. All Machines share one kubeadm configuration.
-func nameAddresses(ctx context.Context, node clusters.Node) error {
-	addresses := node.Addresses()
-	if len(addresses) < 2 {
+func addKubeletFlags(ctx context.Context, node clusters.Node, flags []string) error {
+	if len(flags) == 0 {
 		return nil
 	}
-	return clusters.Run(ctx, node, nil, []string{"sed", "--in-place", fmt.Sprintf("s/^KUBELET_EXTRA_ARGS=/&--node-ip=%s,%s /", addresses[0], addresses[1]), kubeadm.KubeletExtraFile})
+	return clusters.Run(ctx, node, nil, []string{"sed", "--in-place", "s/^KUBELET_EXTRA_ARGS=/&" + strings.Join(flags, " ") + " /", kubeadm.KubeletExtraFile})
 }
 
 func (c *Cluster) startBalancer(ctx context.Context, made *container) error {

@@ -9,6 +9,7 @@ import (
 	"text/template"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -25,8 +26,12 @@ type dialect struct {
 	Prefix string
 }
 
-// v1beta2Minor is the first release line that has that API version.
-const v1beta2Minor = 11
+const (
+	// v1beta2Minor is the first release line that has that API version.
+	v1beta2Minor = 11
+	// bootstrapTimeoutMinor is the first whose CAPD lets a slow node take more than three minutes to join.
+	bootstrapTimeoutMinor = 7
+)
 
 func (c *Cluster) dialect() dialect {
 	if c.ClusterAPI.AtLeast(v1beta2Minor) {
@@ -44,15 +49,22 @@ type values struct {
 	Check                   clusters.HealthCheck
 	Pods, Services          []string
 	PatchDir, Etcd, CoreDNS string
-	HasWorkers              bool
+	// OldRegistry is set where KCP has to be told of that, or it would refuse the release.
+	OldRegistry                  string
+	HasWorkers, BootstrapTimeout bool
 }
 
 func (c *Cluster) values(at release.Version) values {
 	pods, services := c.network.Subnets()
-	return values{
+	v := values{
 		Cluster: c, dialect: c.dialect(), Release: at, Pods: strings.Split(pods, ","), Services: strings.Split(services, ","),
 		PatchDir: clusters.Patches, Etcd: c.Versions["etcd"], CoreDNS: c.Versions["coredns"], HasWorkers: c.hasWorkers(),
+		BootstrapTimeout: c.ClusterAPI.AtLeast(bootstrapTimeoutMinor),
 	}
+	if at.Registry() != release.Registry {
+		v.OldRegistry = at.Registry()
+	}
+	return v
 }
 
 // hasWorkers reports whether there is a MachineDeployment, which may start with no Machine.
@@ -68,8 +80,10 @@ func (c *Cluster) manifests() ([]byte, error) { return c.values(c.Kubernetes).re
 
 // patches carry the settings that Cluster API has no field for. Their names put them ahead of the scenario's own.
 func (c *Cluster) patches(booted release.Version) map[string]string {
-	kubelet := c.KubeletSettings() + "failCgroupV1: false\nimageGCHighThresholdPercent: 100\n"
-	patches := map[string]string{"kubeletconfiguration-relapse+merge.yaml": kubelet}
+	patches := map[string]string{}
+	if c.patchesKubelet() {
+		patches["kubeletconfiguration-relapse+merge.yaml"] = c.KubeletSettings() + "failCgroupV1: false\nimageGCHighThresholdPercent: 100\n"
+	}
 	if c.RequestTimeout > 0 {
 		patches["kube-apiserver-relapse+json.yaml"] = fmt.Sprintf("[{op: add, path: /spec/containers/0/command/-, value: --request-timeout=%s}]\n", c.RequestTimeout)
 	}
@@ -85,4 +99,27 @@ func (c *Cluster) patches(booted release.Version) map[string]string {
 	}
 	maps.Copy(patches, c.Patches)
 	return patches
+}
+
+// patchesKubelet reports whether each kubeadm of the cluster takes a patch for the kubelet.
+func (c *Cluster) patchesKubelet() bool {
+	first, err := release.Parse(c.Versions["kubeadm"])
+	return c.Kubernetes.AtLeast(kubeadm.KubeletPatchMinor) && (err != nil || first.AtLeast(kubeadm.KubeletPatchMinor))
+}
+
+// kubeletFlags has what no patch can say. All Machines share one configuration, and so cannot name their own addresses.
+func (c *Cluster) kubeletFlags(node clusters.Node) (flags []string) {
+	if addresses := node.Addresses(); len(addresses) > 1 {
+		flags = append(flags, fmt.Sprintf("--node-ip=%s,%s", addresses[0], addresses[1]))
+	}
+	if c.patchesKubelet() {
+		return flags
+	}
+	if c.FileCheckFrequency > 0 {
+		flags = append(flags, "--file-check-frequency="+c.FileCheckFrequency.String())
+	}
+	if c.SyncFrequency > 0 {
+		flags = append(flags, "--sync-frequency="+c.SyncFrequency.String())
+	}
+	return append(flags, "--oom-score-adj=0", "--image-gc-high-threshold=100")
 }

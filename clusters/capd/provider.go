@@ -51,6 +51,11 @@ func (pr provider) Predict(ctx context.Context, spec clusters.Spec) ([]string, e
 }
 
 func (pr provider) Prepare(ctx context.Context, spec clusters.Spec) (none clusters.Prepared, err error) {
+	for _, target := range spec.Targets {
+		if from := spec.Kubernetes.Registry(); target.Registry() != from {
+			return none, fmt.Errorf("%s has its images in %s and %s in %s, and provider capd keeps a cluster with one registry", spec.Kubernetes, from, target, target.Registry())
+		}
+	}
 	p := &prepared{Spec: spec, host: pr.host, Images: map[release.Version]string{}, volumes: map[release.Version]nodes.Volumes{}}
 	if p.software, err = p.host.Gather(ctx, spec, needs(spec)); err != nil {
 		return none, err

@@ -40,7 +40,7 @@ type shape struct {
 	Content                []string
 }
 
-func (c *Cluster) snapshots() (snapshot.Store, error) {
+func (c *Cluster) snapshots(arrangement []string) (snapshot.Store, error) {
 	archives := []string{askedArchive}
 	for _, node := range slices.Concat(c.controlPlanes[:c.ControlPlanes], c.workers[:c.Workers]) {
 		archives = append(archives, node.Name())
@@ -48,11 +48,11 @@ func (c *Cluster) snapshots() (snapshot.Store, error) {
 	if !c.SelfHosted {
 		archives = append(archives, release.Management)
 	}
-	return restore.Store(c.host, shape{c.Shape, c.managementSpec, c.Versions, c.SelfHosted, c.hasWorkers(), c.balancerImage, c.software.StartContent(c.Kubernetes)}, nil, archives)
+	return restore.Store(c.host, shape{c.Shape, c.managementSpec, c.Versions, c.SelfHosted, c.hasWorkers(), c.balancerImage, c.software.StartContent(c.Kubernetes)}, arrangement, archives)
 }
 
 func (c *Cluster) restore(ctx context.Context, hooks clusters.Hooks, log io.Writer) (snapshot.Snapshot, error) {
-	store, err := c.snapshots()
+	store, err := c.snapshots(hooks.Arrangement)
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}

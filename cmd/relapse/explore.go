@@ -20,7 +20,7 @@ func exploreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "explore NAME[@CASE]|FILE", Short: "Search an upgrade, a join or a reset for bugs that nobody has reported", Args: cobra.ExactArgs(1),
 		Long: `Record the moments of a rehearsal, or of a scenario's trigger. Then give each trial one fault at one moment,
-heal it, run kubeadm again if it failed, and judge the cluster. Each finding is written as a scenario.
+heal it, take the step again if it failed, and judge the cluster. Each finding is written as a scenario.
 The same command goes on with an exploration that has work left.
 
 Exit codes: 0 nothing found, 1 found, 3 no trial could be judged, or interrupted.`,

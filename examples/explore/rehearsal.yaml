@@ -17,6 +17,8 @@ cases:
     cluster: {spares: 1}
     trigger:
       - join: {node: spare-0}
+  - name: rollout
+    cluster: {provider: capd, clusterAPI: v1.13.3, patches: []}
   - name: reset
     cluster: {controlPlanes: 3}
     trigger:

@@ -58,7 +58,10 @@ func (c *Cluster) Unnamed(text string) string {
 	}
 	var pairs [][2]string
 	for _, machine := range machines {
-		pairs = append(pairs, [2]string{machine.Hostname(), machine.Name()})
+		// A node of Cluster API's has none until its Machine is there.
+		if machine.Hostname() != "" {
+			pairs = append(pairs, [2]string{machine.Hostname(), machine.Name()})
+		}
 		for _, address := range machine.Addresses() {
 			pairs = append(pairs, [2]string{address.String(), machine.Name()})
 		}

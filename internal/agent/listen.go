@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
-// Listen serves a unix socket inside the machine, until the listener is closed or the agent dies.
+// Listen serves a unix socket or a TCP address inside the machine, until the listener is closed or the agent dies.
 // A Client can have only one at a time.
-func (c *Client) Listen(ctx context.Context, path string) (net.Listener, error) {
-	lifeline, _, err := c.open(ctx, opListen, path)
+func (c *Client) Listen(ctx context.Context, address string) (net.Listener, error) {
+	lifeline, _, err := c.open(ctx, opListen, address)
 	if err != nil {
 		return nil, err
 	}
@@ -51,19 +51,22 @@ func (l *listener) Close() error {
 // CloseWrite is what closing a yamux stream does.
 func (s stream) CloseWrite() error { return s.Conn.Close() }
 
-func listen(path string) (*net.UnixListener, error) {
+func listen(address string) (net.Listener, error) {
+	if !filepath.IsAbs(address) {
+		return net.Listen("tcp", address)
+	}
 	// An agent that died has left its socket.
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.RemoveAll(path)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(address), 0o700), os.RemoveAll(address)); err != nil {
 		return nil, err
 	}
-	return net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	return net.Listen("unix", address)
 }
 
 // forward lets each direction of a connection end by itself, as docker exec needs for its standard input.
-func forward(ctx context.Context, from *net.UnixListener, session *yamux.Session) {
+func forward(ctx context.Context, from net.Listener, session *yamux.Session) {
 	defer context.AfterFunc(ctx, func() { _ = from.Close() })()
 	for {
-		local, err := from.AcceptUnix()
+		local, err := from.Accept()
 		if err != nil {
 			return
 		}
@@ -80,7 +83,7 @@ func forward(ctx context.Context, from *net.UnixListener, session *yamux.Session
 				_ = remote.Close()
 			}()
 			_, _ = io.Copy(local, remote)
-			_ = local.CloseWrite()
+			_ = local.(interface{ CloseWrite() error }).CloseWrite()
 			<-sent
 		}()
 	}

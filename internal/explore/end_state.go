@@ -12,7 +12,7 @@ import (
 const mostItems = 5
 
 // differs has one item for each kind of difference, so that a known one cannot hide a new one.
-func (s Sound) differs(state map[string]string) *Symptom {
+func (s Sound) differs(actor string, state map[string]string) *Symptom {
 	both := maps.Clone(state)
 	maps.Copy(both, s.EndState)
 	var kinds, said, signature []string
@@ -31,7 +31,7 @@ func (s Sound) differs(state map[string]string) *Symptom {
 		return nil
 	}
 	slices.Sort(kinds)
-	return &Symptom{SameEndState, "kubeadm succeeds, and " + strings.Join(said, "; "), signature, strings.Join(kinds, "\n")}
+	return &Symptom{SameEndState, actor + " succeeds, and " + strings.Join(said, "; "), signature, strings.Join(kinds, "\n")}
 }
 
 // incidental is an item's node, and which certificate or program of the control plane it is about. Those only tell when

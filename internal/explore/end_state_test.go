@@ -27,14 +27,14 @@ func TestEndStatesAreGroupedByTheirKindsOfDifference(t *testing.T) {
 		for _, changes := range group {
 			state := maps.Clone(sound.EndState)
 			maps.Copy(state, changes)
-			symptom := sound.differs(state)
+			symptom := sound.differs("kubeadm", state)
 			if other, known := groupOf[symptom.essence]; known && other != i {
 				t.Errorf("%v is taken for %v", changes, groups[other][0])
 			}
 			groupOf[symptom.essence] = i
 		}
 	}
-	if len(groupOf) != len(groups) || sound.differs(sound.EndState) != nil {
+	if len(groupOf) != len(groups) || sound.differs("kubeadm", sound.EndState) != nil {
 		t.Errorf("%d groups became %v", len(groups), groupOf)
 	}
 }

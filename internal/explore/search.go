@@ -54,7 +54,7 @@ const rules = 3
 // New has no directory yet.
 func New(plan scenario.Plan, options Options) (*Search, error) {
 	for _, name := range options.Faults {
-		if err := scenario.Known("fault", name, Faults()); err != nil {
+		if err := scenario.Known("fault", name, namesOf(faultsOn(plan.Cluster))); err != nil {
 			return nil, err
 		}
 	}
@@ -269,7 +269,7 @@ func (s *Search) next(ctx context.Context, lab Lab) (*job, error) {
 	s.pending = s.pending[1:]
 	plan, err := scenario.Incident{
 		Name: s.plan.Scenario, Summary: fmt.Sprintf("Trial %d of an exploration: %s.", tried.Number, tried.Trial), Expect: string(verdict.NotReproduced),
-		Fault: tried.steps(s.Sound.Moments), Signature: []string{fmt.Sprintf("step: {id: %s, fails: true}", tried.Moment.Step)},
+		Fault: tried.steps(s.Sound.Moments, s.plan.Cluster), Signature: []string{fmt.Sprintf("step: {id: %s, fails: true}", tried.Moment.Step)},
 	}.With(s.plan)
 	return &job{plan: plan, arm: scenario.Either(s.NoFault, evidence.Control, evidence.Fault), dir: tried.Result, ended: func(result artifacts.Result) error {
 		var symptom *Symptom
@@ -305,6 +305,6 @@ func (s *Search) group(ctx context.Context, symptom Symptom, tried Tried) (strin
 func (s *Search) scenarioOf(f Finding) (scenario.Plan, error) {
 	return scenario.Incident{
 		Name: "finding-" + f.ID, Summary: fmt.Sprintf("With %s, %s", f.First, artifacts.Printable(f.Summary)), Expect: string(verdict.Reproduced),
-		Fault: f.First.steps(s.Sound.Moments), Signature: f.Signature, NoRetries: f.Violates == RepeatsSafely,
+		Fault: f.First.steps(s.Sound.Moments, s.plan.Cluster), Signature: f.Signature, NoRetries: f.Violates == RepeatsSafely,
 	}.With(s.plan)
 }

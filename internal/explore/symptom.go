@@ -47,6 +47,10 @@ type trialEvidence struct {
 	record evidence.Record
 }
 
+func (t trialEvidence) actor() string {
+	return scenario.Either(t.plan.Cluster.Managed(), "the rollout", "kubeadm")
+}
+
 func readRecord(files fs.FS, arm string) (record evidence.Record, err error) {
 	data, err := fs.ReadFile(files, path.Join(arm, evidence.RecordFile))
 	if err == nil {
@@ -89,14 +93,14 @@ func judge(plan scenario.Plan, files fs.FS, arm verdict.Arm, trial Trial, sound 
 	if state := t.record.EndState; state == nil || state.Error != "" {
 		return Environment, "the end state could not be seen: " + cmp.Or(state, &evidence.Probe[map[string]string]{Error: "it was not saved"}).Error, nil
 	}
-	if symptom = sound.differs(t.record.EndState.Value); symptom != nil {
+	if symptom = sound.differs(t.actor(), t.record.EndState.Value); symptom != nil {
 		return Found, symptom.Summary, symptom
 	}
 	failures := 0
 	for _, step := range t.record.Steps {
 		failures += len(step.Failures)
 	}
-	return Held, scenario.Either(failures == 0, "kubeadm succeeded", "kubeadm succeeded after "+scenario.Plural(int64(failures), "failure")) + ", and the cluster is as after a sound run", nil
+	return Held, t.actor() + " succeeded" + scenario.Either(failures == 0, "", " after "+scenario.Plural(int64(failures), "failure")) + ", and the cluster is as after a sound run", nil
 }
 
 // firstViolated is nil if all of these invariants hold.
@@ -116,7 +120,7 @@ func (t trialEvidence) violated(names []string) *Symptom {
 	}
 	symptom := &Symptom{check.Name, firstLine(check.Detail), []string{fmt.Sprintf("violated: {invariant: %s}", check.Name)}, essenceOf(firstLine(check.Detail))}
 	if !slices.Contains(scenario.SafetyInvariants(), check.Name) {
-		t.blameWreck(symptom, "kubeadm succeeds, and ")
+		t.blameWreck(symptom, t.actor()+" succeeds, and ")
 	}
 	return symptom
 }
@@ -158,7 +162,7 @@ var (
 // complaint is empty unless an attempt at the step, counted from 0, has failed by kubeadm's exit, and that has said why.
 func (t trialEvidence) complaint(step evidence.Step, attempt int) (said string) {
 	ends := slices.Concat([]int{0}, step.RetriedAt, []int{math.MaxInt})
-	if !strings.HasPrefix(slices.Concat(step.Failures, []string{step.Error})[attempt], "exit status") || attempt+1 >= len(ends) || !t.plan.StepWithID(step.ID).RunsKubeadm() {
+	if !strings.HasPrefix(slices.Concat(step.Failures, []string{step.Error})[attempt], "exit status") || attempt+1 >= len(ends) || !t.plan.StepWithID(step.ID).HasMoments() {
 		return ""
 	}
 	// Without its log, the symptom is the step's error alone.
@@ -207,7 +211,7 @@ func (t trialEvidence) blameWreck(symptom *Symptom, lead string) bool {
 func (t trialEvidence) halfway() string {
 	for _, step := range t.record.Steps {
 		at := slices.IndexFunc(t.record.Moments, func(m evidence.Moment) bool { return m.Step == step.ID })
-		if step.Error != "" && at >= 0 && t.plan.StepWithID(step.ID).Kind != "kubeadmUpgrade" {
+		if step.Error != "" && at >= 0 && slices.Contains([]string{"join", "reset"}, t.plan.StepWithID(step.ID).Kind) {
 			return t.record.Moments[at].Node
 		}
 	}

@@ -1,4 +1,4 @@
-// Package explore searches an operation of kubeadm's for bugs: it gives each trial one fault at one moment, judges what
+// Package explore searches an operation of kubeadm's, or a rollout of KCP's, for bugs: it gives each trial one fault at one moment, judges what
 // is left after the heal and the retry, and writes each finding as a scenario. It decides what to run, and runs nothing.
 package explore
 
@@ -13,6 +13,7 @@ import (
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/nightly"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -45,8 +46,30 @@ var faults = []fault{
 	{"partition", "partition: {nodes: [NODE]}", true, func(_ evidence.Moment, c scenario.Cluster) bool { return len(c.NodeNames()) > 1 }},
 }
 
-// Faults names those that an exploration tries.
-func Faults() []string { return scenario.Each(faults, func(f fault) string { return f.name }) }
+// rolloutFaults all pass by themselves. KCP makes few writes, and one that lasts would keep it from the next.
+var rolloutFaults = []fault{
+	{"killKCP", "killManager: {manager: kcp}", false, anywhere},
+	{"killCore", "killManager: {manager: core}", false, anywhere},
+	{"killBootstrap", "killManager: {manager: bootstrap}", false, anywhere},
+	{"killCAPD", "killManager: {manager: capd}", false, anywhere},
+	{"restartNode", "restartNode: {node: NODE}", false, anywhere},
+	{"failRequest", "failRequest: {}", false, anywhere},
+	{"killEtcd", "killPod: {node: etcd-leader, pod: etcd}", false, anywhere},
+}
+
+func faultsOn(cluster scenario.Cluster) []fault {
+	return scenario.Either(cluster.Managed(), rolloutFaults, faults)
+}
+
+func namesOf(some []fault) []string {
+	return scenario.Each(some, func(f fault) string { return f.name })
+}
+
+// Faults names all that an exploration may try.
+func Faults() []string {
+	names := namesOf(faults)
+	return append(names, slices.DeleteFunc(namesOf(rolloutFaults), func(name string) bool { return slices.Contains(names, name) })...)
+}
 
 // Trial is one fault at one moment.
 type Trial struct {
@@ -87,7 +110,8 @@ func (t Trial) member(sound []evidence.Moment) string {
 }
 
 // steps are those of its scenario's fault.
-func (t Trial) steps(sound []evidence.Moment) []string {
+func (t Trial) steps(sound []evidence.Moment, cluster scenario.Cluster) []string {
+	faults := faultsOn(cluster)
 	i := slices.IndexFunc(faults, func(f fault) bool { return f.name == t.Fault })
 	if i < 0 {
 		return nil
@@ -106,7 +130,7 @@ func (t Trial) steps(sound []evidence.Moment) []string {
 // kindOf is the same for moments at which much the same is likely to go wrong.
 func kindOf(m evidence.Moment) string {
 	words := strings.Fields(m.Name)
-	if m.Verb() == "etcd" {
+	if m.Verb() == "etcd" || m.Node == release.Management {
 		return m.Name
 	} else if len(words) < 2 || !path.IsAbs(words[1]) {
 		return m.Verb()
@@ -144,7 +168,7 @@ func order(moments []evidence.Moment, cluster scenario.Cluster, wanted func(Tria
 	var pairs []*pair
 	known := map[[2]string]*pair{}
 	for i, moment := range moments {
-		for _, f := range faults {
+		for _, f := range faultsOn(cluster) {
 			if moment.Name == evidence.Exit || !f.fits(moment, cluster) || !wanted(Trial{Fault: f.name, Moment: moment}) {
 				continue
 			}

@@ -106,10 +106,14 @@ func TestEveryTrialOfEveryPlanIsAScenario(t *testing.T) {
 			if !reflect.DeepEqual(sound.Cluster, plan.Cluster) || !slices.Equal(sound.Targets(), plan.Targets()) || len(sound.Fault)+len(sound.Remedy) > 0 {
 				t.Errorf("%s is explored as\n%s", plan.ID(), sound.Describe())
 			}
-			step := sound.Trigger[slices.IndexFunc(sound.Trigger, scenario.Step.RunsKubeadm)]
-			for _, trial := range order(momentsOf(step.ID, names[3], names[7]), sound.Cluster, every, 1) {
-				got, err := scenario.Incident{Name: "a", Summary: "It: fails.", Expect: "reproduced", Fault: trial.steps(nil), Signature: []string{failsWith(step.ID, "it's [1] bad")}}.With(sound)
-				if err != nil || got.Fault[0].When != (scenario.MomentCondition{Moment: trial.Moment}) || got.StepWithID(step.ID).Retries != scenario.ExploreRetries {
+			step := sound.Trigger[slices.IndexFunc(sound.Trigger, scenario.Step.HasMoments)]
+			moments := momentsOf(step.ID, names[3], names[7])
+			if sound.Cluster.Managed() {
+				moments = []evidence.Moment{{Step: step.ID, Node: "management", Name: "create machines", Times: 1}}
+			}
+			for _, trial := range order(moments, sound.Cluster, every, 1) {
+				got, err := scenario.Incident{Name: "a", Summary: "It: fails.", Expect: "reproduced", Fault: trial.steps(nil, sound.Cluster), Signature: []string{failsWith(step.ID, "it's [1] bad")}}.With(sound)
+				if err != nil || got.Fault[0].When != (scenario.MomentCondition{Moment: trial.Moment}) || got.StepWithID(step.ID).Retries != scenario.Either(sound.Cluster.Managed(), 1, scenario.ExploreRetries) {
 					t.Fatalf("%s, %s: %v", plan.ID(), trial, err)
 				}
 			}

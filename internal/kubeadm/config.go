@@ -120,6 +120,9 @@ func textAt(document tree, path ...string) string {
 // V1beta4Minor is the first release line whose kubeadm reads v1beta4, which brought the timeouts of an upgrade.
 const V1beta4Minor = 31
 
+// KubeletPatchMinor is the first whose kubeadm takes a patch for the kubelet.
+const KubeletPatchMinor = 25
+
 // NeedsV1beta4 reports whether a document is in that version.
 func (c *Config) NeedsV1beta4() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(c.documents)), func(document tree) bool { return document["apiVersion"] == v1beta4 })

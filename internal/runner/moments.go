@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/agent/hold"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -90,6 +92,33 @@ func (a *arm) holding(step scenario.Step) clusters.KubeadmRunner {
 		reach(evidence.Exit, nil)
 		return err
 	}
+}
+
+// holdKCP records KCP's writes as the moments of a rollout, until the end.
+func (a *arm) holdKCP(ctx context.Context, step scenario.Step) (end func(), _ error) {
+	reach := func(name string) (fails bool) {
+		moment, place := a.noteMoment(evidence.Moment{Step: step.ID, Node: release.Management, Name: a.live.clients.Unnamed(name)})
+		held := &hold.Moment{Name: moment.Name}
+		a.live.steps.Held.Store(held)
+		defer a.live.steps.Held.Store(nil)
+		a.cues.reach(moment)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.record.Moments[place].Refused = held.Refused
+		return held.Refused
+	}
+	stop, err := a.live.clients.Managed.HoldKCP(ctx, reach)
+	if err != nil {
+		a.spoil(fmt.Errorf("KCP could not be held: %w", err))
+		return nil, err
+	}
+	return func() {
+		// The webhook would refuse all that KCP does from now on.
+		if err := stop(); err != nil && a.live.clients.Node(release.Management).Power() == clusters.Running {
+			a.spoil(fmt.Errorf("KCP could not be let go: %w", err))
+		}
+		reach(evidence.Exit)
+	}, nil
 }
 
 // noteMoment counts a moment in, and returns it with its place in the record.

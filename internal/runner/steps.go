@@ -110,7 +110,13 @@ func (a *arm) take(ctx context.Context, step scenario.Step, since time.Time, ran
 	step.Timeout = steps.Deadline(ctx, step)
 	ctx, cancel := context.WithTimeout(ctx, step.Timeout)
 	defer cancel()
-	if a.plan.Holds(step) {
+	if a.plan.Holds(step) && a.plan.Cluster.Managed() {
+		end, err := a.holdKCP(ctx, step)
+		if err != nil {
+			return err
+		}
+		defer end()
+	} else if a.plan.Holds(step) {
 		ctx = clusters.WithKubeadm(ctx, a.holding(step))
 	}
 	err := brief(a.act(ctx, step, since, ran, log))

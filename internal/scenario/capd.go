@@ -97,13 +97,6 @@ func (d draft) laterMachines() (controlPlanes, workers int) {
 	return planes.Added, pool.Added
 }
 
-func checkCAPDStart(start release.Version) error {
-	if !start.AtLeast(kubeletPatchMinor) {
-		return fmt.Errorf("%s is too old for provider capd, which needs Kubernetes 1.%d or later to configure the kubelet", start, kubeletPatchMinor)
-	}
-	return nil
-}
-
 // NeedsMachines refuses what is being read on a cluster that Cluster API does not run.
 func (a Args) NeedsMachines() { a.needsMachines(a.Value) }
 

@@ -31,7 +31,6 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 		{"v1.14.2", "v1.2.9", "8: Cluster API v1.2.9 is not supported; v1.3.0 or a later v1 is needed"},
 		{"v1.14.2", "1.14", `8: clusterAPI: "1.14" is not a full release such as v1.33.4`},
 		{"provider: capd", "provider: kind", "8: clusterAPI needs provider: capd"},
-		{"v1.33.4", "v1.24.3", "9: v1.24.3 is too old for provider capd, which needs Kubernetes 1.25 or later to configure the kubelet"},
 		{"v1.34.3", "v1.35.0", "10: the upgrade from v1.33.4 to v1.35.0 skips a minor release; go through 1.34 first"},
 		{"controlPlanes: 3", "controlPlanes: 3\n  spares: 1", "12: provider capd cannot have spares, since a node comes with its Machine"},
 		{"controlPlanes: 3", "controlPlanes: 3\n  versions: {kube-proxy: v1.33.0}", "12: provider capd cannot have versions: kube-proxy, since KCP sets that to its own version"},

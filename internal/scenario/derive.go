@@ -9,7 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// ExploreRetries is how often an exploration takes an operation again that has failed.
+// ExploreRetries is how often an exploration takes an operation again that has failed. KCP tries again by itself, so
+// a rollout is only waited for once more.
 const ExploreRetries = 3
 
 // quickTimers make the waits of an operation that has gone wrong short. The first set is for an upgrade, by a kubeadm that has its timers.
@@ -18,17 +19,21 @@ var quickTimers = []string{
 	"{fileCheckFrequency: 1s, syncFrequency: 2s, apiRequest: 3s, crashBackOff: 2s}",
 }
 
+var rolloutTimers = []string{"{startupProbe: 1s, apiRequest: 5s, crashBackOff: 2s}"}
+
 // Sound returns the rehearsal that an exploration of a plan starts from: its cluster, arrange and trigger, with an id on
-// each step of the trigger and retries on those that run kubeadm. A plan that changes no timer gets short ones.
+// each step of the trigger and retries on those that have moments. A plan that changes no timer gets short ones.
 func (p Plan) Sound() (sound Plan, err error) {
-	if p.Cluster.Managed() || !slices.ContainsFunc(p.Trigger, Step.RunsKubeadm) {
-		return p, fmt.Errorf("%s has nothing to explore: its trigger needs a kubeadmUpgrade, a join or a reset, on kind", p.ID())
+	if !slices.ContainsFunc(p.Trigger, Step.HasMoments) {
+		return p, fmt.Errorf("%s has nothing to explore: its trigger needs a kubeadmUpgrade, a join, a reset or a rollout", p.ID())
+	} else if err := p.Cluster.CanHold(); err != nil {
+		return p, fmt.Errorf("%s has nothing to explore: %w", p.ID(), err)
 	}
 	dir, err := filepath.Abs(p.Dir)
 	if err != nil {
 		return p, err
 	}
-	for i, timers := range quickTimers {
+	for i, timers := range Either(p.Cluster.Managed(), rolloutTimers, quickTimers) {
 		if i == 0 && len(p.Targets()) == 0 {
 			continue
 		}
@@ -66,7 +71,7 @@ func (p Plan) spellOutTrigger(root *yaml.Node) {
 			if i > 0 {
 				trigger = append(trigger, calm())
 			}
-			trigger = append(trigger, fragment(fmt.Sprintf("kubeadmUpgrade: {to: %s}", target)))
+			trigger = append(trigger, fragment(fmt.Sprintf(Either(p.Cluster.Managed(), "rollout: {to: %s, patience: 2m}", "kubeadmUpgrade: {to: %s}"), target)))
 			set(clusterOf(root), "upgradeTo", scalar(target.String()))
 		}
 	}
@@ -83,10 +88,10 @@ func (p Plan) spellOutTrigger(root *yaml.Node) {
 	taken := StepIDs(p.Steps())
 	for _, step := range trigger {
 		name := "step"
-		for kind, id := range kubeadmSteps {
+		for kind, id := range heldSteps {
 			if indexOf(step, kind) >= 0 {
 				name = id
-				set(step, "retries", scalar(fmt.Sprint(ExploreRetries)))
+				set(step, "retries", scalar(fmt.Sprint(Either(p.Cluster.Managed(), 1, ExploreRetries))))
 			}
 		}
 		if indexOf(step, "id") < 0 {

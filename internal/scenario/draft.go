@@ -93,7 +93,7 @@ func (d draft) checkReleases(p Plan, targets []located) {
 	if d.cluster.kubernetes.line == 0 || d.cluster.flawed("kubernetes") {
 		return
 	}
-	if err := p.Cluster.checkStart(); err != nil {
+	if err := checkStart(p.Cluster.Kubernetes); err != nil {
 		d.failf(d.cluster.kubernetes.line, "%v", err)
 		return
 	}

@@ -10,14 +10,11 @@ import (
 	"go.yaml.in/yaml/v3"
 	kubernetes "sigs.k8s.io/yaml"
 
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/release"
 )
 
-const (
-	kubeletTarget = "kubeletconfiguration"
-	// kubeletPatchMinor is the first release line whose kubeadm knows that target.
-	kubeletPatchMinor = 25
-)
+const kubeletTarget = "kubeletconfiguration"
 
 func (v Value) patches() (patches []Patch, lines []int) {
 	for _, item := range v.Items("a patch") {
@@ -70,8 +67,8 @@ func (c Cluster) checkPatches() (int, error) {
 	if kubeadm, err := release.Parse(c.Versions["kubeadm"]); err == nil && kubeadm.Compare(oldest) < 0 {
 		oldest = kubeadm
 	}
-	if !oldest.AtLeast(kubeletPatchMinor) {
-		return index, fmt.Errorf("a %s patch needs Kubernetes and kubeadm 1.%d or later, not %s", kubeletTarget, kubeletPatchMinor, oldest)
+	if !oldest.AtLeast(kubeadm.KubeletPatchMinor) {
+		return index, fmt.Errorf("a %s patch needs Kubernetes and kubeadm 1.%d or later, not %s", kubeletTarget, kubeadm.KubeletPatchMinor, oldest)
 	}
 	return 0, nil
 }

@@ -1,13 +1,15 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/release"
 )
 
-// MomentCondition is met when kubeadm comes to a moment. It is then held there.
+// MomentCondition is met when kubeadm or KCP comes to a moment. It is then held there.
 type MomentCondition struct{ evidence.Moment }
 
 func (c MomentCondition) String() string {
@@ -16,13 +18,13 @@ func (c MomentCondition) String() string {
 
 func init() {
 	Must(conditionKinds.add(Kind{Name: "moment", Fields: "step node name [times=1]",
-		Doc: "kubeadm has come to that [moment](exploring.md#moments) of the trigger step with that `id`. It is held there until this step, and those after it that have no `when`, have ended. Only in `when`. A `heal` whose moment has not come when kubeadm exits is taken then.",
+		Doc: "kubeadm, or in a `rollout` KCP, has come to that [moment](exploring.md#moments) of the trigger step with that `id`. It is held there until this step, and those after it that have no `when`, have ended. Only in `when`. A `heal` whose moment has not come when kubeadm exits is taken then.",
 	}, momentCondition))
 }
 
 func momentCondition(a Args) Condition {
 	step, name := a.Required("step"), a.Required("name")
-	moment := evidence.Moment{Step: a.TriggerStepIn(step), Node: a.Node(), Name: name.OneLine(), Times: a.Optional("times").Integer(1, 1, MaxTimes)}
+	moment := evidence.Moment{Step: a.TriggerStepIn(step), Node: a.AnyNode(), Name: name.OneLine(), Times: a.Optional("times").Integer(1, 1, MaxTimes)}
 	a.Named(moment.Node)
 	if name.Given() && !name.Flawed() {
 		if err := Known("kind of moment", moment.Verb(), evidence.Verbs()); err != nil {
@@ -34,23 +36,40 @@ func momentCondition(a Args) Condition {
 		}
 	}
 	a.DemandOfSteps(step, func(s Scope) error {
-		if named := s.StepWithID(moment.Step); named.Action != nil && !named.RunsKubeadm() {
-			return fmt.Errorf("step %s is a %s, and only kubeadmUpgrade, join and reset have moments", moment.Step, named.Kind)
+		if named := s.StepWithID(moment.Step); named.Action != nil && !named.HasMoments() {
+			return fmt.Errorf("step %s is a %s, and only kubeadmUpgrade, join, reset and rollout have moments", moment.Step, named.Kind)
 		}
 		return nil
+	})
+	a.Demand(a.Optional("node"), func(s Scope) error {
+		if s.Cluster.Managed() && moment.Node != release.Management {
+			return errors.New("the moments of a rollout are on the node management")
+		}
+		return s.Cluster.CanHold()
 	})
 	return MomentCondition{moment}
 }
 
-// kubeadmSteps has kubeadm's own word for each kind of step that runs it.
-var kubeadmSteps = map[string]string{"kubeadmUpgrade": "upgrade", "join": "join", "reset": "reset"}
+// matchConditionsMinor is the first release line in which a webhook can be kept to one user's requests.
+const matchConditionsMinor = 28
 
-// RunsKubeadm reports whether the step has moments, and can be given retries.
-func (s Step) RunsKubeadm() bool { return kubeadmSteps[s.Kind] != "" }
+// CanHold says why the steps on a cluster have no moments.
+func (c Cluster) CanHold() error {
+	if c.Managed() && (c.SelfHosted || !c.Kubernetes.AtLeast(matchConditionsMinor)) {
+		return fmt.Errorf("KCP can be held only on a management node of Kubernetes 1.%d or later, and not with selfHosted", matchConditionsMinor)
+	}
+	return nil
+}
 
-// Holds reports whether kubeadm is held in a step, so that its moments are known. That is so in every arm, or in none.
+// heldSteps has a short name for each kind of step that has moments.
+var heldSteps = map[string]string{"kubeadmUpgrade": "upgrade", "join": "join", "reset": "reset", "rollout": "rollout"}
+
+// HasMoments reports whether the step has, and so can be given retries.
+func (s Step) HasMoments() bool { return heldSteps[s.Kind] != "" }
+
+// Holds reports whether kubeadm or KCP is held in a step, so that its moments are known. That is so in every arm, or in none.
 func (p Plan) Holds(step Step) bool {
-	triggers := slices.ContainsFunc(p.Trigger, func(other Step) bool { return other.Number == step.Number })
+	triggers := p.Cluster.CanHold() == nil && slices.ContainsFunc(p.Trigger, func(other Step) bool { return other.Number == step.Number })
 	return triggers && step.Retries > 0 || slices.ContainsFunc(p.Fault, func(fault Step) bool {
 		at, is := fault.When.(MomentCondition)
 		return is && at.Step == step.ID

@@ -65,8 +65,8 @@ func (v Value) step(section string) draftStep {
 	}
 	if retries := m.Optional("retries"); retries.Given() {
 		step.Retries = retries.Integer(0, 0, maxRetries)
-		if step.Action != nil && (!step.RunsKubeadm() || section != "trigger" && section != "remedy") {
-			retries.Failf("retries is only for kubeadmUpgrade, join and reset, in the trigger or the remedy")
+		if step.Action != nil && (!step.HasMoments() || section != "trigger" && section != "remedy") {
+			retries.Failf("retries is only for kubeadmUpgrade, join, reset and rollout, in the trigger or the remedy")
 		}
 	}
 	return step

@@ -76,7 +76,7 @@ func (p *Plan) setVersions(from, to string) error {
 }
 
 func (p Plan) checkVersions() error {
-	if err := p.Cluster.checkStart(); err != nil {
+	if err := checkStart(p.Cluster.Kubernetes); err != nil {
 		return err
 	}
 	if _, err := p.Cluster.checkPatches(); err != nil {
@@ -96,13 +96,6 @@ func retarget(steps []Step, target release.Version) []Step {
 		}
 	}
 	return steps
-}
-
-func (c Cluster) checkStart() error {
-	if c.Managed() {
-		return checkCAPDStart(c.Kubernetes)
-	}
-	return checkStart(c.Kubernetes)
 }
 
 func checkStart(start release.Version) error {

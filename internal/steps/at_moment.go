@@ -23,7 +23,7 @@ var orders = map[hold.Order]struct {
 		func(m evidence.Moment) bool { return m.Name != evidence.Exit }, "any but `exit`"},
 	hold.FailWrite: {"failWrite", "let the write fail for lack of space", "Gives kubeadm `ENOSPC`, for this file alone. As on a full disk, a file that is written is made or emptied first.",
 		evidence.Moment.NeedsSpace, "a `write` or a `move`"},
-	hold.FailRequest: {"failRequest", "let the request fail", "Closes kubeadm's connection, and the server never gets the request.",
+	hold.FailRequest: {"failRequest", "let the request fail", "Closes kubeadm's connection, and the server never gets the request. KCP gets status 500 instead.",
 		evidence.Moment.IsRequest, "a request"},
 	hold.LoseReply: {"loseReply", "let the request succeed, and lose its reply", "Closes kubeadm's connection once the server has accepted the request. Refusals before that reach kubeadm.",
 		evidence.Moment.IsRequest, "a request"},
@@ -35,6 +35,9 @@ func init() {
 			at, is := a.Step().When.(scenario.MomentCondition)
 			if !is || at.Name != "" && !o.fits(at.Moment) {
 				a.Failf("%s needs a when with a moment: %s", o.name, o.want)
+			}
+			if order != hold.FailRequest {
+				a.NeedsKubeadm("killManager or failRequest")
 			}
 			return AtMoment{order}
 		})

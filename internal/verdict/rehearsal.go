@@ -67,6 +67,9 @@ func editsKept(s saved) (string, error) {
 	edits, since := settingChanges(s)
 	edited := map[settingOf]bool{}
 	for _, e := range edits {
+		if s.plan.Cluster.Managed() && !slices.ContainsFunc(s.after.Nodes, func(node evidence.Node) bool { return node.Name == e.Node }) {
+			return "", errorAt(e, "the Machine of %s was replaced, and with it went an edit by hand of %s that %s", e.Node, e.Setting.Program, describeChange(*e.Setting))
+		}
 		edited[settingIn(e)] = true
 	}
 	var lost []entry

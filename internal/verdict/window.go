@@ -78,7 +78,12 @@ const maxWatch = 2 * time.Minute
 // WatchAfterRemedy is for how long a recovery arm has to be watched from its rest on: as long as the signature took to
 // show in the fault arm. It is zero where the remedy has its own test, or the signature cannot be there after one.
 func WatchAfterRemedy(plan scenario.Plan, fault evidence.Record) time.Duration {
-	if _, tests := plan.RemedyTest(); tests || !recurs(plan) {
+	// A Machine is deleted only once, and the invariants want that to have ended.
+	deletes := func(check scenario.Check) bool {
+		deleting, is := check.(DeletingCheck)
+		return is && !scenario.IsRole(deleting.Node)
+	}
+	if _, tests := plan.RemedyTest(); tests || !recurs(plan) || slices.ContainsFunc(plan.Signature, deletes) {
 		return 0
 	}
 	trigger, _ := triggerWindow(fault)

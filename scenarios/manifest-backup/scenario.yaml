@@ -83,3 +83,7 @@ cases:
   - name: ha
     summary: The hang on three control planes behind a balancer, as in the report.
     cluster: {controlPlanes: 3, leaderElection: true}
+  - name: patch
+    summary: The same in an upgrade within one release line, which changes etcd too.
+    needs: {releaseLines: [v1.34]}
+    cluster: {kubernetes: v1.34.0, upgradeTo: v1.34.3}

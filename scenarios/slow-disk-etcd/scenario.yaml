@@ -94,6 +94,22 @@ cases:
       - *timeout
       - waitMachines: {}
 
+  - name: as-reported
+    summary: The same on the release of the report, which has no timeout, in a cluster with a worker.
+    cluster:
+      clusterAPI: v1.3.3
+      kubernetes: v1.23.6
+      upgradeTo: v1.24.3
+      workers: 1
+      # These apiservers have one timeout for both of their checks of etcd.
+      patches:
+        - {target: kube-apiserver, type: json, patch: [{op: add, path: /spec/containers/0/command/-, value: --etcd-healthcheck-timeout=10s}]}
+        - {target: kube-apiserver, patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {failureThreshold: 3}}]}}}
+    timeouts: {apiRequest: 20s, startupProbe: 1s}
+    remedy:
+      - killManager: {manager: kcp}
+      - waitMachines: {}
+
   - name: current
     summary: The current release gives the slow member up, tries another and finishes the rollout.
     cluster: {clusterAPI: v1.14.2, kubernetes: v1.33.4, upgradeTo: v1.34.3}

@@ -49,7 +49,7 @@ const (
 	refused  answer = "refused"
 )
 
-// Moment is one at which kubeadm is held.
+// Moment is one at which kubeadm is held. One that has only a Name is a write of KCP's, whose only order is FailRequest.
 type Moment struct {
 	Name string
 	// Refused is set later, if it is a request that the server turned down each time.
@@ -65,7 +65,10 @@ func (m *Moment) Give(order Order) (string, error) {
 	if m.ordered {
 		return "", fmt.Errorf("kubeadm is no longer held at %q", m.Name)
 	}
-	m.ordered = true
+	if m.ordered = true; m.to == nil {
+		m.Refused = true
+		return "the apiserver refuses the request with status 500", nil
+	}
 	if err := m.to.Encode(order); err != nil || order == Proceed {
 		return "", err
 	}
