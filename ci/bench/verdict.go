@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/clusters/kind"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
@@ -43,7 +42,7 @@ func (l lab) verdictRace() (race, error) {
 
 // faultArm takes its phases from the arm's own timeline, up to the verdict.
 func (l lab) faultArm(ctx context.Context, plan scenario.Plan) ([]phase, error) {
-	if _, err := l.restored(ctx, plan, func(context.Context, *kind.Cluster, *stopwatch) error { return nil }); err != nil {
+	if _, err := l.restored(ctx, plan, func(context.Context, clusters.Instance, *stopwatch) error { return nil }); err != nil {
 		return nil, err
 	}
 	result, err := l.Try(ctx, plan, evidence.Fault, "bench")

@@ -155,3 +155,16 @@ func TestAStoppedNodeKeepsItsAddressForCAPD(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestTheFirstNodesKeepTheirAddressesHoweverManyComeLater(t *testing.T) {
+	b := newBench(t, 14)
+	b.cluster.Workers, b.cluster.LaterWorkers = 1, 1
+	for _, later := range []int{0, 3} {
+		b.cluster.Later = later
+		b.cluster.call("mine")
+		b.call(201, "POST", "/containers/create?name=mine-md-a", strings.Replace(askedNode, "control-plane", "worker", 1))
+		if b.created("--ip=172.30.0.13"); clusters.Find(b.cluster, "worker-0").Hostname() != "mine-md-a" {
+			t.Errorf("with %d to come, the worker is not worker-0", later)
+		}
+	}
+}

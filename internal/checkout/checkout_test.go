@@ -58,3 +58,26 @@ func TestACheckoutIsBuiltAndItsOutputIsTakenAsItIs(t *testing.T) {
 	g.Expect(os.Remove(filepath.Join(dir, outputs[0], "kube-proxy"))).To(Succeed())
 	g.Expect(Open(t.Context(), filepath.Join(dir, "_output"), io.Discard)).Error().To(MatchError(ContainSubstring("--binary takes single ones")))
 }
+
+func TestClusterAPIIsBuiltFromItsCheckout(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	put := func(name, text string) {
+		g.Expect(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755)).To(Succeed())
+		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)).To(Succeed())
+	}
+	g.Expect(OpenClusterAPI(t.Context(), dir, io.Discard)).Error().To(MatchError(ContainSubstring("it is no checkout")))
+
+	put("metadata.yaml", "releaseSeries:\r\n- {major: 1, minor: 9}\r\n- {major: 1, minor: 14, contract: v1beta2}\r\n- {major: 0, minor: 4}\r\n")
+	put("go.mod", "module capi\n")
+	put("test/go.mod", "module capi/test\n")
+	for _, program := range []string{"core", "bootstrap/kubeadm", "controlplane/kubeadm", "test/infrastructure/docker", "cmd/clusterctl"} {
+		put(program+"/main.go", "package main\nfunc main() {}\n")
+	}
+	build, err := OpenClusterAPI(t.Context(), dir, io.Discard)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(build.Version.String()).To(Equal("v1.14.0"))
+	g.Expect(build.Binaries).To(And(HaveLen(len(release.Managers())), HaveEach(HaveField("From", dir))))
+
+	put("core/main.go", "package main\nfunc main() {\n")
+	g.Expect(OpenClusterAPI(t.Context(), dir, io.Discard)).Error().To(MatchError(ErrBuild), "the old output must not pass for this source")
+}

@@ -1,0 +1,33 @@
+package capd
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	reviewv1 "k8s.io/api/admission/v1"
+)
+
+func TestOnlyAWriteThatMovesARolloutIsHeld(t *testing.T) {
+	const hooked = `{"metadata": {"annotations": {"` + kcpHook + `": ""}}}`
+	for request, want := range map[string]string{
+		`"operation": "CREATE"`:                                                     "create machines",
+		`"operation": "CREATE", "dryRun": true`:                                     "",
+		`"operation": "DELETE"`:                                                     "delete machines/a",
+		`"operation": "UPDATE", "oldObject": ` + hooked + `, "object": {}`:          "update machines/a",
+		`"operation": "UPDATE", "oldObject": ` + hooked + `, "object": ` + hooked:   "",
+		`"operation": "UPDATE", "oldObject": {}, "object": {"spec": {"paused": 1}}`: "",
+	} {
+		got := ""
+		h := &holder{reached: func(write string) bool { got = write; return true }}
+		answer := httptest.NewRecorder()
+		body := fmt.Sprintf(`{"request": {"uid": "7", "name": "a", "resource": {"resource": "machines"}, %s}}`, request)
+		h.ServeHTTP(answer, httptest.NewRequest("POST", "/", strings.NewReader(body)))
+		var review reviewv1.AdmissionReview
+		if err := json.Unmarshal(answer.Body.Bytes(), &review); err != nil || got != want || review.Response.UID != "7" || review.Response.Allowed != (want == "") {
+			t.Errorf("%s: got %q and %s, want %q: %v", request, got, answer.Body, want, err)
+		}
+	}
+}
