@@ -103,6 +103,8 @@ func TestEveryTrialOfEveryPlanIsAScenario(t *testing.T) {
 				continue
 			}
 			explored++
+			// The steps that are left out may have asked for Machines.
+			plan.Cluster.Later, plan.Cluster.LaterWorkers = sound.Cluster.Later, sound.Cluster.LaterWorkers
 			if !reflect.DeepEqual(sound.Cluster, plan.Cluster) || !slices.Equal(sound.Targets(), plan.Targets()) || len(sound.Fault)+len(sound.Remedy) > 0 {
 				t.Errorf("%s is explored as\n%s", plan.ID(), sound.Describe())
 			}

@@ -51,7 +51,7 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 	})
 	refuseEach(t, "full", []edit{
 		{last, "stopNode: {node: management}", "32: only a cluster on capd that is not selfHosted has the node management"},
-		{"provider: kind", "provider: kind\n  selfHosted: true", "8: selfHosted needs provider: capd"},
+		{"cluster:", "cluster:\n  selfHosted: true", "7: selfHosted needs provider: capd"},
 		{last, "rollout: {}", "32: rollout needs Cluster API, so set cluster.provider to capd"},
 		{last, "drain: {node: newest-machine}", "32: newest-machine needs Cluster API, so set cluster.provider to capd"},
 		{last, "waitFor: {log: {manager: kcp, matches: a}}", "32: manager needs Cluster API, so set cluster.provider to capd"},

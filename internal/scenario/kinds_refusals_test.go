@@ -55,7 +55,7 @@ func TestRefusesBadActions(t *testing.T) {
 		`moveEtcdLeader: {to: worker-0}`:                                `moveEtcdLeader needs a control plane, but worker-0 is a worker`,
 		`startElector: {node: cp-0, name: a, via: worker-0}`:            `startElector needs a control plane, but worker-0 is a worker`,
 		`restoreEtcdData: {node: cp-1}`:                                 `restoreEtcdData needs an earlier snapshotEtcdData of cp-1`,
-		`waitFor: {}`:                                                   `waitFor needs one of etcd, field, log, machines, moment, output`,
+		`waitFor: {}`:                                                   `waitFor needs one of condition, etcd, field, log, machines, moment, output`,
 		`waitFor: {output: {step: upgrade, matches: a}}`:                `output is only for when, as nothing but the fault runs beside a trigger step`,
 		`{observe: {for: 1m}, timeout: 1m}`:                             `for (1m) must be less than the step's timeout (1m)`,
 		`observe: {for: 25h}`:                                           `for must be at most 24h, not 25h`,
@@ -69,7 +69,7 @@ func TestRefusesBadActions(t *testing.T) {
 
 func TestRefusesBadConditions(t *testing.T) {
 	refuseItems(t, inWhen, whenLine, map[string]string{
-		``:                              `when needs one of etcd, field, log, machines, moment, output`,
+		``:                              `when needs one of condition, etcd, field, log, machines, moment, output`,
 		`log: {}, etcd: {}`:             `when has both etcd and log; give each its own step`,
 		`log: {node: cp-0, matches: a}`: `log needs one of service, container`,
 		`log: {node: cp-0, service: a, container: b, matches: c}`: `log has both service and container; give only one`,

@@ -125,7 +125,11 @@ func TestWorkersHaveToConvergeToo(t *testing.T) {
 }
 
 func selfHosted(f *fixture) {
-	f.replan = func(p *scenario.Plan) { p.Cluster.SelfHosted, p.Cluster.ControlPlanes = true, 3 }
+	replan := f.replan
+	f.replan = func(p *scenario.Plan) {
+		replan(p)
+		p.Cluster.SelfHosted, p.Cluster.ControlPlanes = true, 3
+	}
 }
 
 func TestTheManagersOfASelfHostedClusterLogOnAnyNode(t *testing.T) {

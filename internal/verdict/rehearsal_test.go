@@ -51,7 +51,7 @@ func TestARehearsalLeadsWithItsCause(t *testing.T) {
 	}{
 		{"a sound upgrade", func(*fixture) {}, Held, "the upgrade and"},
 		{"kubeadm's own change", func(f *fixture) { f.set(5, "cp-0", "--a", "", "--a=1"); f.set(20, "cp-0", "--b", "--b=1", "") }, Held, "the upgrade and"},
-		{"an edit that goes with its Machine", func(f *fixture) { f.set(5, "cp-9", "--a", "", "--a=1") }, Violated, "edits-kept: failed: the Machine of cp-9 was replaced"},
+		{"an edit that goes with its Machine", func(f *fixture) { f.set(5, "cp-9", "--a", "", "--a=1") }, Violated, "the Machine of cp-9 was replaced"},
 		{"a Service that is away for a while", func(f *fixture) { f.during(20, 30, evidence.FromServices, tillAway) }, Held, "the upgrade and"},
 		{"one that stays away", func(f *fixture) { f.during(20, 60, evidence.FromServices, tillAway) }, Violated, "services-answer: failed: the Service shop/till:80"},
 		{"Services that were not tried", func(f *fixture) { f.drop(30, 60, evidence.FromServices) }, Environment, "services-answer: not-checked"},

@@ -90,8 +90,8 @@ func TestASurplusMachineIsAFinding(t *testing.T) {
 		f.record.Surplus, f.record.Steps[1].Error = []string{"kcp-abcde"}, "the Machines have stood still"
 	}
 	checkVerdicts(t, observed, []verdictTest{
-		{"control", evidence.Control, surplus, Violated, "machines-converged: failed: KCP made kcp-abcde"},
-		{"fault", evidence.Fault, surplus, FailedDifferently, "machines-converged: failed: KCP made kcp-abcde"},
+		{"control", evidence.Control, surplus, Violated, "machines-converged: failed: Cluster API made kcp-abcde"},
+		{"fault", evidence.Fault, surplus, FailedDifferently, "machines-converged: failed: Cluster API made kcp-abcde"},
 	})
 }
 

@@ -18,7 +18,9 @@ fault:
     editKubelet: {node: cp-1, flags: [--no-such-flag=true]}
   - when:
       log: {node: cp-0, container: etcd, matches: '"msg":"added member"'}
-    deleteMachine: {node: cp-1, wait: false}
+    # CAPD deletes no Machine while its kubeadm runs, which would be for two minutes.
+    stopNode: {node: cp-1}
+  - deleteMachine: {node: cp-1, wait: false}
 trigger:
   - id: scale
     scale: {replicas: 3, patience: 50s}
@@ -29,8 +31,9 @@ signature:
       status: 'False'
       matches: 'Etcd member \d+ \(Name not yet assigned\) does not have a corresponding Machine'
       for: 30s
-  # The member of a Machine that is still joining gets the same message.
-  - machines: {count: 1, for: 30s}
+  # The member of a Machine that is still joining gets the same message, but keeps no other out.
+  - log: {node: cp-2, service: kubeadm, matches: too many learner members in cluster}
+  - machines: {count: 2, for: 30s}
 remedy:
   - removeEtcdMember: {node: cp-1}
   - waitMachines: {}

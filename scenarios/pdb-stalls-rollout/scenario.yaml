@@ -26,7 +26,7 @@ signature:
       reason: DrainingNode
       matches: "Pod kube-system/workload: cannot evict pod as it would violate the pod's disruption budget"
       for: 45s
-  - log: {manager: core, matches: Drain not completed yet}
+  - log: {manager: core, matches: 'Drain not completed yet.* podsFailedEviction="kube-system/workload"'}
 remedy:
   - heal: {step: budget}
   - waitMachines: {}

@@ -15,10 +15,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/relapse/relapse/clusters/internal/together"
 	"github.com/relapse/relapse/internal/archive"
-	"github.com/relapse/relapse/internal/command"
 	"github.com/relapse/relapse/internal/release"
 )
 
@@ -58,19 +59,14 @@ func managerSources(version release.Version) map[string]managerSource {
 	}
 }
 
-// Managers returns those of a release, or of the user's checkout. Their manifests are rendered by the kubectl of tools.
-func (s Source) Managers(ctx context.Context, wanted ClusterAPI, tools release.Version) ([]Manager, error) {
-	programs, err := s.nodePrograms(ctx, tools)
-	if err != nil {
-		return nil, err
-	}
-	kubectl := programs.path("kubectl")
+// Managers returns those of a release, or of the user's checkout.
+func (s Source) Managers(ctx context.Context, wanted ClusterAPI) ([]Manager, error) {
 	return together.Map(ctx, release.Managers(), func(ctx context.Context, name string) (_ Manager, err error) {
 		if own := s.fromCheckout(name); own != nil {
-			return checkedOut(ctx, name, *own, kubectl)
+			return checkedOut(name, *own)
 		}
 		manager := Manager{Name: name}
-		if manager.Manifests, err = s.managerManifests(ctx, name, wanted.Release, kubectl); err == nil {
+		if manager.Manifests, err = s.managerManifests(ctx, name, wanted.Release); err == nil {
 			manager.Image, err = s.managerImage(ctx, name, wanted)
 		}
 		return manager, err
@@ -88,19 +84,27 @@ func (s Source) fromCheckout(manager string) *release.Binary {
 }
 
 // checkedOut has an image that still lacks the program, which goes in as any build of a user's does.
-func checkedOut(ctx context.Context, manager string, own release.Binary, kubectl string) (Manager, error) {
+func checkedOut(manager string, own release.Binary) (Manager, error) {
 	a, tagErr := managerAddition(manager, own.Release)
 	image, imageErr := mutate.Config(emptyImage(), managerConfig)
-	manifests, err := kustomize(ctx, kubectl, filepath.Join(own.From, release.ManagerDir(manager, own.Release)))
+	manifests, err := kustomize(filepath.Join(own.From, release.ManagerDir(manager, own.Release)))
 	a.image = image
 	return Manager{manager, a, manifests}, errors.Join(tagErr, imageErr, err)
 }
 
-func kustomize(ctx context.Context, kubectl, dir string) ([]byte, error) {
-	return command.Output(command.New(ctx, kubectl, "kustomize", filepath.Join(dir, "config", "default")))
+// kustomize is not left to a node's kubectl, which may be too old for the manifests.
+func kustomize(dir string) ([]byte, error) {
+	options := krusty.MakeDefaultOptions()
+	// A namespace has to come before what is in it.
+	options.Reorder = krusty.ReorderOptionLegacy
+	objects, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), filepath.Join(dir, "config", "default"))
+	if err != nil {
+		return nil, err
+	}
+	return objects.AsYaml()
 }
 
-func (s Source) managerManifests(ctx context.Context, name string, version release.Version, kubectl string) ([]byte, error) {
+func (s Source) managerManifests(ctx context.Context, name string, version release.Version) ([]byte, error) {
 	const file = "manifests.yaml"
 	source := managerSources(version)[name]
 	entry, inputs := source.manifestsEntry(name, version)
@@ -109,7 +113,7 @@ func (s Source) managerManifests(ctx context.Context, name string, version relea
 		if err != nil {
 			return fmt.Errorf("the Go module proxy may not have Cluster API %s: %w", version, err)
 		}
-		out, err := kustomize(ctx, kubectl, filepath.Join(root, source.dir))
+		out, err := kustomize(filepath.Join(root, source.dir))
 		if err != nil {
 			return err
 		}

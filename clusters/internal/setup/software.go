@@ -100,7 +100,7 @@ func gather(ctx context.Context, source images.Source, spec clusters.Spec, needs
 	}
 	if needs.Managers {
 		group.Go(func() (err error) {
-			s.Managers, err = source.Managers(parts, clusterAPIOf(spec), spec.Kubernetes)
+			s.Managers, err = source.Managers(parts, clusterAPIOf(spec))
 			return err
 		})
 	}
