@@ -60,7 +60,7 @@ type Managed interface {
 	Goroutines(ctx context.Context, manager string) ([]byte, error)
 	// HoldKCP lets each of KCP's writes to the management cluster wait for reached, which may make it fail. That is not called
 	// after release. A write is named as a moment is.
-	HoldKCP(ctx context.Context, reached func(write string) (fails bool)) (release func() error, err error)
+	HoldKCP(ctx context.Context, reached func(write string) (fails bool)) (release func(), err error)
 	// Trouble is the first failure to make a container. The host is to blame for that, and not Cluster API.
 	Trouble() error
 	// Surplus names the Machines beyond those that were planned for. They get no container.

@@ -26,6 +26,10 @@ type Cluster struct {
 	management *kind.Cluster
 	network    nodes.Network
 	gate       *gate
+	// holder is nil until KCP has been held.
+	holder *holder
+	// closeManagementGate is set once the managers have started there.
+	closeManagementGate func()
 	// api has no Client until the managers' cluster is up. own are the clients behind it, if that is this cluster.
 	api                    api
 	own                    *access.Cluster
@@ -130,7 +134,9 @@ func (c *Cluster) noteTrouble(err error) error {
 
 // release ends the agents, and leaves both clusters running. CAPD can no longer reach the engine.
 func (c *Cluster) release() error {
-	c.gate.stop()
+	if c.gate.stop(); c.holder != nil {
+		c.holder.stop()
+	}
 	err := errors.Join(c.balancer.Agent().Close(), c.management.Release())
 	if c.own != nil {
 		err, c.own = errors.Join(err, c.own.Close()), nil
@@ -142,6 +148,7 @@ func (c *Cluster) release() error {
 }
 
 func (c *Cluster) Keep(plan, arm string) error {
+	c.removeHolder()
 	c.host.Cache.Progress.Printf("Cluster API's managers are kept too, but CAPD can no longer reach the engine")
 	return errors.Join(c.host.Register(c.Name, plan, arm, clusters.All(c)), c.release())
 }

@@ -159,7 +159,8 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 	}
 	node.NotePower(clusters.Running)
 	if c.SelfHosted {
-		if err := errors.Join(c.ownManagers.Put(ctx, node), c.hostManagers(ctx, node)); err != nil {
+		c.gate.serve(node, wait.Slowdown(ctx))
+		if err := errors.Join(c.ownManagers.Put(ctx, node), c.masquerade(ctx, node)); err != nil {
 			return err
 		}
 	}

@@ -56,13 +56,14 @@ func newGate(c *Cluster) *gate {
 	return g
 }
 
-// serve listens in the node until stop or the node's end, and again whenever the node's agent has died.
-func (g *gate) serve(node clusters.Node, slowdown int) {
+// serve listens in the node until stop, leave or the end of its Machine, and again whenever the node's agent has died.
+func (g *gate) serve(node clusters.Node, slowdown int) (leave func()) {
+	open, leave := context.WithCancel(g.open)
 	g.slowdown.Store(int64(slowdown))
 	server := &http.Server{Handler: g.routes(), ErrorLog: g.proxy.ErrorLog}
-	context.AfterFunc(g.open, func() { _ = server.Close() })
+	context.AfterFunc(open, func() { _ = server.Close() })
 	g.served.Go(func() {
-		_ = wait.Until(g.open, "the gate to close", time.Second, func(ctx context.Context) error {
+		_ = wait.Until(open, "the gate to close", time.Second, func(ctx context.Context) error {
 			if node.Power() == clusters.Absent {
 				return nil
 			}
@@ -73,6 +74,7 @@ func (g *gate) serve(node clusters.Node, slowdown int) {
 			return server.Serve(listener)
 		})
 	})
+	return leave
 }
 
 // stop returns once no container can still appear.

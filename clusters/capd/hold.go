@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -26,18 +27,43 @@ import (
 
 const (
 	holdAddress = "127.0.0.1:9466"
-	kcpUser     = "system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager"
+	// holdLimit is the most that an apiserver allows.
+	holdLimit = 30 * time.Second
+	kcpUser   = "system:serviceaccount:capi-kubeadm-control-plane-system:capi-kubeadm-control-plane-manager"
 	// kcpHook keeps a Machine that is being deleted until KCP has removed its etcd member.
 	kcpHook = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup"
 )
 
 // holder is an admission webhook on the management node, which answers KCP's writes only when relapse says so.
+//
+// It stays for as long as the cluster does. The node may be down as a step ends, and a webhook that nobody serves would
+// then refuse all that KCP does.
 type holder struct {
-	// reached is called for one write at a time.
+	// reached is called for one write at a time. It is nil between steps.
 	reached func(write string) (fails bool)
 	mu      sync.Mutex
 	// asked is set once the apiserver has called.
 	asked atomic.Bool
+	// overrun gets a write that the apiserver has given up on.
+	overrun func(write string)
+	webhook *admissionv1.ValidatingWebhookConfiguration
+	stop    func()
+}
+
+func (h *holder) set(reached func(string) bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.reached = reached
+}
+
+func (h *holder) fails(ctx context.Context, write string) bool {
+	// A request also ends when a fault kills its sender or its apiserver, which is as meant.
+	late := time.AfterFunc(holdLimit-time.Second, func() { h.overrun(write) })
+	defer context.AfterFunc(ctx, func() { late.Stop() })()
+	defer late.Stop()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.reached != nil && ctx.Err() == nil && h.reached(write)
 }
 
 // writeOf names a request. It is empty for one that only keeps an object up to date, as KCP does whenever it looks.
@@ -65,50 +91,61 @@ func (h *holder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	h.asked.Store(true)
 	review.Response = &reviewv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
-	if name := writeOf(review.Request); name != "" {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if h.reached(name) {
-			review.Response.Allowed, review.Response.Result = false, &metav1.Status{Code: http.StatusInternalServerError, Message: "the scenario lets this request fail"}
-		}
+	if name := writeOf(review.Request); name != "" && h.fails(r.Context(), name) {
+		review.Response.Allowed, review.Response.Result = false, &metav1.Status{Code: http.StatusInternalServerError, Message: "the scenario lets this request fail"}
 	}
 	review.Request = nil
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(review) // A fault may have ended the apiserver.
 }
 
-func (c *Cluster) HoldKCP(ctx context.Context, reached func(write string) (fails bool)) (release func() error, _ error) {
+func (c *Cluster) HoldKCP(ctx context.Context, reached func(write string) (fails bool)) (release func(), _ error) {
+	if c.holder == nil {
+		if err := c.addHolder(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c.holder.set(reached)
+	return func() { c.holder.set(nil) }, nil
+}
+
+func (c *Cluster) addHolder(ctx context.Context) error {
 	host, _, _ := strings.Cut(holdAddress, ":")
 	chain, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	pair, err := tls.X509KeyPair(chain, key)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	h := &holder{reached: reached}
-	stop := h.serve(ctx, c.Management().Agent(), pair)
-	webhook := holdingWebhook(chain)
-	release = func() error {
-		defer stop()
-		return write(context.WithoutCancel(ctx), func(ctx context.Context) error { return client.IgnoreNotFound(c.api.Delete(ctx, webhook)) })
+	h := &holder{webhook: holdingWebhook(chain), overrun: func(write string) {
+		_ = c.noteTrouble(fmt.Errorf("the steps at the moment %q took longer than the %s for which KCP can be held", write, holdLimit))
+	}}
+	h.stop, c.holder = h.serve(ctx, c.Management().Agent(), pair), h
+	if err := write(ctx, func(ctx context.Context) error { return client.IgnoreAlreadyExists(c.api.Create(ctx, h.webhook)) }); err != nil {
+		return err
 	}
-	err = write(ctx, func(ctx context.Context) error { return client.IgnoreAlreadyExists(c.api.Create(ctx, webhook)) })
-	if err == nil {
-		// The apiserver learns of it only after a moment, and the first write must not slip by.
-		err = wait.For(ctx, "the webhook", 100*time.Millisecond, time.Minute, func(ctx context.Context) error {
-			err := c.api.Patch(ctx, c.kcp(), client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll)
-			if !h.asked.Load() {
-				return errors.Join(errors.New("it has not been called"), err)
-			}
-			return nil
-		})
+	// The apiserver learns of it only after a moment, and the first write must not slip by.
+	return wait.For(ctx, "the webhook", 100*time.Millisecond, time.Minute, func(ctx context.Context) error {
+		err := c.api.Patch(ctx, c.kcp(), client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll)
+		if !h.asked.Load() {
+			return errors.Join(errors.New("it has not been called"), err)
+		}
+		return nil
+	})
+}
+
+// removeHolder is for a cluster that outlives relapse.
+func (c *Cluster) removeHolder() {
+	if c.holder == nil {
+		return
 	}
-	if err != nil {
-		return nil, errors.Join(err, release())
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	if err := c.api.Delete(ctx, c.holder.webhook); err != nil {
+		c.host.Cache.Progress.Printf("KCP can write nothing until you delete the ValidatingWebhookConfiguration %s on the management node: %v", c.holder.webhook.Name, err)
 	}
-	return release, nil
 }
 
 // serve listens again whenever the node has been down. It takes an agent of its own, since the node's listens for the gate.
@@ -131,9 +168,6 @@ func (h *holder) serve(ctx context.Context, beside *agent.Client, pair tls.Certi
 		// All that they could report is that a connection has ended.
 		_, _ = server.Close(), own.Close()
 		serving.Wait()
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.reached = func(string) bool { return false }
 	}
 }
 
@@ -150,7 +184,6 @@ func holdingWebhook(authority []byte) *admissionv1.ValidatingWebhookConfiguratio
 		MatchConditions: []admissionv1.MatchCondition{{
 			Name: "kcp-or-probe", Expression: `request.userInfo.username == "` + kcpUser + `" ? !request.dryRun : request.dryRun && request.kind.kind == "KubeadmControlPlane"`,
 		}},
-		// The apiserver allows no more.
-		TimeoutSeconds: new(int32(30)), SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+		TimeoutSeconds: new(int32(holdLimit.Seconds())), SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 	}}}
 }

@@ -1,13 +1,19 @@
 package capd
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	reviewv1 "k8s.io/api/admission/v1"
+
+	"github.com/relapse/relapse/internal/wait"
 )
 
 func TestOnlyAWriteThatMovesARolloutIsHeld(t *testing.T) {
@@ -29,5 +35,22 @@ func TestOnlyAWriteThatMovesARolloutIsHeld(t *testing.T) {
 		if err := json.Unmarshal(answer.Body.Bytes(), &review); err != nil || got != want || review.Response.UID != "7" || review.Response.Allowed != (want == "") {
 			t.Errorf("%s: got %q and %s, want %q: %v", request, got, answer.Body, want, err)
 		}
+	}
+}
+
+func TestAHoldThatOutlastsTheAPIServersPatienceIsToldOf(t *testing.T) {
+	for dies, want := range map[time.Duration]bool{time.Second: false, time.Hour: true} {
+		synctest.Test(t, func(t *testing.T) {
+			var told atomic.Bool
+			h := &holder{overrun: func(string) { told.Store(true) }, reached: func(string) bool { return wait.Pass(t.Context(), time.Minute) == nil }}
+			ctx, cancel := context.WithTimeout(t.Context(), dies)
+			defer cancel()
+			if h.fails(ctx, "create machines"); told.Load() != want {
+				t.Errorf("a request that lives for %s: told is %t", dies, told.Load())
+			}
+			if cancel(); h.fails(ctx, "create machines") {
+				t.Error("a request that nobody waits for is a moment")
+			}
+		})
 	}
 }

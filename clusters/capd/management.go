@@ -28,7 +28,8 @@ func (c *Cluster) startManagement(ctx context.Context) (err error) {
 	if c.api, err = apiOn(ctx, node); err != nil {
 		return err
 	}
-	if err := c.hostManagers(ctx, node); err != nil {
+	c.closeManagementGate = c.gate.serve(node, wait.Slowdown(ctx))
+	if err := c.masquerade(ctx, node); err != nil {
 		return err
 	}
 	return c.startManagers(ctx, settings{resync: c.Resync})
@@ -42,9 +43,8 @@ ExecStart=iptables --wait --table nat --append POSTROUTING --source %s --destina
 WantedBy=multi-user.target
 `
 
-// hostManagers lets the pods of a node reach the engine, and the balancer, which has no route back to them.
-func (c *Cluster) hostManagers(ctx context.Context, node clusters.Node) error {
-	c.gate.serve(node, wait.Slowdown(ctx))
+// masquerade lets the pods of a node reach the balancer, which has no route back to them.
+func (c *Cluster) masquerade(ctx context.Context, node clusters.Node) error {
 	const unit = "relapse-masquerade.service"
 	subnets, _ := c.network.Subnets()
 	pods, _, _ := strings.Cut(subnets, ",")

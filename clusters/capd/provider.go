@@ -105,17 +105,16 @@ func (p *prepared) stagingFor(booted release.Version) (setup.Staging, error) {
 	staged, releases := p.software.Chosen(), p.software.Releases
 	own := setup.ImagesOf(releases[booted].Components)
 	for _, version := range slices.SortedFunc(maps.Keys(releases), release.Version.Compare) {
-		var names []string
+		// CAPD runs kubeadm's preflight, which wants kubeadm's pause image, and kindest/node has only containerd's.
+		// relapse's own Deployment has that of a control plane, and may land on a node of another release.
+		names := []string{"pause"}
 		switch order := version.Compare(booted); {
-		case order == 0:
-			// CAPD runs kubeadm's preflight, which wants kubeadm's pause image, and kindest/node has only containerd's.
-			names = []string{"pause"}
 		case order < 0:
 			// A rollout's new nodes run the cluster's old kube-proxy and CoreDNS.
-			names = []string{"kube-proxy", "coredns"}
-		case p.hasWorkers():
+			names = append(names, "kube-proxy", "coredns")
+		case order > 0 && p.hasWorkers():
 			// Its old workers run the new kube-proxy.
-			names = []string{"kube-proxy"}
+			names = append(names, "kube-proxy")
 		}
 		addons, err := releases[version].Additions(names...)
 		if err != nil {

@@ -33,6 +33,7 @@ CLUSTERCTL_DISABLE_VERSIONCHECK=true HOME=/root "$0" move --namespace="$1" --kub
 	if err != nil {
 		return err
 	}
+	c.closeManagementGate()
 	if err := errors.Join(c.management.Release(), c.host.Engine.RemoveMachines(ctx, c.management.Name)); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func exploreCommand() *cobra.Command {
 	var flags runnerFlags
 	var options framework.ExploreOptions
 	cmd := &cobra.Command{
-		Use: "explore NAME[@CASE]|FILE", Short: "Search an upgrade, a join or a reset for bugs that nobody has reported", Args: cobra.ExactArgs(1),
+		Use: "explore NAME[@CASE]|FILE", Short: "Search an upgrade, a join, a reset or a rollout for bugs that nobody has reported", Args: cobra.ExactArgs(1),
 		Long: `Record the moments of a rehearsal, or of a scenario's trigger. Then give each trial one fault at one moment,
 heal it, take the step again if it failed, and judge the cluster. Each finding is written as a scenario.
 The same command goes on with an exploration that has work left.

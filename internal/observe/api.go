@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -128,9 +129,12 @@ func LearnSecrets(ctx context.Context, cluster *access.Cluster) {
 }
 
 func learn(secret *corev1.Secret) {
+	// The rest of a token's Secret only describes it, in words that logs are full of. So does the bootstrap data that a
+	// cluster which manages itself has of its Machines, whose keys and tokens are masked by their shape.
+	wordy := secret.Type == corev1.SecretTypeBootstrapToken || secret.Type == corev1.SecretTypeServiceAccountToken ||
+		secret.Type == "cluster.x-k8s.io/secret" && strings.HasPrefix(secret.Namespace, "relapse-")
 	for key, data := range secret.Data {
-		// The rest of a token's Secret only describes it, in words that logs are full of.
-		if secret.Type != corev1.SecretTypeBootstrapToken && secret.Type != corev1.SecretTypeServiceAccountToken || redact.IsSecretName(key) {
+		if !wordy || redact.IsSecretName(key) {
 			redact.LearnSetting(key, string(data))
 		}
 	}

@@ -39,7 +39,7 @@ func Await(ctx context.Context, cluster *access.Cluster, condition scenario.Cond
 		case scenario.EtcdCondition:
 			return checkEtcd(ctx, cluster, c)
 		case scenario.MachinesCondition:
-			return checkMachines(ctx, cluster.Managed, c)
+			return checkMachines(ctx, cluster, c)
 		case scenario.StatusCondition:
 			return checkStatus(ctx, cluster.Managed, c)
 		}

@@ -73,8 +73,11 @@ func (w *machineWatch) report(of holder, conditions []evidence.Condition) {
 	w.known[of] = conditions
 }
 
-func checkMachines(ctx context.Context, cluster clusters.Managed, c scenario.MachinesCondition) (string, error) {
-	plane, err := cluster.ControlPlane(ctx)
+func checkMachines(ctx context.Context, cluster *access.Cluster, c scenario.MachinesCondition) (string, error) {
+	if c.Gone != "" && cluster.Node(c.Gone).Hostname() == "" {
+		return "", fmt.Errorf("%s has had no Machine yet", c.Gone)
+	}
+	plane, err := cluster.Managed.ControlPlane(ctx)
 	if err != nil {
 		return "", err
 	}

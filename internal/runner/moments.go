@@ -113,10 +113,7 @@ func (a *arm) holdKCP(ctx context.Context, step scenario.Step) (end func(), _ er
 		return nil, err
 	}
 	return func() {
-		// The webhook would refuse all that KCP does from now on.
-		if err := stop(); err != nil && a.live.clients.Node(release.Management).Power() == clusters.Running {
-			a.spoil(fmt.Errorf("KCP could not be let go: %w", err))
-		}
+		stop()
 		reach(evidence.Exit)
 	}, nil
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/relapse/relapse/internal/release"
@@ -14,6 +15,13 @@ const (
 	// maxMachines is what a cluster's network has addresses for.
 	maxMachines = 14
 )
+
+func checkClusterAPI(version release.Version) error {
+	if version.Major != 1 || !version.AtLeast(oldestClusterAPIMinor) {
+		return fmt.Errorf("the release %s of Cluster API is not supported; v1.%d.0 or a later v1 is needed", version, oldestClusterAPIMinor)
+	}
+	return nil
+}
 
 // checkProvider refuses the fields that the provider cannot honour.
 func (d draft) checkProvider(c Cluster) {
@@ -36,8 +44,8 @@ func (d draft) checkProvider(c Cluster) {
 	case d.cluster.flawed("clusterAPI"):
 	case clusterAPI.line == 0:
 		d.failf(d.cluster.line, "provider capd needs cluster.clusterAPI, the release of the managers, such as v1.14.2")
-	case clusterAPI.Major != 1 || !clusterAPI.AtLeast(oldestClusterAPIMinor):
-		d.failf(clusterAPI.line, "Cluster API %s is not supported; v1.%d.0 or a later v1 is needed", clusterAPI.Version, oldestClusterAPIMinor)
+	case checkClusterAPI(clusterAPI.Version) != nil:
+		d.failf(clusterAPI.line, "%v", checkClusterAPI(clusterAPI.Version))
 	}
 	for _, field := range []struct {
 		name, why string
@@ -81,20 +89,35 @@ type Adding interface {
 	Add(controlPlanes, workers *Pool)
 }
 
-// laterMachines counts the Machines that the steps add.
+// laterMachines counts the Machines that the steps add in any arm. The fault may come before the trigger, at its end, or not at all.
 func (d draft) laterMachines() (controlPlanes, workers int) {
+	for _, steps := range [][]draftStep{d.steps(), slices.Concat(d.arrange.steps, d.trigger.steps, d.fault.steps, d.remedy.steps)} {
+		planes, pool := d.poolsAfter(steps)
+		controlPlanes, workers = max(controlPlanes, planes.Added), max(workers, pool.Added)
+	}
+	return controlPlanes, workers
+}
+
+func (d draft) poolsAfter(steps []draftStep) (planes, workers Pool) {
 	c := d.cluster
-	planes, pool := Pool{Replicas: c.ControlPlanes, Version: c.kubernetes.Version}, Pool{Replicas: c.Workers, Version: c.kubernetes.Version}
-	for _, step := range d.steps() {
-		action := step.Action
+	planes, workers = Pool{Replicas: c.ControlPlanes, Version: c.kubernetes.Version}, Pool{Replicas: c.Workers, Version: c.kubernetes.Version}
+	// scaledFrom has, by a step's id, the workers that a heal of it asks for again.
+	scaledFrom := map[string]int{}
+	for _, step := range steps {
+		action, before := step.Action, workers.Replicas
 		if upgrade, is := action.(Upgrade); is {
 			action = upgrade.WithTarget(cmp.Or(step.to, c.upgradeTo).Version)
 		}
 		if adding, is := action.(Adding); is {
-			adding.Add(&planes, &pool)
+			adding.Add(&planes, &workers)
+		}
+		if replicas, scaled := scaledFrom[step.Heals]; scaled && step.Heals != "" {
+			workers.Scale(replicas)
+		} else if workers.Replicas != before {
+			scaledFrom[step.ID] = before
 		}
 	}
-	return planes.Added, pool.Added
+	return planes, workers
 }
 
 // NeedsMachines refuses what is being read on a cluster that Cluster API does not run.

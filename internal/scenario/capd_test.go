@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -24,11 +25,52 @@ func TestMachinesGetTheirNamesInAdvance(t *testing.T) {
 	}
 }
 
+func TestEachArmHasRoomForItsWorkers(t *testing.T) {
+	for steps, last := range map[string]string{
+		"fault: [{scaleWorkers: {replicas: 1}}]\ntrigger: [{id: a, rollout: {}}]":                                          "worker-3",
+		"fault: [{scaleWorkers: {replicas: 3}}]\ntrigger: [{id: a, rollout: {}}]":                                          "worker-5",
+		"fault: [{id: b, scaleWorkers: {replicas: 0}}]\ntrigger: [{id: a, waitMachines: {}}]\nremedy: [{heal: {step: b}}]": "worker-3",
+	} {
+		names := mustParse(t, []byte(managedHead+steps)).Plans[0].Cluster.NodeNames()
+		equal(t, steps+names[len(names)-1], steps+last)
+	}
+}
+
+const managedHead = `apiVersion: relapse/v1
+kind: Scenario
+name: a
+summary: a
+fidelity: stand-in
+cluster: {provider: capd, clusterAPI: v1.13.3, kubernetes: v1.33.4, upgradeTo: v1.34.3, workers: 2, versions: {kcp: v1.13.1}}
+signature: [{step: {id: a, fails: true}}]
+`
+
+func TestAnotherClusterAPIReplacesEachManager(t *testing.T) {
+	plan := mustParse(t, []byte(managedHead+"fault: [{killManager: {manager: kcp}}]\ntrigger: [{id: a, rollout: {}}]")).Plans[0]
+	for want, settings := range map[string][]string{"": {"clusterAPI=v1.14.2"}, "v1.13.2": {"clusterAPI=v1.14.2", "kcp=v1.13.2"}, "v1.13.1": {"core=v1.13.2"}} {
+		changed, err := plan.With(settings...)
+		if got := changed.Cluster.Versions["kcp"]; err != nil || got != want {
+			t.Errorf("%q: got %q, %v", settings, got, err)
+		}
+	}
+}
+
+func TestRefusesAMomentThatARolloutCannotComeTo(t *testing.T) {
+	const fault = "fault: [{when: {moment: {step: a, node: management, name: %s}}, failRequest: {}}]\ntrigger: [{id: a, rollout: {%s}}]"
+	for want, steps := range map[string]string{
+		"a rollout that waits": fmt.Sprintf(fault, "create machines", "wait: false"), "KCP has no moment": fmt.Sprintf(fault, "patch nodes/a", ""),
+	} {
+		if _, err := Parse("s.yaml", []byte(managedHead+steps)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 	const last = "uncordon: {node: cp-0}"
 	refuseEach(t, "capd", []edit{
 		{"clusterAPI: v1.14.2", "", "6: provider capd needs cluster.clusterAPI, the release of the managers, such as v1.14.2"},
-		{"v1.14.2", "v1.2.9", "8: Cluster API v1.2.9 is not supported; v1.3.0 or a later v1 is needed"},
+		{"v1.14.2", "v1.2.9", "8: the release v1.2.9 of Cluster API is not supported; v1.3.0 or a later v1 is needed"},
 		{"v1.14.2", "1.14", `8: clusterAPI: "1.14" is not a full release such as v1.33.4`},
 		{"provider: capd", "provider: kind", "8: clusterAPI needs provider: capd"},
 		{"v1.34.3", "v1.35.0", "10: the upgrade from v1.33.4 to v1.35.0 skips a minor release; go through 1.34 first"},
@@ -36,7 +78,9 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 		{"controlPlanes: 3", "controlPlanes: 3\n  versions: {kube-proxy: v1.33.0}", "12: provider capd cannot have versions: kube-proxy, since KCP sets that to its own version"},
 		{last, "drain: {node: management}", "32: drain needs a node of the cluster, and not its management node"},
 		{last, "scaleWorkers: {replicas: 0}", "32: the cluster never has a worker"},
-		{last, "healthCheck: {of: worker}\n  - healthCheck: {of: worker}", "33: step 6 has added a healthCheck of each worker already"},
+		{last, "healthCheck: {of: control-plane}\n  - healthCheck: {of: control-plane}", "33: step 6 has added a healthCheck of each control-plane already"},
+		{last, "healthCheck: {of: worker}", "32: the cluster never has a worker"},
+		{"controlPlanes: 3", "controlPlanes: 3\n  versions: {kcp: v0.1.0}", "12: kcp: the release v0.1.0 of Cluster API is not supported; v1.3.0 or a later v1 is needed"},
 		{last, "waitFor: {condition: {type: Ready, status: maybe}}", `32: status must be True, False or Unknown, not "maybe"`},
 		{"node: cp-3", "node: cp-6", `17: unknown node "cp-6"; did you mean "cp-0"? (valid: cp-0, cp-1, cp-2, cp-3, cp-4, cp-5)`},
 		{"node: cp-3", "node: etcd-leader", "17: a disk is mounted as its node boots, so it needs a name and not the role etcd-leader"},

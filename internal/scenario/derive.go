@@ -86,10 +86,10 @@ func (p Plan) spellOutTrigger(root *yaml.Node) {
 		trigger = append(trigger, again)
 	}
 	taken := StepIDs(p.Steps())
-	for _, step := range trigger {
+	for i, step := range trigger {
 		name := "step"
 		for kind, id := range heldSteps {
-			if indexOf(step, kind) >= 0 {
+			if indexOf(step, kind) >= 0 && (p.Hops || i >= len(p.Trigger) || p.Trigger[i].HasMoments()) {
 				name = id
 				set(step, "retries", scalar(fmt.Sprint(Either(p.Cluster.Managed(), 1, ExploreRetries))))
 			}

@@ -11,7 +11,7 @@ import (
 
 func init() {
 	Must(conditionKinds.add(Kind{Name: "machines", Fields: "[count] [deleting] [gone]",
-		Doc: "`capd` only. KCP has that many Machines, the Machine of the node `deleting` is being deleted, and the node `gone` has none. It needs at least one field.",
+		Doc: "`capd` only. KCP has that many Machines, the Machine of the node `deleting` is being deleted, and that of the node `gone` has been. It needs at least one field.",
 	}, machinesCondition))
 	Must(conditionKinds.add(Kind{Name: "condition", Fields: StatusFields,
 		Doc: "`capd` only. The node's Machine, or without `node` the KubeadmControlPlane, has a condition of that `type` with that `status`: `True`, `False` or `Unknown`. `matches` is a pattern for a line of its message.",
@@ -34,7 +34,7 @@ func (c MachinesCondition) String() string {
 		claims = append(claims, "the Machine of "+c.Deleting+" is being deleted")
 	}
 	if c.Gone != "" {
-		claims = append(claims, c.Gone+" has no Machine")
+		claims = append(claims, c.Gone+" no longer has a Machine")
 	}
 	return strings.Join(claims, " and ")
 }

@@ -18,7 +18,7 @@ func (c MomentCondition) String() string {
 
 func init() {
 	Must(conditionKinds.add(Kind{Name: "moment", Fields: "step node name [times=1]",
-		Doc: "kubeadm, or in a `rollout` KCP, has come to that [moment](exploring.md#moments) of the trigger step with that `id`. It is held there until this step, and those after it that have no `when`, have ended. Only in `when`. A `heal` whose moment has not come when kubeadm exits is taken then.",
+		Doc: "kubeadm, or in a `rollout` KCP, has come to that [moment](exploring.md#moments) of the trigger step with that `id`. It is held there until this step, and those after it that have no `when`, have ended, and KCP for at most 30s. Only in `when`. A `heal` whose moment has not come when kubeadm exits is taken then.",
 	}, momentCondition))
 }
 
@@ -37,13 +37,16 @@ func momentCondition(a Args) Condition {
 	}
 	a.DemandOfSteps(step, func(s Scope) error {
 		if named := s.StepWithID(moment.Step); named.Action != nil && !named.HasMoments() {
-			return fmt.Errorf("step %s is a %s, and only kubeadmUpgrade, join, reset and rollout have moments", moment.Step, named.Kind)
+			return fmt.Errorf("step %s is a %s, and only kubeadmUpgrade, join, reset and a rollout that waits have moments", moment.Step, named.Kind)
 		}
 		return nil
 	})
 	a.Demand(a.Optional("node"), func(s Scope) error {
 		if s.Cluster.Managed() && moment.Node != release.Management {
 			return errors.New("the moments of a rollout are on the node management")
+		}
+		if s.Cluster.Managed() && !name.Flawed() && !slices.Contains([]string{"create", "update", "delete", evidence.Exit}, moment.Verb()) {
+			return fmt.Errorf("KCP has no moment %s: want create, update, delete or exit", Quote(moment.Name))
 		}
 		return s.Cluster.CanHold()
 	})
@@ -65,7 +68,10 @@ func (c Cluster) CanHold() error {
 var heldSteps = map[string]string{"kubeadmUpgrade": "upgrade", "join": "join", "reset": "reset", "rollout": "rollout"}
 
 // HasMoments reports whether the step has, and so can be given retries.
-func (s Step) HasMoments() bool { return heldSteps[s.Kind] != "" }
+func (s Step) HasMoments() bool {
+	waiting, mayNot := s.Action.(interface{ Waits() bool })
+	return heldSteps[s.Kind] != "" && (!mayNot || waiting.Waits())
+}
 
 // Holds reports whether kubeadm or KCP is held in a step, so that its moments are known. That is so in every arm, or in none.
 func (p Plan) Holds(step Step) bool {

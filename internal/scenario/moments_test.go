@@ -25,7 +25,7 @@ func TestMistakesAboutMomentsAreNamed(t *testing.T) {
 		{at("up", "wrote /a") + "killKubeadm: {}", "", `did you mean "write"?`},
 		{at("up", "write") + "killKubeadm: {}", "", "a verb and what it acts on"},
 		{at("up", "write /tmp/a1234567/b") + "killKubeadm: {}", "", `write "write /tmp/a*/b"`},
-		{at("rest", "start etcd") + "killKubeadm: {}", "", "only kubeadmUpgrade, join, reset and rollout have moments"},
+		{at("rest", "start etcd") + "killKubeadm: {}", "", "only kubeadmUpgrade, join, reset and a rollout that waits have moments"},
 		{at("up", "start etcd") + "killKubeadm: {}", ", retries: 1", "retries is only for"},
 	} {
 		_, err := scenario.Parse("s.yaml", fmt.Appendf(nil, file, test[0], test[1]))

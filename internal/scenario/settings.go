@@ -87,7 +87,18 @@ func (p Plan) withReleases(settings []string) (Plan, error) {
 	if _, retargets := versions["upgradeTo"]; retargets && len(p.Targets()) != 1 {
 		return p, errors.New("only a plan that upgrades to exactly one release can be given another")
 	}
+	for _, binary := range p.Binaries {
+		if manager := strings.TrimSuffix(binary.Name, release.ManagerSuffix); binary.IsManager() && versions[manager]+versions["clusterAPI"] != "" {
+			return p, fmt.Errorf("the manager %s is a build of yours already", manager)
+		}
+	}
 	return p.edit(func(root *yaml.Node) {
+		// Or the release that is asked about would not be the one that runs.
+		for _, manager := range release.Managers() {
+			if versions["clusterAPI"] != "" && p.Cluster.Versions[manager] != "" {
+				remove(get(clusterOf(root), "versions"), manager)
+			}
+		}
 		for _, name := range slices.Concat(releaseFields, components) {
 			switch version, given := versions[name]; {
 			case !given:
@@ -128,14 +139,7 @@ func (p Plan) WithBinary(binary release.Binary) (Plan, error) {
 
 // WithManagers returns the plan with a user's builds of all the managers, in place of any releases that it names for them.
 func (p Plan) WithManagers(version release.Version, binaries []release.Binary) (Plan, error) {
-	p, err := p.edit(func(root *yaml.Node) {
-		set(clusterOf(root), "clusterAPI", scalar(version.String()))
-		for _, manager := range release.Managers() {
-			if p.Cluster.Versions[manager] != "" {
-				remove(get(clusterOf(root), "versions"), manager)
-			}
-		}
-	})
+	p, err := p.WithReleases("clusterAPI=" + version.String())
 	for i := 0; i < len(binaries) && err == nil; i++ {
 		p, err = p.WithBinary(binaries[i])
 	}

@@ -192,6 +192,10 @@ func (v Value) componentVersion() string {
 		version, err := release.Parse(text)
 		if err != nil {
 			v.Failf("%s %s is not a full version such as v1.12.0", v.name, Quote(text))
+		} else if v.name != "coredns" {
+			if err := checkClusterAPI(version); err != nil {
+				v.Failf("%s: %v", v.name, err)
+			}
 		}
 		return version.String()
 	default:

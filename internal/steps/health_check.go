@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -20,6 +21,13 @@ func init() {
 			UnreadyFor: a.Optional("unreadyFor").DurationAtLeast(5*time.Minute, time.Second).Round(time.Second),
 			Startup:    a.Optional("startup").DurationAtLeast(10*time.Minute, 30*time.Second).Round(time.Second),
 		}, a.Optional("replaces").Integer(1, 0, scenario.MaxControlPlanes)}
+		a.Demand(of, func(s scenario.Scope) error {
+			scales := func(step scenario.Step) bool { return step.Kind == "scaleWorkers" }
+			if check.Of == clusters.Worker && s.Cluster.Workers == 0 && !slices.ContainsFunc(s.Steps(), scales) {
+				return errNoWorker
+			}
+			return nil
+		})
 		a.DemandOfSteps(of, func(s scenario.Scope) error {
 			for _, step := range s.Earlier {
 				if earlier, is := step.Action.(HealthCheck); is && earlier.Of == check.Of {

@@ -30,6 +30,8 @@ func (a Rollout) String() string {
 	return fmt.Sprintf("ask KCP to roll out %s%s%s", a.To, scenario.Either(a.SkipWorkers, " without the workers", ""), andWait(a.Patience))
 }
 
+func (a Rollout) Waits() bool { return a.Patience != 0 }
+
 func (a Rollout) Target() release.Version { return a.To }
 
 func (a Rollout) WithTarget(to release.Version) scenario.Action {

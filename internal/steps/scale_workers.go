@@ -19,13 +19,15 @@ func init() {
 		replicas := a.Required("replicas")
 		a.Demand(replicas, func(s scenario.Scope) error {
 			if c := s.Cluster; c.Managed() && c.Workers+c.LaterWorkers == 0 {
-				return errors.New("the cluster never has a worker")
+				return errNoWorker
 			}
 			return nil
 		})
 		return ScaleWorkers{replicas.Integer(1, 0, scenario.MaxWorkers), patience(a)}
 	})
 }
+
+var errNoWorker = errors.New("the cluster never has a worker")
 
 type ScaleWorkers struct {
 	Replicas int

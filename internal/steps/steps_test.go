@@ -131,7 +131,7 @@ var stepTests = []struct {
 	{`scale: {replicas: 5, patience: 1m}`, "1h", Scale{5, time.Minute}},
 	{`scaleWorkers: {replicas: 2, wait: false}`, "1h", ScaleWorkers{2, 0}},
 	{`deleteMachine: {node: cp-1}`, "1h", DeleteMachine{"cp-1", 5 * time.Minute}},
-	{`healthCheck: {of: worker, unreadyFor: 30s}`, "1m", HealthCheck{clusters.HealthCheck{Of: clusters.Worker, UnreadyFor: 30 * time.Second, Startup: 10 * time.Minute}, 1}},
+	{`healthCheck: {of: control-plane, unreadyFor: 30s}`, "1m", HealthCheck{clusters.HealthCheck{Of: clusters.ControlPlane, UnreadyFor: 30 * time.Second, Startup: 10 * time.Minute}, 1}},
 	{`killManager: {manager: kcp}`, "3m", DisruptManager{Kill, "kcp"}},
 	{`pauseManager: {manager: core}`, "3m", DisruptManager{Pause, "core"}},
 	{`waitMachines:`, "1h", WaitMachines{5 * time.Minute}},

@@ -51,8 +51,12 @@ func (a WaitMachines) run(ctx context.Context, e env) (string, error) {
 	}
 	last, moved := "", time.Now()
 	return wait.Value(ctx, "the Machines", time.Second, func(ctx context.Context) (string, error) {
-		seen, err := e.Managed.ControlPlane(ctx)
-		if err != nil {
+		look, cancel := wait.Within(ctx, 10*time.Second)
+		defer cancel()
+		seen, err := e.Managed.ControlPlane(look)
+		if err != nil && time.Since(moved) >= a.Patience {
+			return "", wait.GiveUp(fmt.Errorf("no Machine was seen to move for %s, and now they cannot be read: %w", a.Patience, err))
+		} else if err != nil {
 			return "", err
 		}
 		if now := seen.String(); now != last {
