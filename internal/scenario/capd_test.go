@@ -31,7 +31,7 @@ func TestEachArmHasRoomForItsWorkers(t *testing.T) {
 		"fault: [{scaleWorkers: {replicas: 3}}]\ntrigger: [{id: a, rollout: {}}]":                                          "worker-5",
 		"fault: [{id: b, scaleWorkers: {replicas: 0}}]\ntrigger: [{id: a, waitMachines: {}}]\nremedy: [{heal: {step: b}}]": "worker-3",
 	} {
-		names := mustParse(t, []byte(managedHead+steps)).Plans[0].Cluster.NodeNames()
+		names := mustParse(t, managedHead+steps).Plans[0].Cluster.NodeNames()
 		equal(t, steps+names[len(names)-1], steps+last)
 	}
 }
@@ -46,7 +46,7 @@ signature: [{step: {id: a, fails: true}}]
 `
 
 func TestAnotherClusterAPIReplacesEachManager(t *testing.T) {
-	plan := mustParse(t, []byte(managedHead+"fault: [{killManager: {manager: kcp}}]\ntrigger: [{id: a, rollout: {}}]")).Plans[0]
+	plan := mustParse(t, managedHead+"fault: [{killManager: {manager: kcp}}]\ntrigger: [{id: a, rollout: {}}]").Plans[0]
 	for want, settings := range map[string][]string{"": {"clusterAPI=v1.14.2"}, "v1.13.2": {"clusterAPI=v1.14.2", "kcp=v1.13.2"}, "v1.13.1": {"core=v1.13.2"}} {
 		changed, err := plan.With(settings...)
 		if got := changed.Cluster.Versions["kcp"]; err != nil || got != want {

@@ -18,9 +18,11 @@ fault:
     editKubelet: {node: cp-1, flags: [--no-such-flag=true]}
   - when:
       log: {node: cp-0, container: etcd, matches: '"msg":"added member"'}
-    # CAPD deletes no Machine while its kubeadm runs, which would be for two minutes.
-    stopNode: {node: cp-1}
-  - deleteMachine: {node: cp-1, wait: false}
+    deleteMachine: {node: cp-1, wait: false}
+  # A cloud would end the machine now. CAPD first waits for its kubeadm, which takes two minutes to give up.
+  - when:
+      condition: {node: cp-1, type: Deleting, status: 'True', reason: WaitingForInfrastructureDeletion}
+    command: {node: cp-1, run: pkill kubeadm}
 trigger:
   - id: scale
     scale: {replicas: 3, patience: 50s}
