@@ -117,10 +117,31 @@ func (c *Cluster) createMachines(ctx context.Context, log io.Writer) error {
 	if err := c.api.create(ctx, manifests); err != nil {
 		return err
 	}
+	if err := c.addFirstPodNetwork(ctx); err != nil {
+		return err
+	}
 	if err := c.awaitMachines(ctx); err != nil {
 		return err
 	}
 	return nodes.CheckIPv6(ctx, c)
+}
+
+// addFirstPodNetwork holds CoreDNS back until Services work. It would wait 30 s for an answer to its first dial.
+func (c *Cluster) addFirstPodNetwork(ctx context.Context) error {
+	first := c.controlPlanes[0]
+	err := wait.Until(ctx, "the first Machine", time.Second, func(context.Context) error {
+		if trouble := c.Trouble(); trouble != nil || first.Role() == clusters.ControlPlane {
+			return wait.GiveUp(trouble)
+		}
+		return errors.New("CAPD has not started it")
+	})
+	if err != nil {
+		return err
+	}
+	if err := nodes.AwaitServices(ctx, first); err != nil {
+		return err
+	}
+	return first.AddPodNetwork(ctx)
 }
 
 func (c *Cluster) awaitMachines(ctx context.Context) error {

@@ -25,7 +25,7 @@ func TestNewWritesAValidScenarioAndReplacesNothing(t *testing.T) {
 
 func TestStepsListsWhatTheParserKnows(t *testing.T) {
 	_, out := relapse(t.Context(), "steps")
-	for _, row := range []string{`copyFile +30s +yes +node from to`, `command +2m +node run \[confirm\] \[undo\] \[capture\]`, `lease +name renewed \[for=20s\]`} {
+	for _, row := range []string{`copyFile +30s +yes +node from to`, `command +2m +node run \[confirm\] \[undo\] \[capture\]`, `lease +\[name\] \[manager\] renewed \[for=20s\]`} {
 		if !regexp.MustCompile("(?m)^" + row + "$").MatchString(out) {
 			t.Errorf("no row %s in:\n%s", row, out)
 		}
