@@ -135,6 +135,10 @@ func inRelease(name, module, dir string, version release.Version) goProgram {
 		name: name, module: module, version: version.String(), packages: []string{path.Join(module, dir)},
 		usual: time.Minute, siblings: []string{clusterAPI, clusterAPITest},
 	}
+	if !version.AtLeast(4) {
+		// An earlier one has a package that has since become a module, and Go would find that twice.
+		program.pins = []string{"cloud.google.com/go@v0.102.0"}
+	}
 	if version.AtLeast(release.CoreMovedMinor) {
 		program.siblings = append(program.siblings, clusterAPI+"/api")
 	}

@@ -27,6 +27,8 @@ type goProgram struct {
 	source   string
 	// siblings are modules that are taken at the same version.
 	siblings []string
+	// pins are other modules, each as path@version.
+	pins []string
 	// shared is true of a program that is built with the shared libraries, in place of those that it asks for.
 	shared bool
 	// clientFiles maps the path of a file of client-go to the text that takes its place.
@@ -134,7 +136,7 @@ func (p goProgram) wrapperSteps(ctx context.Context, work string) ([][]string, e
 		// go get would also download all that the module's own main package imports.
 		steps = append(steps, []string{"mod", "edit", "-require=" + p.module + "@" + p.version})
 	} else if p.module != "" {
-		get := []string{"get"}
+		get := append([]string{"get"}, p.pins...)
 		for _, module := range append([]string{p.module}, p.siblings...) {
 			get = append(get, module+"@"+p.version)
 		}
