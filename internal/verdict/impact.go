@@ -20,6 +20,8 @@ type Impact struct {
 	// Restarts has the containers that started in that time.
 	Restarts []Restart `json:"restarts"`
 	Changes  []Change  `json:"changes"`
+	// ChangesUnmeasured says why Changes may lack some.
+	ChangesUnmeasured string `json:"changesUnmeasured,omitempty"`
 	// Deprecated is nil if no apiserver gave its metrics. Kubernetes' own controllers are among the callers.
 	Deprecated []evidence.DeprecatedAPI `json:"deprecatedAPIs" redact:"name"`
 }
@@ -59,6 +61,7 @@ func impactOf(s saved) *Impact {
 	return &Impact{
 		API: outage("the API", w.of(probes), w, func(e entry) bool { return e.Error != "" }), Services: serviceOutages(w, s),
 		Restarts: restarts(w, s), Changes: changedSettings(s), Deprecated: deprecated(s),
+		ChangesUnmeasured: scenario.Either(s.plan.Cluster.Managed(), "a new Machine's are not compared with an old one's", ""),
 	}
 }
 
@@ -195,10 +198,14 @@ func (i Impact) Parts() []Part {
 	if i.Deprecated == nil {
 		called = []string{"not checked: no apiserver gave its metrics"}
 	}
+	changes := scenario.Each(i.Changes, Change.String)
+	if i.ChangesUnmeasured != "" {
+		changes = append(changes, "not measured: "+i.ChangesUnmeasured)
+	}
 	return []Part{
 		{"Away", scenario.Each(append([]Outage{i.API}, i.Services...), Outage.String)},
 		{"Containers that started anew", orNone(scenario.Each(i.Restarts, Restart.String))},
-		{"Settings that the upgrade changed", orNone(scenario.Each(i.Changes, Change.String))},
+		{"Settings that the upgrade changed", orNone(changes)},
 		{"Deprecated APIs that were called", called},
 	}
 }

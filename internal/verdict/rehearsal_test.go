@@ -95,7 +95,7 @@ func TestImpact(t *testing.T) {
 	want := []Part{
 		{"Away", []string{"the API: 2.0 s, at most 2.0 s at a time", "shop/idle:80: not measured, as it did not answer before the upgrade", "shop/till:80: 8.0 s, at most 6.0 s at a time"}},
 		{"Containers that started anew", []string{"kube-system/etcd: 2 starts, 2 exits with an error"}},
-		{"Settings that the upgrade changed", []string{"kube-apiserver on cp-0, cp-1: changed --a=1 to --a=2", "kube-apiserver on cp-0: dropped --b=1, and then undid that"}},
+		{"Settings that the upgrade changed", []string{"kube-apiserver on cp-0, cp-1: changed --a=1 to --a=2", "kube-apiserver on cp-0: dropped --b=1, and then undid that", "not measured: a new Machine's are not compared with an old one's"}},
 		{"Deprecated APIs that were called", []string{"not checked: no apiserver gave its metrics"}},
 	}
 	if got := f.judge(t, evidence.Rehearsal).Impact.Parts(); !reflect.DeepEqual(got, want) {
