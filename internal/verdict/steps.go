@@ -24,7 +24,8 @@ func stepChecks(kind string, steps []scenario.Step, s saved) []Check {
 		if i := slices.IndexFunc(s.record.Steps, func(ran evidence.Step) bool { return ran.Number == step.Number }); i >= 0 {
 			switch ran := s.record.Steps[i]; {
 			case ran.Error != "":
-				check.Status, check.Detail, check.Evidence = Failed, ran.Error, s.pointer(ran.Log)
+				check.Status = Failed
+				check.Detail, check.Evidence = Failure(s.files, s.arm, ran)
 			case ran.Confirmation == nil:
 				check.Status, check.Detail, check.Evidence = Passed, ran.Description, s.pointer(ran.Log)
 			case ran.Confirmation.Error != "":
