@@ -132,6 +132,8 @@ type Step struct {
 	Roles map[string]string `json:"roles,omitempty" redact:"name"`
 	// Log holds only what the step's programs printed, so a signature cannot match relapse's own words.
 	Log string `json:"log" redact:"name"`
+	// Printed says when the lines of the Log came. Earlier releases did not save it.
+	Printed []Printed `json:"printed,omitempty"`
 	// Confirmation is what a fault's own probe saw.
 	Confirmation *Probe[string] `json:"confirmation,omitempty"`
 }

@@ -66,12 +66,13 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		defer stop(nil)
 		awaited := a.watchOutput(step)
 		var lines logs.Counter
-		log := logs.Limit(io.MultiWriter(file, awaited, &lines), stop)
+		times := printTimes{elapsed: func() float64 { return seconds(ran.Start) }}
+		log := logs.Limit(io.MultiWriter(file, awaited, &lines, &times), stop)
 		for done := 0; done <= step.Repeats && err == nil; done++ {
 			err = a.take(running, step, since, &ran, log)
 		}
 		err = a.retry(running, step, err, &ran, log, &lines)
-		ran.Seconds = seconds(ran.Start)
+		ran.Seconds, ran.Printed = seconds(ran.Start), times.all()
 		a.keep(errors.Join(file.Close(), awaited.Close()))
 		// Its failure is relapse's doing, so it must not pass for the incident.
 		if cause := context.Cause(running); errors.Is(cause, logs.ErrTooMuch) {
