@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
@@ -62,10 +61,7 @@ func (c *Capture) takeEdit(flag kubeadm.Flag, mounts []kubeadm.Mount) []string {
 func (c *Capture) podPatch(pod corev1.Pod, stored *kubeadm.Config) *scenario.SketchPatch {
 	own, patch := pod.Spec.Containers[0], &scenario.SketchPatch{}
 	container := corev1.Container{Name: pod.Name}
-	for _, mount := range kubeadm.MountsOf(pod) {
-		if mount.IsKubeadms() || slices.Contains(stored.Mounts(pod.Name), mount) {
-			continue
-		}
+	for _, mount := range stored.AddedMounts(pod) {
 		i := slices.IndexFunc(own.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == mount.MountPath })
 		container.VolumeMounts = append(container.VolumeMounts, own.VolumeMounts[i])
 		// With no type, the runtime makes a directory where there is nothing.
@@ -76,14 +72,13 @@ func (c *Capture) podPatch(pod corev1.Pod, stored *kubeadm.Config) *scenario.Ske
 		patch.Spec.Volumes = append(patch.Spec.Volumes, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{HostPath: source}})
 	}
 	for _, variable := range own.Env {
-		switch {
-		// kubeadm passes on those of its own shell.
-		case strings.HasSuffix(strings.ToLower(variable.Name), "_proxy"):
+		if kubeadm.NamesProxy(variable) {
 			c.note("%s of %s is left out: the nodes reach no proxy.", variable.Name, pod.Name)
-		case !slices.Contains(stored.Variables(pod.Name), variable.Name):
-			variable.Value = c.variable(variable.Name, variable.Value)
-			container.Env = append(container.Env, variable)
 		}
+	}
+	for _, variable := range stored.AddedVariables(pod) {
+		variable.Value = c.variable(variable.Name, variable.Value)
+		container.Env = append(container.Env, variable)
 	}
 	container.Resources.Limits = own.Resources.Limits
 	if !kubeadm.HasDefaultRequests(pod) {

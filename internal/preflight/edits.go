@@ -57,19 +57,13 @@ func podEdits(pod corev1.Pod, stored *kubeadm.Config) (edits []string) {
 		}
 	}
 	slices.Sort(edits)
-	for _, mount := range kubeadm.MountsOf(pod) {
-		if !mount.IsKubeadms() && !slices.Contains(stored.Mounts(pod.Name), mount) {
-			edits = append(edits, "the mount "+mount.MountPath)
-		}
+	for _, mount := range stored.AddedMounts(pod) {
+		edits = append(edits, "the mount "+mount.MountPath)
 	}
-	container := pod.Spec.Containers[0]
-	for _, variable := range container.Env {
-		// kubeadm passes on those of its own shell.
-		if !strings.HasSuffix(strings.ToLower(variable.Name), "_proxy") && !slices.Contains(stored.Variables(pod.Name), variable.Name) {
-			edits = append(edits, "the variable "+variable.Name)
-		}
+	for _, variable := range stored.AddedVariables(pod) {
+		edits = append(edits, "the variable "+variable.Name)
 	}
-	if len(container.Resources.Limits) > 0 || !kubeadm.HasDefaultRequests(pod) {
+	if len(pod.Spec.Containers[0].Resources.Limits) > 0 || !kubeadm.HasDefaultRequests(pod) {
 		edits = append(edits, "the resources")
 	}
 	if len(pod.Spec.Containers) > 1 || len(pod.Spec.InitContainers) > 0 {
