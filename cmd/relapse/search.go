@@ -93,7 +93,7 @@ clusterAPI also takes the directory of a checkout.
 Exit codes: 0 fixed, 1 not fixed, 3 cannot tell.`,
 		ValidArgsFunction: completeScenarios,
 		Example: `  relapse compare manifest-backup --candidate kubeadm=_output/bin/kubeadm
-  relapse compare slow-disk-etcd --baseline clusterAPI=v1.7.4 --candidate clusterAPI=v1.14.2`,
+  relapse compare kcp-leaks-learner --candidate kcp=v1.13.2`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(after)+len(flags.binaries) == 0 {
 				return errors.New("there is no candidate: give --candidate NAME=PATH or NAME=VERSION")
@@ -139,7 +139,7 @@ Exit codes: 0 found, 1 no boundary, 3 cannot tell.`,
 		ValidArgsFunction: completeScenarios,
 		Example: `  relapse bisect my-incident.yaml v1.31.4 v1.32.3 v1.33.4 v1.34.3
   relapse bisect my-upgrade.yaml v1.31.4:v1.32.3 v1.32.3:v1.33.4 v1.33.4:v1.34.3
-  relapse bisect machine-stuck-deleting --vary clusterAPI v1.7.4 v1.8.1 v1.8.2 v1.8.4`,
+  relapse bisect kcp-leaks-learner --vary kcp v1.13.1 v1.13.2 v1.13.3`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			plan, err := flags.onePlan(cmd, "bisect", args[0])
 			if err != nil {
