@@ -25,8 +25,10 @@ import (
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/runner"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/stored"
 	"github.com/relapse/relapse/internal/verdict"
+	"github.com/relapse/relapse/scenarios"
 )
 
 // describeEvidence tests what a run hands on against the cluster that it came from.
@@ -105,7 +107,29 @@ func describeEvidence(ctx context.Context, arms *runner.Runner) {
 	})
 
 	Describe("shell-steps", Label("shell-steps"), func() {
-		It("reproduces manifest-backup with only the shell of its bug report", func(SpecContext) {
+		// paste gives bash a plan's steps on a new node, and wants each line of output that its signature has.
+		paste := func(plan scenario.Plan, text string, bash ...string) {
+			GinkgoHelper()
+			var out bytes.Buffer
+			var failure error
+			run("shell-steps", func(ctx context.Context, cluster clusters.Cluster) {
+				failure = cluster.Nodes()[0].Exec(ctx, clusters.Command{Args: append([]string{"timeout", "15m"}, bash...), Stdin: strings.NewReader(text), Stdout: &out, Stderr: &out})
+			})
+			fmt.Print(&out)
+			Expect(failure).To(HaveOccurred())
+			var outputs []*regexp.Regexp
+			for _, check := range plan.Signature {
+				if step, is := check.(verdict.StepCheck); is && step.Output != nil {
+					outputs = append(outputs, step.Output)
+				}
+			}
+			Expect(outputs).NotTo(BeEmpty())
+			for _, output := range outputs {
+				Expect(out.String()).To(MatchRegexp("%s", output))
+			}
+		}
+
+		It("reproduces manifest-backup with the text of its bug report, in an interactive shell", func(SpecContext) {
 			dir := GinkgoT().TempDir()
 			Expect(stored.Format1(dir)).To(Succeed())
 			saved, err := runs.Open(dir, nil)
@@ -114,27 +138,25 @@ func describeEvidence(ctx context.Context, arms *runner.Runner) {
 			Expect(err).NotTo(HaveOccurred())
 			text, err := os.ReadFile(paths[0])
 			Expect(err).NotTo(HaveOccurred())
-			toFailure, _, _ := strings.Cut(string(text), "### Anything else")
-			script := "RELEASES=/kind/relapse\n"
+			_, onNode, _ := strings.Cut(string(text), "**Enter the node**")
+			toFailure, _, _ := strings.Cut(onNode, "### What happened?")
+			var blocks string
 			for _, block := range regexp.MustCompile("(?s)```bash\n(.*?)```").FindAllStringSubmatch(toFailure, -1) {
-				script += block[1]
+				blocks += block[1]
 			}
-
-			var out bytes.Buffer
-			var failure error
-			var before, after []byte
-			run("shell-steps", func(ctx context.Context, cluster clusters.Cluster) {
-				node := cluster.Nodes()[0]
-				image := []string{"sh", "-c", `crictl ps --name '^etcd$' -o json | grep '"imageRef"'`}
-				before, _ = clusters.Output(ctx, node, image...)
-				failure = clusters.Run(ctx, node, &out, []string{"timeout", "15m", "bash", "-euo", "pipefail", "-c", script})
-				after, _ = clusters.Output(ctx, node, image...)
-			})
-			fmt.Print(&out)
-			Expect(failure).To(HaveOccurred())
-			Expect(out.String()).To(MatchRegexp("%s", saved.Plan.Signature[0].(verdict.StepCheck).Output))
-			Expect(string(after)).To(And(ContainSubstring("sha256:"), Equal(string(before))))
+			paste(saved.Plan, blocks, "bash", "--norc", "--noediting", "-i")
 		})
+
+		for _, name := range []string{"etcd-backup-no-space", "etcd-rollback-restores-nothing", "upgrade-drops-encryption"} {
+			It("reproduces "+name+" with its steps.sh", func(SpecContext) {
+				source, err := fs.ReadFile(scenarios.Files, name+"/scenario.yaml")
+				Expect(err).NotTo(HaveOccurred())
+				plan := parse(string(source))
+				script, whole := bundle.Script(plan)
+				Expect(whole).To(BeTrue())
+				paste(plan, script, "bash", "-c", "cat >~/steps.sh && bash ~/steps.sh")
+			})
+		}
 	})
 }
 

@@ -21,12 +21,13 @@ import (
 	"github.com/relapse/relapse/artifacts/report"
 	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
 const (
 	textSuffix, archiveSuffix = ".md", ".tar.gz"
-	textFile, scriptFile      = "bug-report.md", "steps.sh"
+	textFile                  = "bug-report.md"
 )
 
 // bundle is the runs of one plan.
@@ -79,11 +80,11 @@ func (b bundle) write(ctx context.Context, base string) (err error) {
 	if err != nil {
 		return err
 	}
-	recipe := newRecipe(plan, provoked, remedied)
-	recipe.Older = !copied.Sealed()
-	text := b.text(recipe)
-	if script, ok := recipe.script(); ok {
-		err = os.WriteFile(filepath.Join(string(staged), scriptFile), []byte(script), 0o644)
+	recipe := newRecipe(plan, steps.Masks{Older: !copied.Sealed()}, provoked, remedied)
+	recipe.failed = failedStep(b.shown.Result.Tested(), provoked)
+	text := b.text(copied, recipe)
+	for name, script := range recipe.scripts() {
+		err = errors.Join(err, os.WriteFile(filepath.Join(string(staged), name), []byte(script), 0o644))
 	}
 	if err := errors.Join(err, os.WriteFile(filepath.Join(string(staged), textFile), []byte(text), 0o644)); err != nil {
 		return err
@@ -175,15 +176,16 @@ func pack(ctx context.Context, dir string, out io.Writer) error {
 	return errors.Join(archive.AddFS(runs.Files(ctx, dir)), archive.Close(), compressed.Close())
 }
 
-// Every release has had these two lines in its text. The first alone is also that of any report on Kubernetes' form.
+// Every release has had these in its text. The first alone is also in any report on Kubernetes' form.
 const (
-	firstLine = "### What happened?"
-	ownLine   = "Or let [relapse](https://github.com/relapse/relapse) do all of it, in the archive's directory:"
+	happenedHeading = "### What happened?"
+	ownLink         = "[relapse](https://github.com/relapse/relapse)"
+	lastWords       = "`relapse check` judges it again with no cluster."
 )
 
 func isOwnText(old io.Reader) bool {
 	text, err := io.ReadAll(io.LimitReader(old, 32<<20))
-	return err == nil && bytes.HasPrefix(text, []byte(firstLine+"\n")) && bytes.Contains(text, []byte("\n"+ownLine+"\n"))
+	return err == nil && !slices.ContainsFunc([]string{happenedHeading, ownLink, lastWords}, func(own string) bool { return !bytes.Contains(text, []byte(own)) })
 }
 
 // isOwnArchive goes by the first file, which is the text since pack takes them in the order of their names.

@@ -42,7 +42,8 @@ func same(a, b *runs.Run) bool {
 
 // merit ranks runs by what they can show a maintainer.
 func merit(run *runs.Run) (score int) {
-	for _, good := range []bool{slices.Contains([]verdict.Verdict{verdict.Reproduced, verdict.Violated}, run.Result.Tested().Verdict), run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
+	arm := run.Result.Tested()
+	for _, good := range []bool{arm.Verdict == verdict.Reproduced, unpredicted(arm), run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
 		if score *= 2; good {
 			score++
 		}

@@ -2,7 +2,7 @@ package bundle
 
 import (
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,154 +13,177 @@ import (
 )
 
 // recipe is a plan as commands that need nothing of relapse.
-type recipe struct{ steps.Shell }
+type recipe struct {
+	steps.Shell
+	terminal terminal
+	// failed is the step at which the run's trigger ended, if one failed.
+	failed evidence.Step
+}
 
-const eachNode = "each node"
-
-// instruction is one step. It has no blocks if the shell has no short way to take it.
+// instruction is one step, or all that run beside the trigger.
 type instruction struct {
-	// number is the plan's, or 0 for what comes before its steps.
-	number int
-	title  string
-	blocks []steps.Block
+	// step is zero for what is not one of the plan's.
+	step        scenario.Step
+	role, title string
+	// text is empty if the shell has no short way.
+	text string
+	// beside is true of what runs beside the trigger.
+	beside bool
 }
 
-// timers come first. The others that a plan can change are set as a cluster is made.
-func (r recipe) timers() []instruction {
-	var edits string
-	for _, name := range []string{"fileCheckFrequency", "syncFrequency"} {
-		if value, set := r.Plan.Timeouts.Declared()[name]; set {
-			edits += fmt.Sprintf("sed -i 's/^%s:.*/%[1]s: %s/' /var/lib/kubelet/config.yaml\n", name, value)
-		}
-	}
-	if edits == "" {
-		return nil
-	}
-	return []instruction{{0, "Set the kubelet's timers", []steps.Block{{Place: eachNode, Text: edits + "systemctl restart kubelet"}, {Place: steps.FirstNode, Text: "settle 10"}}}}
-}
-
-// provoke leads to the failure. The steps that run beside the trigger come before it, to be made ready.
-func (r recipe) provoke() []instruction {
-	before, during := r.Plan.SplitFault()
-	return slices.Concat(r.timers(), r.instructions(r.Plan.Arrange, ""), r.instructions(r.Plan.Before, "Verify: "), r.instructions(before, "The fault: "),
-		r.instructions(during, "The fault, in a second shell while the trigger runs: "), r.instructions(r.Plan.Trigger, "The trigger: "),
-		r.instructions(r.Plan.After, "Verify again: "))
-}
-
-func (r recipe) remedy() []instruction { return r.instructions(r.Plan.Remedy, "") }
-
-func (r recipe) instructions(section []scenario.Step, label string) (all []instruction) {
-	for _, step := range section {
-		title := step.Does()
-		if step.Heals != "" {
-			title = fmt.Sprintf("undo step %d", r.Plan.StepWithID(step.Heals).Number)
-		}
-		if step.When != nil {
-			title = fmt.Sprintf("when %s, %s", step.When, title)
-		}
-		for _, role := range slices.Sorted(maps.Keys(r.Roles[step.Number])) {
-			title += fmt.Sprintf("; the %s was %s", role, r.Roles[step.Number][role])
-		}
-		blocks := r.Of(step).Do
-		// Each step that can be repeated is taken in one place.
-		if last := len(blocks) - 1; step.Repeats > 0 && last >= 0 {
-			blocks[0].Text = fmt.Sprintf("for _ in {1..%d}; do\n%s", step.Repeats+1, blocks[0].Text)
-			blocks[last].Text += "\ndone"
-		}
-		all = append(all, instruction{step.Number, label + title, blocks})
-	}
-	return all
-}
-
-func newRecipe(plan scenario.Plan, records ...evidence.Record) recipe {
-	r := recipe{steps.Shell{Plan: plan, Roles: map[int]map[string]string{}}}
+func newRecipe(plan scenario.Plan, masks steps.Masks, records ...evidence.Record) recipe {
+	r := recipe{Shell: steps.Shell{Plan: plan, Masks: masks, Roles: map[int]map[string]string{}}}
 	for _, record := range records {
 		for _, step := range record.Steps {
 			r.Roles[step.Number] = step.Roles
 		}
 	}
+	r.terminal = terminalFor(r.Shell)
 	return r
 }
 
-var definitions = []struct{ use, text string }{
-	{"settle ", `# Waits until the API has been ready, and each static pod has run as its mirror pod says, for $1 seconds on end,
-# and then until the controllers lead again.
-settle() {
-  local last='' now since=$SECONDS
-  while ((SECONDS - since < $1)); do
-    now=$(kubectl get --raw=/readyz --request-timeout=3s 2>/dev/null &&
-      uids=$(kubectl -n kube-system get pods -l tier=control-plane --field-selector="spec.nodeName=$(hostname)" \
-        -o jsonpath='{..annotations.kubernetes\.io/config\.hash}') &&
-      for uid in $uids; do crictl ps -q --label "io.kubernetes.pod.uid=$uid" | grep . || exit; done) || now=$SECONDS
-    [ "$now" = "$last" ] || last=$now since=$SECONDS
-    sleep 1
-  done
-  for lease in kube-controller-manager kube-scheduler; do
-    renewed() { kubectl -n kube-system get lease $lease --ignore-not-found -o jsonpath='{.spec.renewTime}'; }
-    last=$(renewed)
-    while [ -n "$last" ] && [ "$(renewed)" = "$last" ]; do sleep 1; done
-  done
-}`},
-	{"etcdctl ", `etcdctl() {
-  local pki=/etc/kubernetes/pki/etcd
-  crictl exec "$(crictl ps -q --name '^etcd$')" etcdctl --cacert $pki/ca.crt --cert $pki/peer.crt --key $pki/peer.key "$@"
-}
-member() { etcdctl member list | awk -F ', ' -v name="$1" '$3 == name { print $1 }'; }`},
-	{"json_text ", `json_text() { printf %s "$1" | perl -0777pe 's/["\\\x00-\x1f]/sprintf "\\u%04x", ord $&/ge'; }`},
-	{"pid_of ", `pid_of() { crictl inspect -o go-template --template '{{.info.pid}}' "$(crictl ps -q --name "^$1$")"; }`},
+// provoke leads from a new cluster to the failure.
+func (r recipe) provoke() []instruction {
+	before, during := r.Plan.SplitFault()
+	var arranged []instruction
+	if blocks := r.Arranged(); blocks != nil {
+		arranged = []instruction{{title: "Wait until what was applied is ready", text: r.terminal.take(blocks)}}
+	}
+	return slices.Concat([]instruction{r.awaitCluster()}, r.section(r.Plan.Arrange, ""), arranged, r.section(r.reached(r.Plan.Before), "a check"),
+		r.section(r.reached(before), "the fault"), r.beside(r.reached(during)), r.section(r.reached(r.Plan.Trigger), "the trigger"), r.section(r.reached(r.Plan.After), "a check"))
 }
 
-// preamble is what a node's shell needs before these steps.
-func preamble(list []instruction) string {
-	text := "export KUBECONFIG=/etc/kubernetes/admin.conf"
-	for _, definition := range definitions {
-		if mentions(list, definition.use) {
-			text += "\n" + definition.text
-		}
+func (r recipe) remedy() []instruction { return r.section(r.Plan.Remedy, "") }
+
+func (r recipe) awaitCluster() instruction {
+	blocks := []steps.Block{{Place: steps.AnyControlPlane, Text: "kubectl -n kube-system rollout status deployment/coredns"}}
+	if r.Plan.Cluster.Managed() {
+		// Outside a subshell, the Machines' names stay.
+		return instruction{title: "Wait for the cluster", text: "wait_machines 600\n" + r.terminal.take(blocks)}
 	}
-	return text
+	return instruction{title: "Wait for the cluster", text: r.terminal.take(blocks)}
 }
 
-func mentions(list []instruction, text string) bool {
-	return slices.ContainsFunc(list, func(step instruction) bool {
-		return slices.ContainsFunc(step.blocks, func(b steps.Block) bool { return strings.Contains(b.Text, text) })
-	})
+// reached leaves out the steps after the one that failed. They might well clear the failure away.
+func (r recipe) reached(section []scenario.Step) []scenario.Step {
+	return slices.DeleteFunc(slices.Clone(section), func(step scenario.Step) bool { return !r.wasReached(step) })
 }
 
-// script is the steps to the failure as one file. There is none unless they follow each other on a cluster's only node.
-func (r recipe) script() (text string, ok bool) {
-	list := r.provoke()
-	if _, during := r.Plan.SplitFault(); len(during) > 0 || len(r.Plan.Cluster.NodeNames()) > 1 || r.Plan.Cluster.Managed() || r.Plan.NamesFiles() {
-		return "", false
-	}
-	text = "#!/bin/bash\n# Run this as root, on the only node of a cluster that you can spare.\nset -euo pipefail\n"
-	// It asks before the first step, and not halfway through.
-	for _, name := range secrets(list) {
-		text += fmt.Sprintf(": \"${%s:?a secret of step %s was masked: set this variable to a value of your own}\"\n", name, strings.Split(name, "_")[1])
-	}
-	for _, secret := range r.Plan.Secrets {
-		text += fmt.Sprintf("export %[1]s=\"${%[1]s:?the scenario takes this secret from outside: set it to a value of your own}\"\n", secret.Name)
-	}
-	text += "export CP_0=$(hostname)\n" + preamble(list) + "\n"
-	for _, step := range list {
-		if len(step.blocks) == 0 || step.blocks[0].Place == steps.OnHost {
-			return "", false
-		}
-		text += "\n# " + markdown.OneLine(step.title) + "\n"
-		for _, b := range step.blocks {
-			text += b.Text + "\n"
-		}
-	}
-	return text, true
+func (r recipe) wasReached(step scenario.Step) bool {
+	return r.failed.Number == 0 || step.Number <= r.failed.Number
 }
 
-// secrets names the variables that some steps want set.
-func secrets(list []instruction) []string {
-	var text strings.Builder
-	for _, step := range list {
-		for _, b := range step.blocks {
-			text.WriteString(b.Text)
+func (r recipe) section(section []scenario.Step, role string) (all []instruction) {
+	for i, step := range section {
+		all = append(all, instruction{step: step, role: role, title: r.title(step), text: r.commands(section, i)})
+	}
+	return all
+}
+
+// beside makes one job in the background of the fault's steps that wait for an event, if each of them has commands.
+func (r recipe) beside(during []scenario.Step) []instruction {
+	all := r.section(during, "the fault")
+	if len(all) == 0 || !complete(all) {
+		for i := range all {
+			all[i].beside = true
+		}
+		return all
+	}
+	r.terminal.strict = true
+	var lines []string
+	for _, each := range r.section(during, "") {
+		for line := range strings.SplitSeq(fmt.Sprintf("# Step %d: %s\n%s", each.step.Number, markdown.OneLine(each.title), each.text), "\n") {
+			// In one shell, a Machine that has come stays known.
+			if !awaitsMachine.MatchString(line) || !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
 		}
 	}
-	return steps.SecretsIn(text.String())
+	return []instruction{{role: "the fault", title: "Start this in the background, where it waits for the trigger", text: strictly(strings.Join(lines, "\n")) + " &", beside: true}}
+}
+
+var awaitsMachine = regexp.MustCompile(`^await_(?:machine|boot) `)
+
+// commands takes a step of a section. A wait for a log counts from the start of the step before, as it does in a run.
+func (r recipe) commands(section []scenario.Step, i int) string {
+	step, do := section[i], r.action(section[i])
+	if r.lacksCommands(step) {
+		return ""
+	}
+	var lines []string
+	if beginsWithLog(step) && (i == 0 || r.lacksCommands(section[i-1])) {
+		lines = append(lines, mark(step))
+	}
+	if step.When != nil {
+		if lines = append(lines, r.terminal.take(r.When(step))); mentions(do, steps.Since(step)) {
+			lines = append(lines, mark(step))
+		}
+	}
+	if i+1 < len(section) && beginsWithLog(section[i+1]) {
+		lines = append(lines, mark(section[i+1]))
+	}
+	return strings.Join(append(lines, do), "\n")
+}
+
+func (r recipe) lacksCommands(step scenario.Step) bool {
+	return r.action(step) == "" || step.When != nil && r.When(step) == nil
+}
+
+func mark(step scenario.Step) string { return "export " + steps.Since(step) + "=$(date -u +%FT%TZ)" }
+
+func beginsWithLog(step scenario.Step) bool {
+	condition := step.When
+	if wait, is := step.Action.(steps.WaitFor); is && condition == nil {
+		condition = wait.Condition
+	}
+	_, is := condition.(scenario.LogCondition)
+	return is
+}
+
+func (r recipe) action(step scenario.Step) string {
+	blocks := r.Of(step).Do
+	text := r.terminal.take(blocks)
+	if text == "" {
+		return ""
+	}
+	captures := slices.ContainsFunc(blocks, func(b steps.Block) bool { return b.Capture != "" })
+	if step.Repeats > 0 {
+		text = fmt.Sprintf("for _ in {1..%d}; do\n%s\ndone", step.Repeats+1, text)
+		text = scenario.Either(captures, text, strictly(text))
+	}
+	awaits := func(other scenario.Step) bool {
+		output, is := other.When.(scenario.OutputCondition)
+		return is && output.Step == step.ID
+	}
+	switch {
+	case !slices.ContainsFunc(r.Plan.Fault, awaits):
+		return text
+	case captures:
+		// The variable would not outlive the pipe.
+		return ""
+	case blocks[0].Script || !strings.HasPrefix(text, "("):
+		text = strictly(text)
+	}
+	return text + " 2>&1 | tee " + steps.OutputOf(step)
+}
+
+func complete(list []instruction) bool {
+	return !slices.ContainsFunc(list, func(each instruction) bool { return each.text == "" })
+}
+
+func textOf(list []instruction) string {
+	return strings.Join(scenario.Each(list, func(each instruction) string { return each.text }), "\n")
+}
+
+// preamble is what the terminal needs before these steps.
+func (r recipe) preamble(list []instruction) string {
+	text := textOf(list)
+	variables := append(steps.SecretsIn(text), scenario.Each(r.Plan.Secrets, func(s scenario.Secret) string { return s.Name })...)
+	for _, step := range r.Plan.Steps() {
+		if command, is := step.Action.(steps.Command); is && command.Capture != "" {
+			variables = append(variables, command.Capture)
+		}
+		variables = append(variables, steps.Since(step))
+	}
+	return r.terminal.preamble(text, variables)
 }

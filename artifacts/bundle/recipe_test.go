@@ -5,31 +5,48 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/scenarios"
 )
 
-func TestTheShellOfEachBuiltInScenarioParses(t *testing.T) {
+func builtIn(t *testing.T) (plans []scenario.Plan) {
+	t.Helper()
 	catalogue, err := scenario.Catalogue(scenarios.Files)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, s := range catalogue {
-		for _, plan := range s.Plans {
-			r := newRecipe(plan)
-			steps := append(r.provoke(), r.remedy()...)
-			text := preamble(steps)
-			for _, step := range steps {
-				for _, b := range step.blocks {
-					text += "\n" + b.Text
-				}
-			}
-			if out, err := exec.Command("bash", "-n", "-c", text).CombinedOutput(); err != nil || strings.Contains(text, "%!") {
-				t.Errorf("%s: %s in:\n%s", plan.ID(), out, text)
-			}
+		plans = append(plans, s.Plans...)
+	}
+	return plans
+}
+
+func TestTheShellOfEachBuiltInScenarioParses(t *testing.T) {
+	whole := []string{
+		"dead-member-blocks-join", "dual-stack-loopback", "etcd-rollback-restores-nothing", "kcp-dies-between-writes", "kcp-leaks-learner", "kubelet-rbac-stalls-kcp",
+		"learner-never-promoted", "machine-stuck-deleting", "manifest-backup", "sandbox-changed", "upgrade-drops-encryption",
+	}
+	for _, plan := range builtIn(t) {
+		var record evidence.Record
+		for _, step := range plan.Steps() {
+			record.Steps = append(record.Steps, evidence.Step{Number: step.Number, Roles: map[string]string{
+				scenario.OldestMachine: "cp-0", scenario.NewestMachine: "cp-3", scenario.DeletingMachine: "cp-0",
+			}})
+		}
+		r := newRecipe(plan, steps.Masks{}, record)
+		list := append(r.provoke(), r.remedy()...)
+		if slices.Contains(whole, plan.Scenario) && !complete(list) {
+			t.Errorf("%s has a step without commands: %+v", plan.ID(), list)
+		}
+		text := clusterOf(r.Shell).commands() + "\n" + r.preamble(list) + "\n" + textOf(list)
+		if out, err := exec.Command("bash", "-n", "-c", text).CombinedOutput(); err != nil || len(out) > 0 || strings.Contains(text, "%!") {
+			t.Errorf("%s: %s in:\n%s", plan.ID(), out, text)
 		}
 	}
 }
@@ -46,8 +63,8 @@ trigger: [observe: {for: 1s}], signature: [runningImage: {node: cp-0, container:
 	if err != nil {
 		t.Fatal(err)
 	}
-	script, ok := newRecipe(s.Plans[0]).script()
-	cmd := exec.Command("bash", "-c", "sleep() { :; }\n"+script)
+	script, ok := Script(s.Plans[0])
+	cmd := exec.Command("bash", "-c", "sleep() { :; }; kubectl() { :; }\n"+script)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+dir)
 	if out, err := cmd.CombinedOutput(); !ok || err != nil {
 		t.Fatalf("%v: %s in:\n%s", err, out, script)

@@ -11,29 +11,28 @@ import (
 	"testing"
 
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 )
 
 // scriptOf is the script of some fault steps, given in YAML.
-func scriptOf(t *testing.T, older bool, steps string, args ...any) (string, bool) {
+func scriptOf(t *testing.T, older bool, faults string, args ...any) (string, bool) {
 	t.Helper()
 	s, err := scenario.Parse("test", fmt.Appendf(nil, `{apiVersion: relapse/v1, kind: Scenario, name: a, summary: a, fidelity: aftermath, cluster: {kubernetes: v1.33.4},
-fault: [`+steps+`], trigger: [observe: {for: 1s}], signature: [runningImage: {node: cp-0, container: etcd, unchanged: true}]}`, args...))
+fault: [`+faults+`], trigger: [observe: {for: 1s}], signature: [runningImage: {node: cp-0, container: etcd, unchanged: true}]}`, args...))
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := newRecipe(s.Plans[0])
-	r.Older = older
-	return r.script()
+	return newRecipe(s.Plans[0], steps.Masks{Older: older}).script()
 }
 
-// onFile runs shell in a directory whose file f has some content, and returns what f has afterwards. kubectl adds to it.
+// onFile runs shell in a directory whose file f has some content, and returns what f has afterwards. kubectl apply adds to it.
 func onFile(t *testing.T, dir, content, script string, env ...string) (after, out string, err error) {
 	t.Helper()
 	file := filepath.Join(dir, "f")
 	if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("bash", "-c", "sleep() { :; }; kubectl() { cat >>f; }\n"+script)
+	cmd := exec.Command("bash", "-c", "sleep() { :; }; kubectl() { [ $1 != apply ] || cat >>f; }\n"+script)
 	cmd.Dir, cmd.Env, cmd.Stdin = dir, append(os.Environ(), append(env, "HOME="+dir)...), strings.NewReader("typed")
 	printed, err := cmd.CombinedOutput()
 	data, readErr := os.ReadFile(file)
@@ -78,8 +77,8 @@ func TestTheShellOfEditFileReplacesWhatGoDoes(t *testing.T) {
 func TestTheShellOfOtherStepsDoesWhatTheyDo(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "f")
-	script := func(steps string) string {
-		text, _ := scriptOf(t, false, strings.ReplaceAll(steps, "FILE", file))
+	script := func(faults string) string {
+		text, _ := scriptOf(t, false, strings.ReplaceAll(faults, "FILE", file))
 		return text
 	}
 	for name, test := range map[string]struct {
@@ -91,7 +90,7 @@ func TestTheShellOfOtherStepsDoesWhatTheyDo(t *testing.T) {
 		"a cut past the end":     {script(`damageFile: {node: cp-0, path: FILE, offset: 9, truncate: true}`), "abc", "abc", true},
 		"damage past the end":    {script(`damageFile: {node: cp-0, path: FILE, offset: 9, length: 1}`), "abc", "abc", true},
 		"a copy to a directory":  {"mkdir -p d\n" + script(`copyFile: {node: cp-0, from: FILE, to: `+dir+`/d}`), "abc", "abc", true},
-		"a script's environment": {script(`command: {node: cp-0, run: 'cat; echo x', capture: SEEN, confirm: a}, command: {node: cp-0, run: 'printenv SEEN >f; printenv CP_0', confirm: a}`), "", "x\n", false},
+		"a script's environment": {script(`command: {node: cp-0, run: 'cat; echo x', capture: SEEN, confirm: echo}, command: {node: cp-0, run: 'printenv SEEN >f; printenv CP_0', confirm: echo}`), "", "x\n", false},
 	} {
 		if got, out, err := onFile(t, dir, test.before, test.script); got != test.want || (err != nil) != test.fails {
 			t.Errorf("%s gives %q, %v, %s, want %q, from:\n%s", name, got, err, out, test.want, test.script)
@@ -109,13 +108,13 @@ func TestTheScriptAsksForEachMaskedValueBeforeItDoesAnything(t *testing.T) {
 	}{
 		{false, `writeFile: {node: cp-0, path: FILE, content: "a [redacted] REDACTED"}`, `a p"$w REDACTED`},
 		{true, `writeFile: {node: cp-0, path: FILE, content: "a REDACTED"}`, `a p"$w`},
-		{false, `command: {node: cp-0, run: "echo '[redacted]' >f", confirm: a}`, "p\"$w\n"},
+		{false, `command: {node: cp-0, run: "echo '[redacted]' >f", confirm: echo}`, "p\"$w\n"},
 		{false, fmt.Sprintf(secret, `key: "[redacted]"`), `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"a"},"stringData":{"key":"p\u0022$w"}}` + "\n"},
 		{true, fmt.Sprintf(secret, ""), "p\"$w\n"},
 		// These are given in words.
 		{false, `editFile: {node: cp-0, path: FILE, replace: 'a\[redacted\]', with: b}`, ""},
 		{true, `editFile: {node: cp-0, path: FILE, replace: aREDACTED, with: b}`, ""},
-		{true, `command: {node: cp-0, run: "echo '{kind: Secret, data: {}}' | kubectl apply -f -", confirm: a}`, ""},
+		{true, `command: {node: cp-0, run: "echo '{kind: Secret, data: {}}' | kubectl apply -f -", confirm: echo}`, ""},
 	} {
 		script, ok := scriptOf(t, test.older, strings.ReplaceAll("editFile: {node: cp-0, path: FILE, replace: untouched, with: ''}, "+test.step, "FILE", file))
 		if ok != (test.want != "") {

@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,42 +11,38 @@ import (
 	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/redact"
-	"github.com/relapse/relapse/internal/shell"
-	"github.com/relapse/relapse/internal/steps"
+	"github.com/relapse/relapse/internal/release"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
-// text has the sections of Kubernetes' form for a bug.
-func (b bundle) text(recipe recipe) string {
-	m := &document{}
-	m.Say("%s", firstLine)
-	if !b.shown.Result.Complete {
-		m.Say("**The run that is shown here is incomplete.**")
-	}
-	const expectation = "### What did you expect to happen?"
-	if b.shown.Plan.Rehearsal {
-		b.rehearsed(m)
-		m.Say(expectation)
-		m.Say("That the upgrade succeeds, and leaves the cluster and its workloads as healthy as they were.")
-	} else {
-		b.happened(m)
-		m.Say(expectation)
-		b.expected(m)
-	}
-	m.Say("### How can we reproduce it?")
-	b.reproduce(m, recipe)
-	m.Say("### Anything else we need to know?")
-	b.more(m, recipe)
-	m.Say("### Versions")
-	b.versions(m)
-	m.flush()
-	return strings.TrimSuffix(m.done.String(), "\n")
-}
-
-// document is a text that is redacted, but for its shell.
+// document is a bug report that is being written. It is redacted, but for its shell.
 type document struct {
+	bundle
+	// copied is the shown run as the archive has it. Lines of logs come from there, as it has been redacted.
+	copied *runs.Run
+	recipe recipe
+
 	markdown.Text
 	done markdown.Text
+}
+
+// text has, after its opening, the sections of Kubernetes' form for a bug.
+func (b bundle) text(copied *runs.Run, recipe recipe) string {
+	m := &document{bundle: b, copied: copied, recipe: recipe}
+	m.opening()
+	m.Say("### How can we reproduce it by hand?")
+	m.byHand()
+	m.Say("%s", happenedHeading)
+	m.happened()
+	m.Say("### What did you expect to happen?")
+	m.expected()
+	m.Say("### Anything else we need to know?")
+	m.more()
+	m.Say("### Versions")
+	m.versions()
+	m.flush()
+	return strings.TrimSuffix(m.done.String(), "\n")
 }
 
 func (m *document) flush() {
@@ -55,94 +50,86 @@ func (m *document) flush() {
 	m.Reset()
 }
 
-// shell adds commands of a recipe, whose plan has been redacted already.
+// shell adds commands of the recipe, whose plan has been redacted already.
 func (m *document) shell(text string) {
 	m.flush()
 	m.done.Fenced("bash", text)
 }
 
-const (
-	control = iota
-	fault
-	recovery
-)
-
-// armsOf leaves out the runs that were only meant for another arm, as a search's are, unless all of them were.
-func (b bundle) armsOf(arm int) (meant []artifacts.Arm) {
-	var all []artifacts.Arm
-	for _, run := range b.runs {
-		its := run.Result.Arms[arm]
-		if all = append(all, its); run.Result.Try == "" || its.Verdict != verdict.Skipped {
-			meant = append(meant, its)
-		}
-	}
-	if meant == nil {
-		return all
-	}
-	return meant
+// folded keeps what few readers need out of the others' way.
+func (m *document) folded(summary string, content func()) {
+	m.Say("<details><summary>%s</summary>", summary)
+	content()
+	m.Say("</details>")
 }
 
-// tally says how often an arm had a verdict. Each other outcome is named, so that none hides in the total.
-func (b bundle) tally(arm int, want verdict.Verdict) string {
-	counts := map[verdict.Verdict]int{}
-	arms := b.armsOf(arm)
-	for _, each := range arms {
-		counts[each.Verdict]++
-	}
-	text := fmt.Sprintf("**%d of %d** runs", counts[want], len(arms))
-	var others []string
-	for other, count := range counts {
-		if other != want {
-			others = append(others, fmt.Sprintf("%d %s", count, markdown.Code(string(other))))
+func (m *document) happened() {
+	arm := m.shown.Result.Tested()
+	var last []string
+	if step := m.recipe.failed; step.Number > 0 {
+		if last = lastLines(m.copied, arm.Name, step); len(last) > 0 {
+			m.Say("The output of step %d ends as follows. %s has all of it.", step.Number, markdown.Code(arm.Name+"/"+step.Log))
+			m.Fenced("text", strings.Join(last, "\n"))
 		}
 	}
-	if slices.Sort(others); len(others) > 0 {
-		text += " (" + strings.Join(others, ", ") + ")"
-	}
-	return text
-}
-
-func (b bundle) happened(m *document) {
-	arm := b.shown.Result.Arms[fault]
-	if arm.Verdict == verdict.Reproduced {
-		m.Say("%s", markdown.Prose(b.shown.Plan.Summary))
-	} else {
-		m.Say("**The bug was not reproduced.** The scenario says: %s", markdown.Prose(b.shown.Plan.Summary))
+	findings := arm.Findings()
+	if len(findings) == 0 {
 		m.Say("The run ended as %s: %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
 	}
-	m.Say("The signature appeared in %s.", b.tally(fault, verdict.Reproduced))
-	b.findings(m, arm)
+	for _, check := range findings {
+		m.finding(check, last)
+	}
+	if arm.Impact != nil {
+		for _, part := range arm.Impact.Parts() {
+			m.Say("%s:", part.Title)
+			m.Fenced("text", strings.Join(part.Lines, "\n"))
+		}
+	}
 }
 
-func (b bundle) findings(m *document, arm artifacts.Arm) {
-	for _, check := range arm.Findings() {
-		label := map[string]string{"fault": "The fault, ", "invariant": "The invariant ", verdict.BinaryKind: "The reporter's "}[check.Kind]
-		m.Say("%s%s: **%s**, in %s", label, markdown.Code(b.shown.Title(check)), markdown.Prose(string(check.Status)), markdown.Code(check.Evidence))
-		lines := []string{markdown.Brief(check.Detail)}
-		for _, nearest := range check.Nearest {
-			lines = append(lines, "nearest, line "+nearest)
+var outcomes = map[verdict.Status]string{
+	verdict.Matched: "Seen", verdict.Absent: "Predicted, but not seen", verdict.Passed: "Confirmed", verdict.Failed: "Failed",
+	verdict.NotChecked: "Not checked", verdict.Unknown: "Undecided",
+}
+
+// finding leaves out a line that has just been shown.
+func (m *document) finding(check verdict.Check, shown []string) {
+	name := scenario.Either(check.Kind == "invariant", "the check ", "") + m.recipe.numbered(check.Name)
+	for _, step := range m.recipe.Plan.Steps() {
+		if check.Name == verdict.StepName(step) {
+			name = fmt.Sprintf("step %d, %s", step.Number, m.recipe.does(step))
 		}
+	}
+	m.Say("**%s:** %s (%s).", outcomes[check.Status], sentence(name), markdown.Code(check.Evidence))
+	lines := []string{markdown.Brief(check.Detail)}
+	for _, nearest := range check.Nearest {
+		lines = append(lines, "nearest, line "+nearest)
+	}
+	if len(lines) > 1 || !slices.Contains(shown, lines[0]) {
 		m.Fenced("text", strings.Join(lines, "\n"))
 	}
 }
 
-func (b bundle) expected(m *document) {
-	arm := b.shown.Result.Arms[control]
-	if others := b.armsOf(control); b.shown.Result.Try != "" {
-		arm = others[len(others)-1]
+func (m *document) expected() {
+	if m.shown.Plan.Rehearsal {
+		m.Say("That the upgrade succeeds, and leaves the cluster and its workloads as healthy as they were.")
+		return
 	}
-	switch arm.Verdict {
+	const hope = "That the steps succeed and leave a healthy cluster"
+	switch arm := m.controlArm(); arm.Verdict {
 	case verdict.Held:
-		m.Say("That the steps succeed and leave a healthy cluster, as they do without the fault.")
+		m.Say("%s, as they do without the fault.%s", hope, passed("On a new cluster with no fault", arm))
 	case verdict.Violated:
-		m.Say("That the steps succeed and leave a healthy cluster. **They did not without the fault either, so it may not be the cause:** %s", markdown.Code(arm.Reason))
+		m.Say("%s. **They did not without the fault either:** %s", hope, markdown.Code(arm.Reason))
 	default:
-		m.Say("That the steps succeed and leave a healthy cluster. **This run does not show that they do without the fault:** %s", markdown.Code(arm.Reason))
+		m.Say("%s. **This run does not show that they do without the fault:** %s", hope, markdown.Code(arm.Reason))
 	}
-	m.Say("The control, a new cluster with the same steps but no fault, held in %s.%s", b.tally(control, verdict.Held), passed(arm))
+	for _, fix := range m.recipe.Plan.Fixes {
+		m.Say("This would do as well: %s", markdown.Prose(fix.Summary))
+	}
 }
 
-func passed(arm artifacts.Arm) string {
+func passed(when string, arm artifacts.Arm) string {
 	var names []string
 	for _, check := range arm.Checks {
 		if check.Kind == "invariant" && check.Status == verdict.Passed {
@@ -152,95 +139,17 @@ func passed(arm artifacts.Arm) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return " These passed: " + strings.Join(names, ", ") + "."
+	return " " + when + ", these checks passed: " + strings.Join(names, ", ") + "."
 }
 
-func (b bundle) reproduce(m *document, recipe recipe) {
-	list := recipe.provoke()
-	m.Say("The cluster was this:")
-	m.Fenced("text", strings.Join(recipe.Plan.DescribeCluster(), "\n"))
-	b.brought(m)
-	for i, patch := range recipe.Plan.Cluster.Patches {
-		m.Say("kubeadm had this patch on each node, as `%s/%s%d+%s.yaml`:", steps.PatchDir, patch.Target, i, patch.Type)
-		m.Fenced("yaml", patch.YAML)
-	}
-	all := slices.Concat(list, recipe.remedy())
-	if recipe.In(string(recipe.Plan.Source)) {
-		m.Say("The scenario had secrets, which were masked. To give it to relapse, put values of your own into a copy of `%s`.", artifacts.ScenarioFile)
-	}
-	if names := secrets(all); len(names) > 0 {
-		m.Say("The steps stop unless you set each of these to a value of your own: `%s`.", strings.Join(names, "`, `"))
-	}
-	needs := "Run the steps as root, in bash. The nodes are counted in the order in which they are made, and where a step has a variable such as `CP_0`, export it with the name of that Node."
-	if mentions(all, "$RELEASES") {
-		needs += " `RELEASES` is a directory that has kubeadm, the kubelet and kubectl of each release, as in `$RELEASES/" + recipe.Plan.Targets()[0].String() +
-			"/kubeadm`. The nodes have to have its images, or be able to pull them."
-	}
-	m.Say("%s On each node, begin with this:", needs)
-	m.shell(preamble(all))
-	instruct(m, list)
-	if _, ok := recipe.script(); ok {
-		m.Say("`%s` in the archive has these steps as one script.", scriptFile)
-	}
-	m.Say("%s", ownLine)
-	m.Fenced("sh", b.command())
-	for _, c := range b.shown.Saved.Components {
-		if c.Replaces != "" {
-			m.Say("**%s was a build of the reporter's**, in place of that of %s. It has the digest %s, and is not in the archive.", markdown.Code(c.Name), markdown.Code(c.Replaces), markdown.Code(c.Digest))
-		}
-	}
-}
-
-// command has the versions, since the environment may have replaced those of the file.
-func (b bundle) command() string {
-	plan := b.shown.Plan
-	variables := "KUBERNETES_VERSION_UPGRADE_FROM=" + plan.Cluster.Kubernetes.String()
-	if targets := plan.Releases()[1:]; len(targets) == 1 || plan.Hops {
-		variables += " KUBERNETES_VERSION_UPGRADE_TO=" + strings.Join(targets, ",")
-	}
-	command := fmt.Sprintf("%s relapse run ./%s@%s", variables, artifacts.ScenarioFile, plan.Case)
-	for _, c := range b.shown.Saved.Components {
-		if c.Replaces != "" {
-			command += " --binary " + shell.Word(c.Name+"@"+c.Replaces+"=./"+c.Name)
-		}
-	}
-	return command
-}
-
-func instruct(m *document, list []instruction) {
-	for _, step := range list {
-		label, note := "First", ""
-		if step.number > 0 {
-			label = fmt.Sprint("Step ", step.number)
-		}
-		if len(step.blocks) == 0 {
-			note = " This has no short command, so take it by hand, or use relapse."
-		}
-		m.Say("**%s.** %s.%s", label, markdown.Prose(strings.ToUpper(step.title[:1])+step.title[1:]), note)
-		for j := 0; j < len(step.blocks); {
-			place, text := step.blocks[j].Place, ""
-			for ; j < len(step.blocks) && step.blocks[j].Place == place; j++ {
-				text += step.blocks[j].Text + "\n"
-			}
-			m.shell("# on " + place + "\n" + text)
-		}
-	}
-}
-
-var fidelities = map[string]string{
-	"real-cause": "The fault is the cause of the incident.",
-	"stand-in":   "The fault is a stand-in: it is not the incident's cause, but sets off the same mechanism.",
-	"aftermath":  "The fault only brings about the state that the incident left, and says nothing of its cause.",
-}
-
-func (b bundle) more(m *document, recipe recipe) {
-	run := b.shown
-	if !run.Plan.Rehearsal {
-		m.Say("**Fidelity:** %s. %s", markdown.Code(run.Plan.Fidelity), fidelities[run.Plan.Fidelity])
-	}
-	if list := recipe.remedy(); len(list) > 0 {
-		m.Say("**Remedy:** after these steps the broken cluster was healthy again in %s.%s", b.tally(recovery, verdict.Held), passed(run.Result.Arms[recovery]))
-		instruct(m, list)
+func (m *document) more() {
+	run := m.shown
+	m.otherFailures()
+	// A remedy is for the failure that the scenario describes.
+	if list := m.recipe.remedy(); len(list) > 0 && run.Result.Tested().Verdict == verdict.Reproduced {
+		m.Say("**Remedy:** %s. After that the cluster was healthy again in %s.%s", sentence(capital(strings.Join(scenario.Each(m.recipe.Plan.Remedy, m.recipe.title), "; "))),
+			m.tally(recovery, verdict.Held), passed("In the run that is shown", run.Result.Arms[recovery]))
+		m.folded("The remedy's commands", func() { m.instruct(list) })
 	}
 	for _, arm := range run.Result.Arms {
 		for _, check := range arm.Checks {
@@ -255,26 +164,39 @@ func (b bundle) more(m *document, recipe recipe) {
 	for _, reference := range run.Plan.References {
 		m.Say("See also %s", markdown.Link(reference))
 	}
-	m.Say("%s has the evidence of the run from %s. Its `report.html` has the timeline and the logs, and `relapse check` judges it again with no cluster.",
-		markdown.Code(b.name+archiveSuffix), run.Result.Start.UTC().Format(time.DateTime+" UTC"))
+	m.Say("%s has the evidence of the run from %s, and the files that this report names. Its `report.html` has the timeline and the logs, and %s",
+		markdown.Code(m.name+archiveSuffix), run.Result.Start.UTC().Format(time.DateTime+" UTC"), lastWords)
 }
 
-func (b bundle) versions(m *document) {
-	result := b.shown.Result
+// otherFailures names each way in which another run broke, once.
+func (m *document) otherFailures() {
+	var told []string
+	if arm := m.shown.Result.Tested(); unpredicted(arm) {
+		told = append(told, failure(arm).Name)
+	}
+	for _, run := range m.runs {
+		if arm := run.Result.Tested(); unpredicted(arm) && !slices.Contains(told, failure(arm).Name) {
+			told = append(told, failure(arm).Name)
+			m.Say("**In another run** %s: %s", sentence(m.recipe.subject(failure(arm))), markdown.Code(complaint(run)))
+		}
+	}
+}
+
+func (m *document) versions() {
+	result, host := m.shown.Result, m.shown.Result.Host
+	m.Say("%s.", m.platform())
+	m.Say("The host: %s.", markdown.Prose(fmt.Sprintf("Linux %s, %s, cgroup %s, %d CPUs, %d MiB, %s", host.Kernel, host.Architecture, host.Cgroups, host.CPUs, host.MemoryMiB, host.Engine)))
+	if len(result.Components) > 0 {
+		m.folded("Each component, and where it came from", func() { m.Fenced("text", components(result.Components)) })
+	}
+}
+
+func components(all []release.Component) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, c := range result.Components {
+	for _, c := range all {
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", c.Name, c.Version, markdown.Brief(strings.TrimSuffix(c.Source+"; stand-in: "+c.StandIn, "; stand-in: "))) // A Builder cannot fail.
 	}
 	_ = table.Flush()
-	m.Say("Kubernetes %s, on %s.", markdown.Prose(strings.Join(result.Kubernetes, " to ")), cmp.Or(markdown.Prose(clusterAPIOf(b.shown)), "kind"))
-	host := result.Host
-	m.Fenced("text", fmt.Sprintf("%sLinux %s, %s, cgroup %s, %d CPUs, %d MiB, %s", &text, host.Kernel, host.Architecture, host.Cgroups, host.CPUs, host.MemoryMiB, host.Engine))
-}
-
-func clusterAPIOf(run *runs.Run) string {
-	if run.Result.ClusterAPI == "" {
-		return ""
-	}
-	return "Cluster API " + run.Result.ClusterAPI + " with its Docker provider"
+	return text.String()
 }

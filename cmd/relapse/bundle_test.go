@@ -44,7 +44,7 @@ func TestALogsMarkupStaysTextInTheBugReportTheJUnitFileAndTheTerminal(t *testing
 	r.expect(0, []string{"bundle", r.dir})
 	var page bytes.Buffer
 	r.must(goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(r.read("manifest-backup@recent.md")), &page))
-	if found := regexp.MustCompile(`<script|<img|<ol|<h1|>loud<|href="https://example`).FindString(page.String()); found != "" || strings.Count(page.String(), "&lt;img src=x") != 3 {
+	if found := regexp.MustCompile(`<script|<img|<ol|(?s:.)<h1|>loud<|href="https://example`).FindString(page.String()); found != "" || strings.Count(page.String(), "&lt;img src=x") < 3 {
 		t.Errorf("found %q in:\n%s", found, &page)
 	}
 
@@ -79,7 +79,7 @@ func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
 	r.expect(0, []string{"bundle", r.root, r.dir}, filepath.Join(r.dir, "manifest-backup@recent.tar.gz"))
 	text := r.read("manifest-backup@recent.md")
 	for _, want := range []string{
-		"appeared in **1 of 2** runs (1 `failed-differently`)", "held in **2 of 2** runs", "did not change after 1m30s", "**Fidelity:** `real-cause`",
+		"happened in **1 of 2** runs (1 `failed-differently`)", "passed in **2 of 2** runs", "did not change after 1m30s", "**In another run** the step to upgrade",
 		"cp -T -- /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/etcd.yaml.bak", "kubeadm upgrade apply v1.34.3", "3.5.21-0",
 	} {
 		if !strings.Contains(text, want) {
@@ -90,12 +90,78 @@ func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
 	r.must(exec.Command("tar", "-C", r.root, "-xzf", filepath.Join(r.dir, "manifest-backup@recent.tar.gz")).Run())
 	unpacked := savedRun{t, r.root, filepath.Join(r.root, "manifest-backup@recent")}
 	r.expect(0, []string{"check", unpacked.dir}, "as expected")
-	if unpacked.read("bug-report.md") != text || !strings.Contains(unpacked.read("steps.sh"), "kubeadm upgrade apply") ||
+	if unpacked.read("bug-report.md") != text || !strings.Contains(unpacked.read("cluster.sh"), "kind create") || !strings.Contains(unpacked.read("steps.sh"), "kubeadm upgrade apply") ||
 		regexp.MustCompile(`not evidence|0123456789abcdef`).MatchString(unpacked.read("report.html")+unpacked.read("fault/old.log")) {
 		t.Error("the archive lacks the report or the steps, or has a token or a file from outside")
 	}
 	if _, err := os.Lstat(filepath.Join(unpacked.dir, "fault/link.log")); err == nil {
 		t.Error("the archive has a link")
+	}
+}
+
+// inOrder wants each text after the one before it.
+func (r savedRun) inOrder(text string, wants ...string) {
+	r.Helper()
+	rest := text
+	for _, want := range wants {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			r.Fatalf("%q is missing or comes too early in:\n%s", want, text)
+		}
+	}
+}
+
+func (r savedRun) bugReport() string {
+	r.Helper()
+	r.expect(0, []string{"bundle", r.root, "--output", r.dir})
+	return r.read("manifest-backup@recent.md")
+}
+
+func TestABugReportOpensWithTheTitleTheCauseAndACommandThatRuns(t *testing.T) {
+	r := newSavedRun(t)
+	text := r.bugReport()
+	lines := strings.Split(text, "\n")
+	r.inOrder(strings.Join(lines[:20], "\n"), "# A copy of etcd.yaml left beside it", "**Cause:** Copy `/etc/kubernetes/manifests/etcd.yaml` to", "did not change after 1m30s", "relapse run ")
+	r.inOrder(text, "by hand", "kind create cluster", "fileCheckFrequency: 1s", "request-timeout: 5s", "| kubeadm's timeouts.upgradeManifests | 1m30s | 5m |",
+		"docker exec -it", "cp -T", "**This is the step that fails.**", "kubeadm upgrade apply", "### What happened?", "Waiting for the kubelet to restart")
+
+	cmd := exec.Command("bash", "-c", `relapse() { cat "$2"; }; `+regexp.MustCompile("```sh\n(.*)").FindStringSubmatch(text)[1])
+	cmd.Dir = r.dir
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "name: manifest-backup") {
+		t.Errorf("the command gives %v, %s", err, out)
+	}
+}
+
+func TestABugReportNamesTheVersionsThatReplacedThoseOfTheFile(t *testing.T) {
+	r := newSavedRun(t)
+	r.editResult(func(result *artifacts.Result) { result.Kubernetes = []string{"v1.33.2", "v1.34.1"} })
+	r.inOrder(r.bugReport(), "KUBERNETES_VERSION_UPGRADE_FROM=v1.33.2 KUBERNETES_VERSION_UPGRADE_TO=v1.34.1 relapse run", "release/v1.34.1/", "kindest/node:v1.33.2", "apply v1.34.1")
+}
+
+func TestAFailureThatWasNotPredictedIsReportedAsWhatItWas(t *testing.T) {
+	const complaint = "[ERROR CreateJob]: could not create Job"
+	r := newSavedRun(t)
+	r.write(upgradeLog, "[preflight] Some fatal errors occurred:\n\t"+complaint+"\n[preflight] If you know what you are doing, you can make a check non-fatal\n")
+	// A later run that came to no verdict has less to show.
+	later := savedRun{t, r.root, filepath.Join(r.root, "later", "manifest-backup")}
+	r.must(stored.Format1(later.dir))
+	later.cutShort()
+	later.editResult(func(result *artifacts.Result) { result.Start = result.Start.Add(time.Hour) })
+	text := r.bugReport()
+	r.inOrder(text, "# The step to upgrade to v1.34.3 with kubeadm fails: `"+complaint+"`\n", "**Cause:**", "It failed there in **1 of 2** runs (1 `environment`)",
+		"written for another failure", "relapse run ", "**This is the step that fails.**", "**Predicted, but not seen:**")
+	if strings.Contains(strings.ToLower(text), "not reproduced") || strings.Contains(text, "Remedy") {
+		t.Errorf("the bug report is:\n%s", text)
+	}
+}
+
+func TestAFaultIsCalledTheCauseOnlyIfTheControlPassed(t *testing.T) {
+	r := newSavedRun(t)
+	r.must(os.Remove(filepath.Join(r.dir, "control/resources/after.json")))
+	text := r.bugReport()
+	r.inOrder(text, "**Fault:** Copy", "passed in **0 of 1** runs", "not shown to be the cause", "does not show that they do without the fault")
+	if strings.Contains(text, "**Cause:**") {
+		t.Errorf("the bug report is:\n%s", text)
 	}
 }
 
@@ -121,7 +187,7 @@ func TestAFindingIsBundledFromItsConfirmations(t *testing.T) {
 	r.must(x.Save())
 	r.expect(2, []string{"bundle", filepath.Join(x.Dir, "findings/b")}, "has not been run")
 	r.expect(0, []string{"bundle", filepath.Join(x.Dir, "findings/a/scenario.yaml"), "--output", r.dir})
-	for _, want := range []string{"appeared in **2 of 2** runs.", "held in **1 of 1** runs.", "as they do without the fault"} {
+	for _, want := range []string{"happened in **2 of 2** runs,", "passed in **1 of 1** runs.", "as they do without the fault"} {
 		if text := r.read("manifest-backup@recent.md"); !strings.Contains(text, want) {
 			t.Errorf("the bug report lacks %q:\n%s", want, text)
 		}
@@ -148,7 +214,7 @@ func TestPlansThatDifferOnlyInWhatAStepHoldsAreNotCountedTogether(t *testing.T) 
 	}
 	r.expect(0, []string{"bundle", filepath.Join(r.root, "runs"), "--output", r.dir})
 	for name, want := range map[string]string{"manifest-backup@recent.md": "**2 of 2**", "manifest-backup@recent-2.md": "**1 of 1**"} {
-		if !strings.Contains(r.read(name), "appeared in "+want) {
+		if !strings.Contains(r.read(name), "happened in "+want) {
 			t.Errorf("%s does not count %s", name, want)
 		}
 	}

@@ -126,8 +126,9 @@ func bundleCommand() *cobra.Command {
 		Use: "bundle DIR...", Short: "Write a bug report to paste and an archive to attach", Args: cobra.MinimumNArgs(1),
 		Long: "Write a bug report in Markdown and an archive of the evidence, for each case that DIR has run. " + anyDir + `
 
-Runs of the same plan are counted together, and the latest that reproduced is the one that is shown.
-The scenario.yaml of a finding stands for the runs that have confirmed it.`,
+The report opens with a title, the cause and the command that reproduces it. Then come the steps by hand.
+Give it all runs of a scenario, so that it can say how often the failure appeared. It shows the latest run that failed.
+For a finding of relapse explore, give its scenario.yaml.`,
 		Example: "  relapse bundle _artifacts/RUN/manifest-backup\n  relapse bundle _artifacts --output /tmp/upstream",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var dirs []string

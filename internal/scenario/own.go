@@ -178,7 +178,8 @@ func (c Cluster) CheckEtcd() error {
 	return nil
 }
 
-func (o Own) describe() []string {
+// Describe has a line for each thing that the user brings.
+func (o Own) Describe() []string {
 	var lines []string
 	if o.KubeadmConfig != "" {
 		lines = append(lines, "kubeadm's configuration: "+o.KubeadmConfig)

@@ -10,21 +10,23 @@ import (
 
 // timer is one field of Timeouts under its name in a file.
 type timer struct {
-	name     string
-	set      *time.Duration
+	name string
+	set  *time.Duration
+	// setting is upstream's name for it.
+	setting  string
 	upstream time.Duration
 }
 
 func (t *Timeouts) timers() []timer {
 	return []timer{
-		{"upgradeManifests", &t.UpgradeManifests, 5 * time.Minute},
-		{"etcdAPICall", &t.EtcdAPICall, 2 * time.Minute},
-		{"fileCheckFrequency", &t.FileCheckFrequency, 20 * time.Second},
-		{"syncFrequency", &t.SyncFrequency, time.Minute},
-		{"apiRequest", &t.APIRequest, time.Minute},
-		{"crashBackOff", &t.CrashBackOff, longestBackOff},
-		{"resync", &t.Resync, 10 * time.Minute},
-		{"startupProbe", &t.StartupProbe, 10 * time.Second},
+		{"upgradeManifests", &t.UpgradeManifests, "kubeadm's timeouts.upgradeManifests", 5 * time.Minute},
+		{"etcdAPICall", &t.EtcdAPICall, "kubeadm's timeouts.etcdAPICall", 2 * time.Minute},
+		{"fileCheckFrequency", &t.FileCheckFrequency, "The kubelet's fileCheckFrequency", 20 * time.Second},
+		{"syncFrequency", &t.SyncFrequency, "The kubelet's syncFrequency", time.Minute},
+		{"apiRequest", &t.APIRequest, "kube-apiserver's --request-timeout", time.Minute},
+		{"crashBackOff", &t.CrashBackOff, "The kubelet's crashLoopBackOff.maxContainerRestartPeriod", longestBackOff},
+		{"resync", &t.Resync, "The managers' --sync-period", 10 * time.Minute},
+		{"startupProbe", &t.StartupProbe, "The delay and period of each static pod's startupProbe", 10 * time.Second},
 	}
 }
 
@@ -58,6 +60,17 @@ func (t Timeouts) Declared() map[string]string {
 		declared[timer.name] = Short(*timer.set)
 	}
 	return declared
+}
+
+// Change is a timer that is set, under upstream's name for it.
+type Change struct {
+	Setting         string
+	Value, Upstream time.Duration
+}
+
+// Changes lists them.
+func (t Timeouts) Changes() []Change {
+	return Each(t.changed(), func(t timer) Change { return Change{t.setting, *t.set, t.upstream} })
 }
 
 // kubeadms are the timers that go into kubeadm's upgrade configuration, which has the same names for them.

@@ -4,8 +4,10 @@ package shell
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -38,3 +40,17 @@ func UnitWord(text string) string {
 
 // Variable is the name of the variable that holds a node's hostname: CP_1 for cp-1.
 func Variable(node string) string { return strings.ToUpper(strings.ReplaceAll(node, "-", "_")) }
+
+// Pastable reports whether a text can be shown and pasted as it is.
+func Pastable(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
+}
+
+// Input gives a command a Pastable text as its standard input, in which nothing is expanded.
+func Input(command, text string) string {
+	end := "END"
+	for n := 2; slices.Contains(strings.Split(text, "\n"), end); n++ {
+		end = fmt.Sprint("END", n)
+	}
+	return fmt.Sprintf("%s <<'%s'\n%s\n%[2]s", command, end, strings.TrimSuffix(text, "\n"))
+}

@@ -182,18 +182,46 @@ func (a Apply) shell(q *quoter) Commands {
 	for _, object := range a.Objects {
 		found.Do = append(found.Do, q.apply(object.JSON)...)
 	}
+	if found.Do != nil && q.step.Number > len(q.Plan.Arrange) {
+		found.Do = append(found.Do, q.ready(a)...)
+	}
 	return found
+}
+
+// Arranged waits for the pods of what arrange has applied, as a run does after its last step.
+func (s Shell) Arranged() (blocks []Block) {
+	for _, step := range s.Plan.Arrange {
+		if a, is := step.Action.(Apply); is {
+			blocks = append(blocks, s.quoterOf(step).ready(a)...)
+		}
+	}
+	return blocks
+}
+
+func (q *quoter) ready(a Apply) (blocks []Block) {
+	for _, object := range a.Objects {
+		if !a.Ready || q.In(object.Namespace+object.Name) {
+			continue
+		}
+		switch kind, _, _ := strings.Cut(object.Name, "/"); kind {
+		case "Pod":
+			blocks = append(blocks, q.on(AnyControlPlane, `kubectl -n %s wait %s --for=condition=Ready --timeout=2m`, object.Namespace, object.Name)...)
+		case "Deployment", "StatefulSet", "DaemonSet":
+			blocks = append(blocks, q.on(AnyControlPlane, `kubectl -n %s rollout status %s --timeout=2m`, object.Namespace, object.Name)...)
+		}
+	}
+	return blocks
 }
 
 // apply takes an object in JSON.
 func (q *quoter) apply(object string) []Block {
 	if q.emptied(object) {
-		return []Block{{FirstNode, fmt.Sprintf(`kubectl apply -f - <<<"${%s:?}" # the whole Secret, as its data is missing here: %s`, q.variable(), object)}}
+		return []Block{{Place: AnyControlPlane, Text: fmt.Sprintf(`kubectl apply -f - <<<"${%s:?}" # the whole Secret, as its data is missing here: %s`, q.variable(), object)}}
 	}
 	text := "kubectl apply -f - <<<" + q.splice(object, `"$(json_text "${%s:?}")"`)
 	// A variable that is missed in a subshell would not stop kubectl.
 	if names := SecretsIn(text); len(names) > 0 {
 		text = `: "${` + strings.Join(names, `:?}" "${`) + `:?}" && ` + text
 	}
-	return []Block{{FirstNode, text}}
+	return []Block{{Place: AnyControlPlane, Text: text}}
 }

@@ -222,9 +222,14 @@ func (b *block) Heal(ctx context.Context, log io.Writer) (err error) {
 }
 
 func (a BlockTraffic) shell(q *quoter) (found Commands) {
+	match := strings.Join(a.match(a.Address), " ")
+	if a.Peer != "" {
+		// iptables looks the name up, in Docker's DNS.
+		match = "--destination " + nameOf(a.Peer) + " " + match
+	}
 	for _, family := range []Family{IPv4, IPv6} {
-		if a.Peer == "" && cmp.Or(a.Family, family) == family && (family == IPv4 || q.Plan.Cluster.DualStack) {
-			loop := "for chain in OUTPUT FORWARD; do " + iptables(family == IPv6) + " %s $chain " + strings.Join(a.match(a.Address), " ") + "; done"
+		if cmp.Or(a.Family, family) == family && (family == IPv4 || q.Plan.Cluster.DualStack) {
+			loop := "for chain in OUTPUT FORWARD; do " + iptables(family == IPv6) + " --wait %s $chain " + match + "; done"
 			found.Do, found.Undo = append(found.Do, q.on(a.Node, loop, "--insert")...), append(found.Undo, q.on(a.Node, loop, "--delete")...)
 		}
 	}

@@ -11,12 +11,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/shell"
 )
 
 func init() {
@@ -133,21 +132,23 @@ func (s scripted) ConfirmHealed(ctx context.Context) (string, error) {
 }
 
 func (a Command) shell(q *quoter) Commands {
-	return Commands{q.bash(a.Node, a.Run, a.Capture), q.bash(a.Node, a.Undo, "")}
+	if a.NamesFiles() {
+		return Commands{}
+	}
+	do := q.bash(a.Node, a.Run, a.Capture)
+	if a.Confirm != "" {
+		do = append(do, q.on(a.Node, `until bash -euo pipefail -c %s </dev/null; do sleep 1; done`, strings.TrimSpace(a.Confirm))...)
+	}
+	return Commands{do, q.bash(a.Node, a.Undo, "")}
 }
 
-// bash gives a scenario's own script a shell of its own, as it had in the run.
 func (q *quoter) bash(node, script, capture string) []Block {
 	if script = strings.TrimSpace(script); script == "" {
 		return nil
 	}
-	text := "(\nset -euo pipefail\n" + script + "\n) </dev/null"
 	// The text of a bug report cannot hold control characters either.
-	if q.In(script) || !utf8.ValidString(script) || strings.ContainsFunc(script, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
-		text = q.on(node, `bash -euo pipefail -c %s </dev/null`, script)[0].Text
+	if q.In(script) || !shell.Pastable(script) {
+		script = q.on(node, `bash -euo pipefail -c %s`, script)[0].Text
 	}
-	if capture != "" {
-		text = fmt.Sprintf("# Export this variable in the shells of the other nodes too.\n%s=$( %s); export %[1]s", capture, text)
-	}
-	return []Block{{node, text}}
+	return []Block{{Place: node, Text: script, Script: true, Capture: capture}}
 }

@@ -41,5 +41,10 @@ func (a Delete) fault(e env) Fault {
 }
 
 func (a Delete) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `kubectl -n %s delete --wait=false %s`, a.Namespace, a.Object)}
+	do := q.on(AnyControlPlane, `kubectl -n %s delete --wait=false %s`, a.Namespace, a.Object)
+	if !q.isHealed() {
+		return Commands{Do: do}
+	}
+	keep := q.on(AnyControlPlane, `kubectl -n %s get %s -o yaml | sed -E '/^  (uid|resourceVersion):/d' >`+q.saved(), a.Namespace, a.Object)
+	return Commands{append(keep, do...), q.on(AnyControlPlane, `kubectl create -f `+q.saved())}
 }

@@ -65,5 +65,6 @@ func (d deleteMachine) ConfirmHealed(ctx context.Context) (string, error) {
 }
 
 func (a DeleteMachine) shell(q *quoter) Commands {
-	return Commands{Do: q.on(onManagement, `kubectl delete --wait=false machine `+nameOf(a.Node))}
+	do := q.on(OnHost, `kubectl delete --wait=false machine `+nameOf(a.Node))
+	return Commands{Do: append(do, WaitMachines{a.Patience}.shell(q).Do...)}
 }

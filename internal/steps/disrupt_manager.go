@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -98,4 +99,19 @@ func (d *disruptManager) ConfirmHealed(ctx context.Context) (string, error) {
 	}
 	_, unready := d.cluster.Managed.ManagerArgs(ctx, d.Manager)
 	return "each pod of the manager " + d.Manager + " is ready", errors.Join(err, unready)
+}
+
+func (a DisruptManager) shell(q *quoter) Commands {
+	// There the pod that holds the lease may be on any node.
+	if q.Plan.Cluster.SelfHosted {
+		return Commands{}
+	}
+	namespace, _ := release.ManagerLease(a.Manager)
+	signal := func(name string) []Block {
+		return q.on(release.Management, `kill -s %s "$(pid_of manager --label %s)"`, name, "io.kubernetes.pod.namespace="+namespace)
+	}
+	if a.Verb == Pause {
+		return Commands{signal("STOP"), signal("CONT")}
+	}
+	return Commands{signal("KILL"), q.on(OnHost, `kubectl -n %s rollout status %s`, namespace, DeploymentOf(a.Manager))}
 }

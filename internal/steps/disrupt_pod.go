@@ -120,8 +120,9 @@ func (a DisruptPod) shell(q *quoter) Commands {
 	}
 	signal := func(name string) []Block { return q.on(a.Node, `kill -s %s "$(pid_of %s)"`, name, a.Pod) }
 	away, back := "/etc/kubernetes/"+a.Pod+".yaml", q.on(a.Node, `: the kubelet starts it again`)
+	gone := q.on(a.Node, `while [ -n "$(crictl ps -q --name %s)" ]; do sleep 1; done`, "^"+a.Pod+"$")
 	return map[Verb]Commands{
-		Stop:    {q.on(a.Node, `mv %s %s`, manifestOf(a.Pod), away), q.on(a.Node, `mv %s %s`, away, manifestOf(a.Pod))},
+		Stop:    {append(q.on(a.Node, `mv %s %s`, manifestOf(a.Pod), away), gone...), q.on(a.Node, `mv %s %s`, away, manifestOf(a.Pod))},
 		Restart: {q.on(a.Node, `crictl stop --timeout 30 "$(crictl ps -q --name %s)"`, "^"+a.Pod+"$"), back},
 		Kill:    {signal("KILL"), back}, Pause: {signal("STOP"), signal("CONT")},
 	}[a.Verb]

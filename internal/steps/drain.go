@@ -101,5 +101,8 @@ func insistUnless(ctx context.Context, e env, try time.Duration, hopeless func(c
 }
 
 func (a Drain) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `kubectl drain `+nameOf(a.Node)+drainFlags)}
+	if q.step.OwnTimeout {
+		return Commands{Do: q.on(AnyControlPlane, `kubectl drain `+nameOf(a.Node)+drainFlags+` --timeout %s`, scenario.Short(q.step.Timeout))}
+	}
+	return Commands{Do: q.on(AnyControlPlane, `insist kubectl drain `+nameOf(a.Node)+drainFlags)}
 }

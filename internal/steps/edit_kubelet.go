@@ -95,3 +95,15 @@ func (k *kubeletEdit) Confirm(ctx context.Context) (string, error) {
 func (k *kubeletEdit) ConfirmHealed(ctx context.Context) (string, error) {
 	return probeAll(ctx, k.files, (*file).ConfirmHealed)
 }
+
+func (a EditKubelet) shell(q *quoter) Commands {
+	// The shell has no short way to merge YAML.
+	if a.Config != "" {
+		return Commands{}
+	}
+	const file = kubeadm.KubeletExtraFile
+	found := q.file(a.Node, file, q.on(a.Node, `old=$(sed -n 's/"//g; s/^KUBELET_EXTRA_ARGS=//p' `+file+` || true)
+printf 'KUBELET_EXTRA_ARGS="%%s %%s"\n' "$old" %s >`+file, strings.Join(a.Flags, " ")))
+	restart := q.on(a.Node, `systemctl restart kubelet`)
+	return Commands{append(found.Do, restart...), append(found.Undo, restart...)}
+}

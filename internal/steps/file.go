@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/relapse/relapse/clusters"
-	"github.com/relapse/relapse/internal/scenario"
 )
 
 // savedDir holds what faults have displaced. It is on the node, so that no key leaves it.
@@ -116,8 +114,7 @@ func rewrite(node clusters.Node, name string, edit func(old string) (string, err
 
 // file is the shell form of a change to a file. It keeps a copy if a later step heals the change.
 func (q *quoter) file(node, path string, change []Block) Commands {
-	heals := func(step scenario.Step) bool { return q.step.ID != "" && step.Heals == q.step.ID }
-	if change == nil || !slices.ContainsFunc(q.Plan.Steps(), heals) {
+	if change == nil || !q.isHealed() {
 		return Commands{Do: change}
 	}
 	saved := q.saved()

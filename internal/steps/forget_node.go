@@ -30,5 +30,5 @@ func deleteNode(ctx context.Context, e env, node string) error {
 }
 
 func (a ForgetNode) shell(q *quoter) Commands {
-	return Commands{Do: q.on("a control plane that is left", `kubectl delete node `+nameOf(a.Node))}
+	return Commands{Do: q.on(AnyControlPlane, `insist kubectl delete node --ignore-not-found `+nameOf(a.Node))}
 }

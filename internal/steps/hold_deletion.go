@@ -87,5 +87,5 @@ func (h holdDeletion) hooked(ctx context.Context, want bool) (string, error) {
 
 func (a HoldDeletion) shell(q *quoter) Commands {
 	annotate, hook := `kubectl annotate machine `+nameOf(a.Node)+` %s`, a.At+".delete.hook.machine.cluster.x-k8s.io/hold"
-	return Commands{q.on(onManagement, annotate, hook+"=true"), q.on(onManagement, annotate, hook+"-")}
+	return Commands{q.on(OnHost, annotate, hook+"=true"), q.on(OnHost, annotate, hook+"-")}
 }

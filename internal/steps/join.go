@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
@@ -63,4 +64,42 @@ func (a Join) run(ctx context.Context, e env) (string, error) {
 		e.SetTarget(target)
 	}
 	return "", e.joiner().Join(ctx, a.Node, clusters.ControlPlane, e.log)
+}
+
+func (a Join) shell(q *quoter) Commands {
+	const config = "/kind/kubeadm.conf"
+	switch declaredWorker := scenario.IsWorker(a.Node); {
+	case a.Worker && declaredWorker:
+		return Commands{Do: q.on(a.Node, `kubeadm join --config `+config)}
+	case a.Worker:
+		return Commands{Do: q.on(a.Node, `perl -0777pe 's/^controlPlane:\n( .*\n)*//m' `+config+` >~/join.yaml
+kubeadm join --config ~/join.yaml`)}
+	case declaredWorker:
+		// kind has written it no configuration for a control plane.
+		return Commands{}
+	}
+	keys := q.on(OnHost, `docker exec "$(any_control_plane)" tar -C /etc/kubernetes -c pki/{{ca,front-proxy-ca,etcd/ca}.{crt,key},sa.{key,pub}} |
+  docker exec -i `+nameOf(a.Node)+` tar -C /etc/kubernetes -x`)
+	return Commands{Do: append(keys, q.on(a.Node, `kubeadm join --config `+config)...)}
+}
+
+// members sorts the nodes by what the steps before this one have made of them. It leaves out those that were given up.
+func (q *quoter) members() (controlPlanes, workers, spares []string) {
+	for _, node := range q.Plan.Cluster.NodeNames() {
+		list := scenario.Either(strings.HasPrefix(node, "cp-"), &controlPlanes, scenario.Either(scenario.IsWorker(node), &workers, &spares))
+		for _, step := range q.earlier() {
+			switch action, _ := scenario.Bind(step.Action, q.pick(step)); action {
+			case Join{node, false}:
+				list = &controlPlanes
+			case Join{node, true}:
+				list = &workers
+			case Reset{node}:
+				list = &spares
+			case ForgetNode{node}:
+				list = new([]string)
+			}
+		}
+		*list = append(*list, node)
+	}
+	return controlPlanes, workers, spares
 }

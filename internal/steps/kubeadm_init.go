@@ -38,6 +38,6 @@ func (KubeadmInit) run(ctx context.Context, e env) (string, error) {
 }
 
 func (KubeadmInit) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `kubeadm reset --force --skip-phases=remove-etcd-member --cert-dir="$(mktemp -d)"
+	return Commands{Do: q.on(AnyControlPlane, `kubeadm reset --force --skip-phases=remove-etcd-member --cert-dir="$(mktemp -d)"
 kubeadm init --config=/kind/kubeadm.conf --skip-token-print`)}
 }

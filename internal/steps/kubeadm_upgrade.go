@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/observe"
 	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/shell"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -210,34 +212,67 @@ func etcdImage(ctx context.Context, cluster clusters.Cluster) string {
 	return ""
 }
 
-// PatchDir is where the shell form looks for kubeadm's patches.
-const PatchDir = "/etc/kubernetes/patches"
-
-// shell stops at its first failure even when it is pasted, so that no new kubelet meets an old control plane.
 func (a KubeadmUpgrade) shell(q *quoter) Commands {
-	to := a.To.String()
-	begin := fmt.Sprintf("(\nset -e\ninstall \"${RELEASES:?}/%s/kubeadm\" /usr/bin/\n", to)
-	flags, config, patched := " "+ignoredChecks, "", len(q.Plan.Cluster.Patches) > 0
-	unstable := scenario.Either(a.To.Prerelease(), " "+unstableFlag, "")
-	if patched {
-		config = fmt.Sprintf("apply: {patches: {directory: %s}%s}\nnode: {patches: {directory: %[1]s}}\n", PatchDir, scenario.Either(a.To.Prerelease(), ", "+unstableField, ""))
-	} else if a.To.Prerelease() {
-		config = "apply: {" + unstableField + "}\n"
+	var do []Block
+	if q.Plan.Hops && q.step.Number > q.Plan.Trigger[0].Number {
+		do = WaitSettled{Quiet: kubeletQuiet}.shell(q).Do
 	}
-	if timeout := q.Plan.Timeouts.ForKubeadm(); timeout != "" {
-		begin += fmt.Sprintf("cat >~/upgrade.yaml <<EOF\napiVersion: kubeadm.k8s.io/v1beta4\nkind: UpgradeConfiguration\ntimeouts: %s\n%sEOF\n", timeout, config)
-		flags, unstable = flags+" --config ~/upgrade.yaml", ""
-	} else if patched {
-		flags += " --patches " + PatchDir
+	controlPlanes, workers, spares := q.members()
+	nodes, staged := slices.Concat(controlPlanes, workers), clusters.Staged(a.To, "")
+	for i, node := range nodes {
+		do = append(do, a.kubeadmShell(q, node, i == 0)...)
+		kubelet := q.on(node, "install %s/{kubelet,kubectl} /usr/bin/\nsystemctl daemon-reload\nsystemctl restart kubelet", staged)
+		reported := q.on(node, "insist kubelet_reported")
+		if len(nodes) == 1 {
+			// Only a later step needs the wait.
+			do = slices.Concat(do, kubelet, scenario.Either(q.endsSection(), nil, reported))
+			continue
+		}
+		// A worker has no administrator's kubeconfig.
+		admin, name := node, `"$(hostname)"`
+		if slices.Contains(workers, node) {
+			admin, name = AnyControlPlane, nameOf(node)
+		}
+		do = slices.Concat(do, q.on(admin, "insist kubectl drain "+name+drainFlags), kubelet, reported,
+			q.on(admin, "settle %s\ninsist kubectl uncordon "+name, wholeSeconds(kubeletQuiet)))
 	}
-	apply := "kubeadm upgrade apply " + to + " --yes" + unstable + flags
-	if q.Plan.Cluster.Versions["etcd"] != "" {
-		apply = "kubectl -n kube-system get configmap kubeadm-config -o yaml | sed '/ imageTag: /d' | kubectl replace -f -\n" + apply
+	for _, node := range spares {
+		do = append(do, q.on(node, "install %s/{kubeadm,kubelet,kubectl} /usr/bin/", staged)...)
 	}
-	kubelet := fmt.Sprintf("install \"$RELEASES/%s/\"{kubelet,kubectl} /usr/bin/\nsystemctl daemon-reload\nsystemctl restart kubelet\n", to)
-	if q.Plan.Cluster.ControlPlanes+q.Plan.Cluster.Workers == 1 {
-		return Commands{Do: []Block{{FirstNode, begin + apply + "\n" + kubelet + ")"}}}
+	return Commands{Do: do}
+}
+
+func (a KubeadmUpgrade) kubeadmShell(q *quoter, node string, first bool) []Block {
+	to, startPatches := a.To.String(), len(clusters.StartPatches(q.Plan.Cluster.Versions)) > 0
+	lines, command := []string{"install " + shell.Word(clusters.Staged(a.To, "kubeadm")) + " /usr/bin/"}, "kubeadm upgrade node "+ignoredChecks
+	if startPatches {
+		lines = append(lines, strings.Join(scenario.Each(dropStartPatches, shell.Word), " "))
 	}
-	rest := "\nkubectl drain \"$(hostname)\"" + drainFlags + "\n" + kubelet + "kubectl uncordon \"$(hostname)\"\n)"
-	return Commands{Do: []Block{{FirstNode, begin + apply + rest}, {"each other node in turn, with cp-0's admin.conf", begin + "kubeadm upgrade node" + flags + rest}}}
+	if first {
+		command = "kubeadm upgrade apply " + to + " --yes " + ignoredChecks
+	}
+	if first && q.Plan.Cluster.Versions["etcd"] != "" {
+		lines = append(lines, "kubectl -n kube-system get configmap kubeadm-config -o yaml | sed '/ imageTag: /d' | kubectl replace -f -")
+	}
+	if first && q.Plan.Rehearsal {
+		lines = append(lines, "kubeadm upgrade plan "+to+" "+ignoredChecks+" "+unstableFlag)
+	}
+	patched := len(q.Plan.Cluster.Patches) > 0
+	if timeouts := q.Plan.Timeouts.ForKubeadm(); timeouts != "" {
+		config := fmt.Sprintf(upgradeConfig, timeouts, clusters.Patches, scenario.Either(a.To.Prerelease(), ", "+unstableField, ""))
+		if !patched {
+			config, _, _ = strings.Cut(config, "apply: ")
+			config += scenario.Either(a.To.Prerelease(), "apply: {"+unstableField+"}\n", "")
+		}
+		lines, command = append(lines, "cat >~/upgrade.yaml <<EOF\n"+config+"EOF"), command+" --config ~/upgrade.yaml"
+	} else {
+		command += scenario.Either(patched, " --patches "+clusters.Patches, "") + scenario.Either(first && a.To.Prerelease(), " "+unstableFlag, "")
+	}
+	return []Block{{Place: node, Text: strings.Join(append(lines, command), "\n")}}
+}
+
+func (q *quoter) endsSection() bool {
+	return slices.ContainsFunc(q.Plan.Sections(), func(s scenario.Section) bool {
+		return len(s.Steps) > 0 && s.Steps[len(s.Steps)-1].Number == q.step.Number && s.Name != evidence.InArrange && len(q.Plan.After) == 0
+	})
 }

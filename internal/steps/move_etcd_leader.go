@@ -11,6 +11,7 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
 
@@ -79,5 +80,5 @@ func (m *moveLeader) leads(ctx context.Context, want string) (string, error) {
 
 func (a MoveEtcdLeader) shell(q *quoter) Commands {
 	const all = `"$(etcdctl member list | awk -F ', ' '{ print $5 }' | paste -sd,)"`
-	return Commands{Do: q.on(FirstNode, `etcdctl --endpoints `+all+` --command-timeout 10m move-leader "$(member `+nameOf(a.To)+`)"`)}
+	return Commands{Do: q.on(AnyControlPlane, `etcdctl --endpoints `+all+` --command-timeout %s move-leader "$(etcd_member `+nameOf(a.To)+`)"`, scenario.Short(q.step.Timeout))}
 }

@@ -29,5 +29,5 @@ func (a Observe) run(ctx context.Context, _ env) (string, error) {
 }
 
 func (a Observe) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `sleep %s`, wholeSeconds(a.For))}
+	return Commands{Do: q.on(Anywhere, `sleep %s`, wholeSeconds(a.For))}
 }

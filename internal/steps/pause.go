@@ -39,5 +39,5 @@ func (a SetPaused) shell(q *quoter) Commands {
 	if a.Node != "" {
 		return Commands{}
 	}
-	return Commands{Do: q.on(onManagement, `kubectl annotate `+theControlPlane+` %s`, "cluster.x-k8s.io/paused"+scenario.Either(a.Paused, "=true", "-"))}
+	return Commands{Do: q.on(OnHost, `kubectl annotate --overwrite `+theControlPlane+` %s`, "cluster.x-k8s.io/paused"+scenario.Either(a.Paused, "=true", "-"))}
 }

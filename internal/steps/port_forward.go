@@ -74,8 +74,9 @@ func (a PortForward) run(ctx context.Context, e env) (string, error) {
 }
 
 func (a PortForward) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `kubectl -n kube-system port-forward --address 127.0.0.1 pod/etcd-`+nameOf(a.Node)+` 12379:2379 &
-until ss -Hltn 'sport = 12379' | grep -q . || ! kill -0 $!; do sleep 1; done
-(cd /etc/kubernetes/pki/etcd && curl -sS --cacert ca.crt --cert peer.crt --key peer.key https://127.0.0.1:12379/health)
-kill $!`)}
+	return Commands{Do: q.on(AnyControlPlane, `kubectl -n kube-system port-forward --address 127.0.0.1 pod/etcd-`+nameOf(a.Node)+` 12379:2379 &
+trap 'sleep 1; kill $! 2>/dev/null || true' EXIT # kubectl needs a moment to say why it failed.
+until [ -n "$(ss -Hltn 'sport = 12379')" ]; do kill -0 $!; sleep 1; done
+cd /etc/kubernetes/pki/etcd
+curl -sS --cacert ca.crt --cert peer.crt --key peer.key https://127.0.0.1:12379/health`)}
 }

@@ -95,7 +95,7 @@ func (p protectPod) ConfirmHealed(ctx context.Context) (string, error) {
 
 func (a ProtectPod) shell(q *quoter) Commands {
 	return Commands{
-		q.on(FirstNode, `kubectl -n kube-system create pdb %s --min-available 1 --selector %s`, a.Name, "run="+a.Name),
-		q.on(FirstNode, `kubectl -n kube-system delete pdb %s`, a.Name),
+		q.on(AnyControlPlane, `kubectl -n kube-system create pdb %s --min-available 1 --selector %s`, a.Name, "run="+a.Name),
+		q.on(AnyControlPlane, `kubectl -n kube-system delete pdb %s`, a.Name),
 	}
 }

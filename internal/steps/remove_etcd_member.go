@@ -137,5 +137,5 @@ func (r *removeMember) ConfirmHealed(ctx context.Context) (string, error) {
 }
 
 func (a RemoveEtcdMember) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `etcdctl member remove "$(member `+nameOf(a.Node)+`)"`)}
+	return Commands{Do: q.on(AnyControlPlane, `insist etcdctl member remove "$(etcd_member `+nameOf(a.Node)+`)"`)}
 }

@@ -61,17 +61,27 @@ func (a Rollout) run(ctx context.Context, e env) (string, error) {
 	return WaitMachines{a.Patience}.run(ctx, e)
 }
 
-// These spare the reader a name, in a namespace that has one cluster.
+// ClusterName is that of the cluster which a bug report has Cluster API make, and of its namespace. A scenario's script
+// may take the namespace from a Machine's name.
+const ClusterName = "repro-capd"
+
 const (
-	theControlPlane = `"$(kubectl get kubeadmcontrolplane -o name)"`
-	theWorkers      = `"$(kubectl get machinedeployment -o name)"`
+	theControlPlane = "kubeadmcontrolplane/" + ClusterName
+	theWorkers      = "machinedeployment/" + ClusterName + "-md"
 )
 
+// V1Beta2 reports whether a release of Cluster API is given objects of that version, with CAPD's Dev kinds.
+func V1Beta2(clusterAPI release.Version) bool { return clusterAPI.AtLeast(11) }
+
 func (a Rollout) shell(q *quoter) Commands {
-	const edit = ` # set the version to %s, and a machine template with that release's image`
-	do := q.on(onManagement, `kubectl edit `+theControlPlane+edit, a.To.String())
-	if c := q.Plan.Cluster; c.Workers+c.LaterWorkers > 0 && !a.SkipWorkers {
-		do = append(do, q.on(onManagement, `kubectl edit `+theWorkers+edit+`, once the control plane has rolled`, a.To.String())...)
+	// The plan does not have the tag of etcd that the run went on to.
+	if q.Plan.Cluster.Versions["etcd"] != "" {
+		return Commands{}
 	}
-	return Commands{Do: do}
+	template := fmt.Sprintf("{infrastructureRef: {name: %s}}", a.To.Name())
+	if V1Beta2(q.Plan.Cluster.ClusterAPI) {
+		template = "{spec: " + template + "}"
+	}
+	patch := q.on(OnHost, `kubectl patch `+theControlPlane+` --type merge -p %s`, fmt.Sprintf("spec: {version: %s, machineTemplate: %s}", a.To, template))
+	return Commands{Do: append(patch, WaitMachines{a.Patience}.shell(q).Do...)}
 }

@@ -34,5 +34,6 @@ func (a Scale) run(ctx context.Context, e env) (string, error) {
 }
 
 func (a Scale) shell(q *quoter) Commands {
-	return Commands{Do: q.on(onManagement, `kubectl scale `+theControlPlane+` --replicas %s`, fmt.Sprint(a.Replicas))}
+	do := q.on(OnHost, `kubectl scale `+theControlPlane+` --replicas %s`, fmt.Sprint(a.Replicas))
+	return Commands{Do: append(do, WaitMachines{a.Patience}.shell(q).Do...)}
 }

@@ -87,5 +87,6 @@ func (s *scaleWorkers) asksFor(ctx context.Context, replicas int) (string, error
 }
 
 func (a ScaleWorkers) shell(q *quoter) Commands {
-	return Commands{Do: q.on(onManagement, `kubectl scale `+theWorkers+` --replicas %s`, fmt.Sprint(a.Replicas))}
+	do := q.on(OnHost, `kubectl scale `+theWorkers+` --replicas %s`, fmt.Sprint(a.Replicas))
+	return Commands{Do: append(do, WaitMachines{a.Patience}.shell(q).Do...)}
 }

@@ -2,12 +2,15 @@ package steps
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/relapse/relapse/clusters"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -69,4 +72,21 @@ func (m *managerFlag) has(ctx context.Context, want []string) (string, error) {
 		return "", err
 	}
 	return m.flag.check("the ready pod of the manager "+m.manager, args, want)
+}
+
+// shell puts the flag last, where it overrides any earlier value.
+func (a SetManagerFlag) shell(q *quoter) Commands {
+	word, err := json.Marshal(flag{a.Flag, a.Value}.literal().String())
+	if err != nil || q.In(a.Value) {
+		return Commands{}
+	}
+	namespace, _ := release.ManagerLease(a.Manager)
+	patch := fmt.Sprintf(`[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": %s}]`, word)
+	return Commands{Do: q.on(OnHost, "kubectl -n %s patch %s --type json -p %s\nkubectl -n %[1]s rollout status %[2]s", namespace, DeploymentOf(a.Manager), patch)}
+}
+
+// DeploymentOf names a manager's Deployment as clusterctl installs it.
+func DeploymentOf(manager string) string {
+	namespace, _ := release.ManagerLease(manager)
+	return "deployment/" + strings.TrimSuffix(namespace, "system") + "controller-manager"
 }

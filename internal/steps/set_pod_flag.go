@@ -10,6 +10,7 @@ import (
 	"github.com/relapse/relapse/internal/access"
 	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/shell"
 )
 
 func init() {
@@ -80,7 +81,12 @@ func (a SetPodFlag) shell(q *quoter) Commands {
 	if q.addsManifest() {
 		return Commands{}
 	}
-	return q.file(a.Node, manifestOf(a.Pod), q.setFlag(a, manifestOf(a.Pod)))
+	change := q.setFlag(a, manifestOf(a.Pod))
+	// The runtime prints JSON, which has any other word in a form of its own.
+	if word := (flag{a.Flag, a.Value}).String(); change != nil && shell.Word(a.Value) == a.Value {
+		change = append(change, q.on(a.Node, `until crictl inspect "$(crictl ps -aq --latest --name %s)" | grep -F -- %s; do sleep 1; done`, "^"+a.Pod+"$", `"`+word+`"`)...)
+	}
+	return q.file(a.Node, manifestOf(a.Pod), change)
 }
 
 // setFlag puts the flag last in the command, in place of any earlier value. It stops at a manifest that is not laid

@@ -24,33 +24,54 @@ type Shell struct {
 // Commands is how to take a step, and how to heal it. It is empty where the shell has no short way.
 type Commands struct{ Do, Undo []Block }
 
-// Block is shell for one place: a node, or the words for some other.
-type Block struct{ Place, Text string }
+// Block is shell for one place. It may call the functions that a bug report defines, which artifacts/bundle has.
+type Block struct {
+	// Place is a node, or one of the constants.
+	Place, Text string
+	// Script is true of a scenario's own, which needs a shell to itself. Capture is the variable that gets its output.
+	Script  bool
+	Capture string
+}
 
-// The places that are no node of a step's own.
+// The places that are no single node.
 const (
-	FirstNode    = "cp-0"
-	OnHost       = "the host of the nodes' containers"
-	onManagement = "the management cluster"
+	AnyControlPlane  = "any control plane"
+	EachControlPlane = "each control plane"
+	// OnHost is the host of the nodes' containers. With Cluster API, its kubectl reaches the management cluster.
+	OnHost   = "the host"
+	Anywhere = "anywhere"
 )
 
 // Of has no commands for a step without a shell method, nor for one that would run with a mask for a secret.
 func (s Shell) Of(step scenario.Step) Commands {
-	action, err := scenario.Bind(step.Action, func(role string) (string, error) {
-		if node := s.Roles[step.Number][role]; slices.Contains(s.Plan.Cluster.NodeNames(), node) {
-			return node, nil
-		}
-		return "", fmt.Errorf("no node is known to have been the %s", role)
-	})
+	action, err := scenario.Bind(step.Action, s.pick(step))
 	form, has := action.(interface{ shell(*quoter) Commands })
 	if err != nil || !has {
 		return Commands{}
 	}
-	found := form.shell(&quoter{Shell: s, step: step, words: map[string]string{}})
-	if slices.ContainsFunc(found.Do, func(b Block) bool { return strings.Contains(b.Text, unsayable) || s.pattern().MatchString(b.Text) }) {
-		found.Do = nil
-	}
+	found := form.shell(s.quoterOf(step))
+	found.Do = s.sayable(found.Do)
 	return found
+}
+
+func (s Shell) pick(step scenario.Step) func(role string) (string, error) {
+	return func(role string) (string, error) {
+		if node := s.Roles[step.Number][role]; slices.Contains(s.Plan.Cluster.NodeNames(), node) {
+			return node, nil
+		}
+		return "", fmt.Errorf("no node is known to have been the %s", role)
+	}
+}
+
+func (s Shell) sayable(blocks []Block) []Block {
+	if slices.ContainsFunc(blocks, func(b Block) bool { return strings.Contains(b.Text, unsayable) || s.pattern().MatchString(b.Text) }) {
+		return nil
+	}
+	return blocks
+}
+
+func (s Shell) quoterOf(step scenario.Step) *quoter {
+	return &quoter{Shell: s, step: step, words: map[string]string{}}
 }
 
 // quoter makes the shell words of one step. Each masked value becomes a variable that the reader has to set.
@@ -68,7 +89,14 @@ func (q *quoter) on(place, format string, words ...string) []Block {
 	for i, word := range words {
 		args[i] = q.splice(word, `"${%s:?}"`)
 	}
-	return []Block{{place, fmt.Sprintf(format, args...)}}
+	return []Block{{Place: place, Text: fmt.Sprintf(format, args...)}}
+}
+
+// earlier are the steps before this one.
+func (q *quoter) earlier() []scenario.Step { return q.Plan.Steps()[:q.step.Number-1] }
+
+func (q *quoter) isHealed() bool {
+	return slices.ContainsFunc(q.Plan.Steps(), func(step scenario.Step) bool { return q.step.ID != "" && step.Heals == q.step.ID })
 }
 
 // saved is where the step keeps what its Undo needs.

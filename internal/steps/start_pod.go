@@ -65,6 +65,7 @@ func startAgent(ctx context.Context, e env, name string, spec corev1.PodSpec, ar
 }
 
 func (a StartPod) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `kubectl -n kube-system run %s --image busybox --overrides '{"spec": {"nodeName": "'`+nameOf(a.Node)+
-		`'", "terminationGracePeriodSeconds": %s}}' -- sleep infinity`, a.Name, wholeSeconds(a.Shutdown))}
+	return Commands{Do: q.on(AnyControlPlane, `kubectl -n kube-system run %s --image busybox --overrides '{"spec": {"nodeName": "'`+nameOf(a.Node)+
+		`'", "terminationGracePeriodSeconds": %s}}' -- sleep infinity
+kubectl -n kube-system wait pod/%[1]s --for=condition=Ready --timeout=2m`, a.Name, wholeSeconds(a.Shutdown))}
 }

@@ -20,5 +20,5 @@ func (a Uncordon) run(ctx context.Context, e env) (string, error) {
 }
 
 func (a Uncordon) shell(q *quoter) Commands {
-	return Commands{Do: q.on(FirstNode, `kubectl uncordon `+nameOf(a.Node))}
+	return Commands{Do: q.on(AnyControlPlane, `insist kubectl uncordon `+nameOf(a.Node))}
 }

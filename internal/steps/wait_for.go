@@ -29,3 +29,15 @@ func (a WaitFor) String() string { return fmt.Sprintf("wait until %s", a.Conditi
 func (a WaitFor) run(ctx context.Context, e env) (string, error) {
 	return observe.Await(ctx, e.Cluster, a.Condition, e.since)
 }
+
+func (a WaitFor) shell(q *quoter) Commands {
+	place, test := q.test(a.Condition)
+	switch {
+	case test == "":
+		return Commands{}
+	case q.step.OwnTimeout:
+		const loop = "end=$((SECONDS + %s))\nuntil %s; do\n  ((SECONDS < end)) || { echo 'timed out' >&2; false; }\n  sleep 0.2\ndone"
+		return Commands{Do: []Block{{Place: place, Text: fmt.Sprintf(loop, wholeSeconds(q.step.Timeout), test)}}}
+	}
+	return Commands{Do: until(place, test)}
+}

@@ -76,5 +76,15 @@ func (a WaitMachines) run(ctx context.Context, e env) (string, error) {
 }
 
 func (a WaitMachines) shell(q *quoter) Commands {
-	return Commands{Do: q.on(onManagement, `kubectl get machines --watch`)}
+	if a.Patience == 0 {
+		return Commands{}
+	}
+	var workers []Block
+	for _, step := range append(q.earlier(), q.step) {
+		if rollout, is := step.Action.(Rollout); is && !rollout.SkipWorkers && q.Plan.Cluster.Workers+q.Plan.Cluster.LaterWorkers > 0 {
+			patch := fmt.Sprintf("spec: {template: {spec: {version: %s, infrastructureRef: {name: %s}}}}", rollout.To, rollout.To.Name())
+			workers = q.on(OnHost, "wait_machines %s "+theControlPlane+"\nkubectl patch "+theWorkers+" --type merge -p %s", wholeSeconds(a.Patience), patch)
+		}
+	}
+	return Commands{Do: append(workers, q.on(OnHost, `wait_machines %s`, wholeSeconds(a.Patience))...)}
 }

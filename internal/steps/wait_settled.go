@@ -37,9 +37,9 @@ func (a WaitSettled) run(ctx context.Context, e env) (string, error) {
 }
 
 func (a WaitSettled) shell(q *quoter) Commands {
-	do := q.on(FirstNode, `settle %s`, wholeSeconds(a.Quiet))
+	do := q.on(EachControlPlane, `settle %s`, wholeSeconds(a.Quiet))
 	if a.Workloads {
-		do = append(do, q.on(FirstNode, `kubectl wait pods --all --all-namespaces --field-selector=status.phase!=Succeeded --for=condition=Ready --timeout=4m`)...)
+		do = append(do, q.on(AnyControlPlane, `kubectl wait pods --all --all-namespaces --field-selector=status.phase!=Succeeded --for=condition=Ready --timeout=4m`)...)
 	}
 	return Commands{Do: do}
 }

@@ -1,0 +1,1 @@
+any_control_plane() { control_planes | sed -n 1p; }

@@ -1,0 +1,1 @@
+await_machine() { until name_machines; [ -n "${!1-}" ]; do sleep 1; done; }

@@ -1,0 +1,1 @@
+service_log() { journalctl -q -o cat -u "$1" --since "@$(date -d "$2" +%s)"; }
