@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -141,16 +142,17 @@ func (r *Runner) runAll(ctx context.Context, plans []scenario.Plan, ended func(R
 	return trouble
 }
 
-func writePage(ctx context.Context, result Result) error {
+// writePage takes the pages that are about to list the result.
+func writePage(ctx context.Context, result Result, coming ...string) error {
 	run, err := runs.Open(result.Dir, nil)
 	if err == nil {
-		_, err = report.Write(ctx, run)
+		_, err = report.WriteLinked(ctx, run, coming...)
 	}
 	return err
 }
 
 func (r *Runner) writePages(ctx context.Context, result Result) error {
-	err := writePage(ctx, result)
+	err := writePage(ctx, result, filepath.Join(string(r.runner.Dir), report.IndexFile))
 	if err == nil {
 		err = r.index.Changed(r.runner.Begun(), r.writeIndex)
 	}

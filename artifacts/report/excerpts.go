@@ -16,13 +16,12 @@ import (
 	"github.com/relapse/relapse/artifacts/runs"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 const (
-	// logBudget is for the lines of all files, and citedBudget for those that checks point to and their neighbours.
-	logBudget, citedBudget = 10 << 20, 2 << 20
-	// around is how many lines go with a cited one on each side.
-	around      = 8
+	// logBudget is for the lines of all files.
+	logBudget   = 10 << 20
 	maxLogLine  = 4 << 10
 	maxLogFiles = 2000
 )
@@ -35,10 +34,11 @@ type logFile struct {
 	Missing int `json:"missing"`
 	// Note says where else the lines are that it lacks on purpose.
 	Note string `json:"note,omitempty"`
-	// During is when its step ran, for a file whose lines have no times.
+	// During is when its step ran, if it is a step's output.
 	During *point `json:"during,omitempty"`
 
 	size int64
+	step evidence.Step
 }
 
 // logLine has NaN for its time if it has none.
@@ -60,16 +60,15 @@ func (l logLine) MarshalJSON() ([]byte, error) {
 type reading struct {
 	run   *runs.Run
 	clock clock
-	// cited has the lines that checks point to, by file.
-	cited     map[string][]int
-	citedRoom budget
+	// The checks have room of their own, so that no difference can crowd their lines out.
+	ofChecks, ofDifference *citations
 	// began is when each arm was first watched.
 	began map[string]float64
 }
 
 // excerpts gives each file an equal share of the room, and what a small one leaves to the larger ones.
-func excerpts(ctx context.Context, run *runs.Run, clock clock, panels []*panel) (files []*logFile, leftOut []string) {
-	r := reading{run, clock, citations(run), citedBudget, map[string]float64{}}
+func excerpts(ctx context.Context, run *runs.Run, clock clock, panels []*panel, differing []verdict.Place) (files []*logFile, leftOut []string) {
+	r := reading{run, clock, cite(placesOfChecks(run)), cite(differing), map[string]float64{}}
 	for _, p := range panels {
 		for _, arm := range p.Arms {
 			r.began[arm.Name] = arm.From
@@ -91,44 +90,34 @@ func excerpts(ctx context.Context, run *runs.Run, clock clock, panels []*panel) 
 		}
 	}
 	if missing > 0 {
-		leftOut = append(leftOut, fmt.Sprintf("The page leaves out %d lines of %d files. Of each it keeps the lines that checks point to, "+
+		leftOut = append(leftOut, fmt.Sprintf("The page leaves out %d lines of %d files. Of each it keeps the lines that it links to, "+
 			"the first ones after the arm began, and the last ones. The result directory has them all.", missing, shortened))
 	}
 	slices.SortFunc(files, func(a, b *logFile) int { return strings.Compare(a.Name, b.Name) })
 	return files, leftOut
 }
 
-func citations(run *runs.Run) map[string][]int {
-	cited := map[string][]int{}
-	for _, arm := range run.Result.Arms {
-		for _, check := range arm.Checks {
-			at := check.Place()
-			cited[at.File] = append(cited[at.File], at.Line)
-			for _, near := range nearestOf(check) {
-				cited[near.File] = append(cited[near.File], near.Line)
-			}
-		}
-	}
-	return cited
-}
-
 func (r *reading) list() (files []*logFile, unlisted int) {
 	for _, arm := range r.run.Result.Arms {
-		during := map[string]*point{}
+		steps := map[string]evidence.Step{}
 		record, _ := r.run.Record(arm.Name) // The arm's verdict tells of one that cannot be read.
 		for _, step := range record.Steps {
-			start := r.clock.at(step.Start)
-			during[path.Join(arm.Name, step.Log)] = &point{start, start + step.Seconds}
+			steps[path.Join(arm.Name, step.Log)] = step
 		}
 		// A directory that cannot be read is passed over, as is the lack of one.
 		_ = fs.WalkDir(r.run.Files, arm.Name, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.Type().IsRegular() {
 				return nil
 			}
-			if _, cited := r.cited[name]; !cited && (len(files) >= maxLogFiles || costOf(name) > 2*maxLabel) {
+			if !r.ofChecks.has(name) && !r.ofDifference.has(name) && (len(files) >= maxLogFiles || costOf(name) > 2*maxLabel) {
 				unlisted++
 			} else if info, err := entry.Info(); err == nil {
-				files = append(files, &logFile{Name: name, Lines: []logLine{}, During: during[name], size: info.Size()})
+				file := &logFile{Name: name, Lines: []logLine{}, size: info.Size()}
+				if step, printed := steps[name]; printed {
+					start := r.clock.at(step.Start)
+					file.step, file.During = step, &point{start, start + step.Seconds}
+				}
+				files = append(files, file)
 			}
 			return nil
 		})
@@ -159,24 +148,25 @@ func (r *reading) elsewhere(name string) (has func(line []byte) bool, note strin
 // the last of all the others, which is every one in a file that fits.
 func (r *reading) read(ctx context.Context, file *logFile, share int) (spent int, err error) {
 	arm, _, _ := strings.Cut(file.Name, "/")
-	cited, began := r.cited[file.Name], r.began[arm]
+	began := r.began[arm]
 	elsewhere, note := r.elsewhere(file.Name)
 	file.Note = note
 	first, at := budget(share/2), math.NaN()
 	var last []logLine
 	err = logs.EachLine(r.run.Files, file.Name, func(number int, data []byte, _ bool) error {
-		wanted := slices.ContainsFunc(cited, func(line int) bool { return line > 0 && number >= line-around && number <= line+around })
-		if !wanted && elsewhere(data) {
+		if elsewhere(data) && !r.ofChecks.near(file.Name, number) {
 			return ctx.Err()
 		}
 		line := logLine{number: number, text: string(data)}
 		// A line without a time belongs to the one before.
-		if stamp, rest, ok := stampOf(line.text); ok {
+		if stamp, known := file.step.PrintedAt(number); known {
+			at = r.clock.at(stamp)
+		} else if stamp, rest, ok := stampOf(line.text); ok && file.During == nil {
 			at, line.text = r.clock.at(stamp), rest
 		}
 		line.at, line.text = at, cut(line.text, maxLogLine)
 		switch cost := costOf(line.text); {
-		case slices.Contains(cited, number) && r.citedRoom.spend(cost), wanted && r.citedRoom > citedBudget/2 && r.citedRoom.spend(cost):
+		case r.ofChecks.pays(file.Name, number, cost), r.ofDifference.pays(file.Name, number, cost):
 			file.Lines = append(file.Lines, line)
 		case !(at < began) && first.spend(cost):
 			file.Lines, spent = append(file.Lines, line), spent+cost

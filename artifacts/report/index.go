@@ -3,17 +3,18 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"net/url"
+	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/relapse/relapse/artifacts"
-	"github.com/relapse/relapse/internal/nightly"
 )
 
 type index struct {
-	Rows                                     []row
-	Unexpected, Inconclusive, Matches, Tries int
+	Rows                                              []row
+	Unexpected, Inconclusive, Running, Matches, Tries int
+	// Explorations lead to the pages of those that the tries belong to.
+	Explorations []crumb
 }
 
 // Title leaves out the tries of a search, which expect nothing, unless there is nothing else.
@@ -26,25 +27,34 @@ func (i index) Title() string {
 
 type row struct {
 	artifacts.Result
+	// Link is empty until the result has its page.
 	Link string
+	// Running is true of a result that its run is still working on.
+	Running bool
 	// Rank puts what needs a look first.
 	Rank int
 }
 
 // WriteIndex puts index.html into a directory that has these results below it, and returns its path.
-func WriteIndex(dir string, results []artifacts.Result) (string, error) {
+func WriteIndex(dir string, results []artifacts.Result) (path string, err error) {
 	var page index
+	explorations := map[string]bool{}
 	for _, result := range results {
-		relative, err := filepath.Rel(dir, filepath.Join(result.Dir, PageFile))
-		if err != nil {
+		r := row{Result: result}
+		// A run writes a result's page when that result has ended, also by an interrupt.
+		if file := filepath.Join(result.Dir, PageFile); !isFile(file) {
+			r.Running = !result.Complete
+		} else if r.Link, err = href(dir, file); err != nil {
 			return "", err
 		}
-		r := row{Result: result, Link: (&url.URL{Path: relative}).String()}
 		switch {
 		case result.Try != "":
-			page.Tries++
+			r.Rank, page.Tries = 4, page.Tries+1
+			explorations[explorationOf(result.Dir)] = true
+		case r.Running:
+			r.Rank, page.Running = 2, page.Running+1
 		case result.AsExpected:
-			r.Rank, page.Matches = 2, page.Matches+1
+			r.Rank, page.Matches = 3, page.Matches+1
 		case result.Inconclusive():
 			r.Rank, page.Inconclusive = 1, page.Inconclusive+1
 		default:
@@ -52,40 +62,14 @@ func WriteIndex(dir string, results []artifacts.Result) (string, error) {
 		}
 		page.Rows = append(page.Rows, r)
 	}
+	delete(explorations, "")
+	for _, exploration := range slices.Sorted(maps.Keys(explorations)) {
+		link, err := href(dir, filepath.Join(exploration, ExplorationFile))
+		if err != nil {
+			return "", err
+		}
+		page.Explorations = append(page.Explorations, crumb{filepath.Base(exploration), link})
+	}
 	slices.SortStableFunc(page.Rows, func(a, b row) int { return cmp.Compare(a.Rank, b.Rank) })
 	return render(filepath.Join(dir, IndexFile), "index.html", page)
-}
-
-// NightFile is the page of merged shards.
-const NightFile = "nightly.html"
-
-type nightPage struct {
-	nightly.Merged
-	dir string
-}
-
-// Link leads from the page to that of a result.
-func (p nightPage) Link(result string) (string, error) {
-	from, _ := filepath.Abs(p.dir) // Rel fails if either of these has.
-	to, _ := filepath.Abs(filepath.Join(result, PageFile))
-	relative, err := filepath.Rel(from, to)
-	return (&url.URL{Path: relative}).String(), err
-}
-
-// Tone is the class that colours a status.
-func (nightPage) Tone(status nightly.Status) string {
-	switch status {
-	case nightly.AsExpected:
-		return "ok"
-	case nightly.Unexpected, nightly.Missing:
-		return "bad"
-	case nightly.Skipped:
-		return "none"
-	}
-	return "warn"
-}
-
-// WriteNight puts that page into a directory, and returns its path.
-func WriteNight(dir string, merged nightly.Merged) (string, error) {
-	return render(filepath.Join(dir, NightFile), "night.html", nightPage{merged, dir})
 }

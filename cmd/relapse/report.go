@@ -63,8 +63,12 @@ It writes nothing if one of these files exists and relapse did not write it.`,
 			if refused != nil {
 				return refused
 			}
+			var above []string
+			if merging {
+				above = []string{filepath.Join(output, report.NightFile)}
+			}
 			for _, dir := range withPages {
-				results, err := writePages(cmd, dir)
+				results, err := writePages(cmd, dir, above)
 				sources.Results = append(sources.Results, results...)
 				if _, reported := errors.AsType[exitCode](err); reported {
 					failed = err
@@ -108,9 +112,14 @@ func canWritePages(dirs []string) error {
 	return errors.Join(refused...)
 }
 
-func writePages(cmd *cobra.Command, dir string) (results []artifacts.Result, err error) {
+// writePages takes the pages that will list these results too.
+func writePages(cmd *cobra.Command, dir string, above []string) (results []artifacts.Result, err error) {
 	err = eachRun(cmd, []string{dir}, nil, func(run *runs.Run) error {
-		path, err := report.Write(cmd.Context(), run)
+		coming := above
+		if run.Result.Dir != dir {
+			coming = append(slices.Clone(above), filepath.Join(dir, report.IndexFile))
+		}
+		path, err := report.WriteLinked(cmd.Context(), run, coming...)
 		if err == nil {
 			cmd.Printf("%s: %s\n", path, run.Result.Outcome())
 			results = append(results, run.Result)

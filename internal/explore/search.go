@@ -154,11 +154,14 @@ func (s *Search) save(lab Lab) error {
 	return lab.Changed(s.Exploration)
 }
 
+// FirstSoundRun is the directory of the first run without a fault.
+const FirstSoundRun = "sound-1"
+
 // runSoundly runs the operation twice, since what differs between two sound runs cannot be held against a trial.
 func (s *Search) runSoundly(ctx context.Context, lab Lab) error {
 	lab.Printf("explore: two runs without a fault, to record the moments")
 	var records []evidence.Record
-	names := []string{"sound-1", "sound-2"}
+	names := []string{FirstSoundRun, "sound-2"}
 	err := s.dispatch(ctx, lab, func() (*job, error) {
 		if len(names) == 0 {
 			return nil, nil

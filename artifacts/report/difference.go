@@ -1,0 +1,98 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/artifacts/report/internal/difference"
+	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+// compare returns nothing for a result that was never meant to have both arms.
+func compare(ctx context.Context, control, fault *runs.Run) (*difference.Difference, error) {
+	if fault.Saved.Rehearsal() || fault.Saved.Try != "" && control == fault {
+		return nil, nil
+	}
+	for _, arm := range []artifacts.Arm{control.Saved.Arms[0], fault.Saved.Tested()} {
+		if arm.Verdict == verdict.Skipped {
+			return nil, fmt.Errorf("the %s arm has no verdict, as %s", arm.Name, arm.Reason)
+		}
+	}
+	// A file that has gone would pass for something that the fault had changed.
+	if len(control.Damage)+len(fault.Damage) > 0 {
+		return nil, errors.New("the evidence is damaged")
+	}
+	found, err := difference.Between(ctx,
+		difference.Arm{Files: control.Files, Name: control.Saved.Arms[0].Name}, difference.Arm{Files: fault.Files, Name: evidence.Fault})
+	if err != nil {
+		return nil, err
+	}
+	return &found, nil
+}
+
+// folded is the rows that the page shows at once, and those that it shows when asked.
+type folded[T any] struct{ First, Rest []T }
+
+func fold[T any](rows []T) folded[T] {
+	const first = 5
+	// A fold around one row would take as much room as the row.
+	if len(rows) <= first+1 {
+		return folded[T]{First: rows}
+	}
+	return folded[T]{rows[:first], rows[first:]}
+}
+
+// shownParting is one with the address of its logs.
+type shownParting struct {
+	difference.Parting
+	Href string
+}
+
+// Partings are those of an arm.
+func (p page) Partings(arm string, part difference.Part[difference.Parting]) folded[shownParting] {
+	var shown []shownParting
+	for _, parting := range part.Found {
+		shown = append(shown, shownParting{parting, p.moment(arm, parting.Node, parting.At)})
+	}
+	return fold(shown)
+}
+
+// shownLines is a group of lines with a link to the first.
+type shownLines struct {
+	difference.Lines
+	Link link
+}
+
+// Lines are those that only the fault arm has.
+func (p page) Lines() (shown folded[shownLines]) {
+	for _, lines := range p.Difference.Lines.Found {
+		if row := (shownLines{lines, p.Link(lines.First)}); lines.Leads {
+			shown.First = append(shown.First, row)
+		} else {
+			shown.Rest = append(shown.Rest, row)
+		}
+	}
+	return shown
+}
+
+// Restarts are the containers that stopped more often in one arm.
+func (p page) Restarts() folded[difference.Restarts] { return fold(p.Difference.Restarts.Found) }
+
+// shownChange is a change with a link to each arm's file.
+type shownChange struct {
+	difference.Change
+	InControl, InFault link
+}
+
+// Changed are the files or the objects that differ.
+func (p page) Changed(part difference.Part[difference.Change]) folded[shownChange] {
+	var shown []shownChange
+	for _, change := range part.Found {
+		shown = append(shown, shownChange{change, p.Link(change.Control), p.Link(change.Fault)})
+	}
+	return fold(shown)
+}

@@ -1,0 +1,152 @@
+package difference
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+// Lines are those of one program that say the same, and that the control never has.
+type Lines struct {
+	Program string
+	Nodes   []string
+	Level   Level
+	// Text is the first of them, without its times and ids. It came At that time, and is at First.
+	Text  string
+	At    float64
+	First verdict.Place
+	Times int
+	// Leads is true of the few that a reader should see first.
+	Leads bool
+
+	message message
+	last    float64
+}
+
+const (
+	// mostKinds bounds the memory that a comparison takes, and mostLines what it returns.
+	mostKinds, mostLines = 5000, 150
+	// leading is how many lead, and leadingOfOne how many of those may be one program's.
+	leading, leadingOfOne = 10, 3
+)
+
+func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
+	for _, s := range []*side{control, fault} {
+		if len(s.nodeLogs()) == 0 {
+			part.gap("%s has no logs of its nodes", s.title)
+			return part
+		}
+		isLog := func(name string) bool {
+			return strings.HasPrefix(name, "nodes/") && (strings.HasSuffix(name, "/pods") || strings.HasSuffix(name, "/journal.log")) || name == evidence.EventsFile
+		}
+		if missed := s.uncollected(isLog); missed != nil {
+			part.gap("%s could not collect %s", s.title, strings.Join(missed, ", "))
+		}
+	}
+	kinds, full := map[string]*Lines{}, false
+	unread := fault.eachLine(ctx, func(l line) {
+		at := fault.at(l.at)
+		if at < fault.since || strings.TrimSpace(l.text) == "" {
+			return
+		}
+		m := parse(l.text)
+		key := l.program + " " + m.kind()
+		if kinds[key] == nil && len(kinds) < mostKinds {
+			kinds[key] = &Lines{Program: l.program, Level: m.level}
+		}
+		if lines := kinds[key]; lines != nil {
+			lines.add(l, m, at)
+		} else {
+			full = true
+		}
+	})
+	// A line that the control has at any time is nothing new, also if it has it only as its cluster starts.
+	hasEvents := false
+	unread = append(unread, control.eachLine(ctx, func(l line) {
+		hasEvents = hasEvents || l.program == eventsProgram
+		delete(kinds, l.program+" "+parse(l.text).kind())
+	})...)
+	if !hasEvents {
+		maps.DeleteFunc(kinds, func(_ string, l *Lines) bool { return l.Program == eventsProgram })
+		part.gap("%s has no Events", control.title)
+	}
+	if lost := control.lostLogs(kinds); lost != nil {
+		part.gap("%s lacks logs of %s, which may have had some of these lines", control.title, strings.Join(lost, ", "))
+	}
+	if full {
+		part.gap("%s has more than %d kinds of line, and the later ones were not compared", fault.title, mostKinds)
+	}
+	if unread != nil {
+		part.gap("%s cannot be read", abridge(strings.Join(unread, ", ")))
+	}
+	part.keep(rank(kinds), mostLines)
+	for i, lines := range part.Found {
+		part.Found[i].Text = abridge(fault.plain(lines.message.String()))
+	}
+	slices.SortStableFunc(part.Found, func(a, b Lines) int { return cmp.Compare(a.At, b.At) })
+	return part
+}
+
+// lostLogs names the programs with new lines of which more containers ran than left a log.
+func (s *side) lostLogs(kinds map[string]*Lines) (programs []string) {
+	kept := map[string]int{}
+	for _, log := range s.nodeLogs() {
+		kept[log.container]++
+	}
+	for _, lines := range kinds {
+		if s.history.started[lines.Program] > kept[lines.Program] {
+			programs = append(programs, lines.Program)
+		}
+	}
+	slices.Sort(programs)
+	return slices.Compact(programs)
+}
+
+func (g *Lines) add(l line, m message, at float64) {
+	if g.Times++; g.Times == 1 || at < g.At {
+		g.At, g.First, g.message = at, l.place, m
+	}
+	if g.Times == 1 || at > g.last {
+		g.last = at
+	}
+	if l.node != "" && !slices.Contains(g.Nodes, l.node) {
+		g.Nodes = append(g.Nodes, l.node)
+	}
+}
+
+// weight puts a program's last words first, then its errors, then whatever it keeps saying, as a stuck controller does.
+func (g *Lines) weight() int {
+	persists := g.Times >= 5 && g.last-g.At >= 30
+	switch {
+	case g.Level == Fatal:
+		return 4
+	case g.Level == Error:
+		return 3
+	case persists:
+		return 2
+	}
+	return int(g.Level)
+}
+
+// rank has the weightiest first. Of equal ones it prefers the earliest, which is the nearest to the cause.
+func rank(kinds map[string]*Lines) (ranked []Lines) {
+	all := slices.SortedFunc(maps.Values(kinds), func(a, b *Lines) int {
+		return cmp.Or(b.weight()-a.weight(), cmp.Compare(a.At, b.At), strings.Compare(a.First.File, b.First.File), a.First.Line-b.First.Line)
+	})
+	var rest []Lines
+	of := map[string]int{}
+	for _, lines := range all {
+		if lines.Leads = len(ranked) < leading && of[lines.Program] < leadingOfOne; lines.Leads {
+			of[lines.Program]++
+			ranked = append(ranked, *lines)
+		} else {
+			rest = append(rest, *lines)
+		}
+	}
+	return append(ranked, rest...)
+}

@@ -1,0 +1,104 @@
+package difference
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/relapse/relapse/internal/evidence"
+)
+
+func showParting(p Parting) string {
+	return strings.TrimSpace(fmt.Sprintf("%g %s. %s", p.At, p.What, p.Other))
+}
+
+func condition(f *fake, at float64, status, message string) {
+	f.event(at, evidence.Event{Source: evidence.FromConditions, Condition: &evidence.Condition{Type: "Ready", Status: status, Message: message}})
+}
+
+func TestWhereTheArmsPart(t *testing.T) {
+	for name, tt := range map[string]struct {
+		edit func(control, fault *fake)
+		want []string
+	}{
+		"the same outage on another node, and a little later": {func(c, f *fake) { c.outage("cp-0", 5, 10); f.outage("cp-1", 15, 24) }, nil},
+		"one probe that fails":                                {func(_, f *fake) { f.outage("cp-0", 5, 5) }, nil},
+		"trouble before the fault":                            {func(_, f *fake) { f.outage("cp-0", -30, -20) }, nil},
+		"an exit just across the end of a step":               {func(c, f *fake) { c.exit("cp-0", "etcd", 29, 0); f.exit("cp-0", "etcd", 31, 0) }, nil},
+		"an exit in another step": {
+			func(c, f *fake) { c.exit("cp-0", "etcd", 45, 0); f.exit("cp-0", "etcd", 7, 0) },
+			[]string{"7 etcd on cp-0 stops. The control does not have that during step 2."},
+		},
+		"the same exit in a step that began later": {
+			func(c, f *fake) {
+				c.exit("cp-0", "etcd", 35, 0)
+				f.record.Steps[1].Start = f.at(70)
+				f.exit("cp-0", "etcd", 75, 0)
+			}, nil,
+		},
+		"one more node": {
+			func(c, f *fake) { c.outage("cp-0", 5, 10); f.outage("cp-0", 5, 10); f.outage("cp-1", 12, 16) },
+			[]string{"12 the apiserver on cp-1 is not ready for 4s. The control has that only on cp-0."},
+		},
+		"an outage that goes on": {
+			func(c, f *fake) { c.outage("cp-0", 5, 10); f.outage("cp-0", 5, 50) },
+			[]string{"10 the apiserver on cp-0 is not ready for 45s. In the control that is over within 6s."},
+		},
+		"a condition that passes": {func(_, f *fake) { condition(f, 5, "False", "soon"); condition(f, 15, "True", "") }, nil},
+		"a condition that stays, and a step that fails": {
+			func(_, f *fake) { f.record.Steps[1].Error = "late"; condition(f, 40, "False", "stuck") },
+			[]string{
+				"40 the KubeadmControlPlane has Ready=False for 9m20s. The control never has that.",
+				"60 step 3, go on, fails after 30s. In the control it succeeds after 30s.",
+			},
+		},
+		"a broken timeline": {
+			func(c, _ *fake) { c.add(evidence.TimelineFile, "{\n") },
+			[]string{"gap: the timeline of the control cannot be used: line 2: unexpected end of JSON input"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			control, fault := newArms()
+			tt.edit(control, fault)
+			want(t, between(t, control, fault).Partings, showParting, tt.want...)
+		})
+	}
+}
+
+func TestWhatOnlyTheControlGetsTo(t *testing.T) {
+	control, fault := newArms()
+	start := func(f *fake, node string, at float64, image string) {
+		f.event(at, evidence.Event{Source: evidence.FromCRI, Node: node, Message: "it started from " + image, Container: &evidence.ContainerChange{Name: "etcd"}})
+	}
+	for _, f := range []*fake{control, fault} {
+		start(f, "cp-0", -60, "old")
+		start(f, "cp-0", 10, "new")
+	}
+	start(control, "cp-1", 40, "new")
+	control.outage("cp-0", 5, 10)
+	want(t, between(t, control, fault).Unreached, showParting, "40 etcd on cp-1 starts from new. The fault arm has that only on cp-0.")
+}
+
+func TestOnlyContainersThatStopMoreOftenInOneArmAreListed(t *testing.T) {
+	control, fault := newArms()
+	for _, f := range []*fake{control, fault} {
+		f.exit("cp-0", "kube-proxy", 10, 2)
+	}
+	fault.exit("cp-0", "coredns", -50, 1)
+	control.exit("cp-0", "kube-apiserver", 20, 0)
+	fault.exit("cp-1", "etcd", -2, 137)
+	fault.exit("cp-1", "etcd", 9, 1)
+	fault.event(3, evidence.Event{Source: evidence.FromJournal, Node: "cp-0", Message: "systemd[1]: kubelet.service: Scheduled restart job, restart counter is at 1."})
+	want(t, between(t, control, fault).Restarts, func(r Restarts) string { return fmt.Sprint(r) },
+		"{etcd cp-1 {0 0 []} {2 -2 [exit code 137 exit code 1]}}",
+		"{kubelet.service cp-0 {0 0 []} {1 3 [restarted by systemd]}}",
+		"{kube-apiserver cp-0 {1 20 [exit code 0]} {0 0 []}}")
+}
+
+func TestAnArmWithoutATriggerCannotBeCompared(t *testing.T) {
+	control, fault := newArms()
+	fault.record.Steps = fault.record.Steps[2:]
+	if _, err := Between(t.Context(), control.arm(), fault.arm()); err == nil || !strings.Contains(err.Error(), "the fault arm did not get as far as the trigger") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,110 @@
+package difference
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// commonNames replaces each name that relapse made for one arm alone.
+func (s *side) commonNames() *strings.Replacer {
+	var pairs []string
+	// One hostname may begin with another.
+	for _, hostname := range slices.SortedFunc(maps.Keys(s.nodes), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
+		if hostname != "" {
+			pairs = append(pairs, hostname, s.nodes[hostname])
+		}
+	}
+	return strings.NewReplacer(append(pairs, "relapse-"+s.Name, probe)...)
+}
+
+// probe is the common name of the Deployment by which relapse tries each arm's cluster.
+const probe = "relapse-probe"
+
+const blank = "…"
+
+var (
+	clusterName = regexp.MustCompile(`relapse-[0-9a-f]{6,8}(?:-control\b|-fault\b)?(-plane)?`)
+	// chance is what two runs never agree on.
+	chance = regexp.MustCompile(strings.Join([]string{
+		`\d{4}-\d\d-\d\d[T -]\d\d[:-]\d\d[:-]\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:?\d\d(?: UTC)?)?(?: m=\+[\d.]+)?`,
+		`\b\d\d:\d\d:\d\d(?:\.\d+)?`,
+		`\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`,
+		`\b(?:0x)?[0-9a-f]{12,}\b`,
+		`\d{7,}`,
+	}, "|"))
+	address = regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b|\bf[cd][0-9a-f]{2}(?::[0-9a-f]{0,4}){2,7}`)
+	word    = regexp.MustCompile(`-[a-z0-9]+`)
+)
+
+// plain leaves the times, ids and addresses out of a text, and calls each node by its name.
+func (s *side) plain(text string) string {
+	text = clusterName.ReplaceAllStringFunc(s.names.Replace(text), func(name string) string {
+		if strings.HasSuffix(name, "-control-plane") {
+			return "CLUSTER-control-plane"
+		}
+		return "CLUSTER"
+	})
+	text = address.ReplaceAllStringFunc(chance.ReplaceAllLiteralString(text, blank), func(ip string) string {
+		if strings.HasPrefix(ip, "127.") || ip == "0.0.0.0" {
+			return ip
+		}
+		return blank
+	})
+	return word.ReplaceAllStringFunc(text, func(suffix string) string {
+		if generated(suffix[1:]) {
+			return "-" + blank
+		}
+		return suffix
+	})
+}
+
+// generated reports whether a word could be a suffix that Kubernetes drew, which has no vowel.
+func generated(word string) bool {
+	return len(word) >= 5 && len(word) <= 10 && word != "https" && strings.Trim(word, "bcdfghjklmnpqrstvwxz2456789") == ""
+}
+
+// shape is the first words of a text that cannot be a number, an id or a quoted name. It is for every line of the logs,
+// for which plain would be too slow.
+func shape(text string, words int) string {
+	var kept []byte
+	for i := 0; i < len(text) && words > 0; i++ {
+		if text[i] == '"' && i > 0 {
+			if end := strings.IndexByte(text[i+1:], '"'); end >= 0 {
+				i += end + 1
+			}
+			continue
+		}
+		start, digits := i, false
+		for ; i < len(text) && isWord(text[i]); i++ {
+			digits = digits || text[i]-'0' < 10
+		}
+		if found := text[start:i]; found != "" {
+			if i--; !digits && !drawn(found) {
+				kept, words = append(append(kept, found...), ' '), words-1
+			}
+		}
+	}
+	return string(kept)
+}
+
+// isWord keeps a path, an address or an object's name in one piece.
+func isWord(c byte) bool {
+	return (c|0x20)-'a' < 26 || c-'0' < 10 || c == '-' || c == '.' || c == '/' || c == '_'
+}
+
+func drawn(name string) bool {
+	last := strings.LastIndexByte(name, '-')
+	return last >= 0 && generated(name[last+1:])
+}
+
+// abridge leaves out the middle of a long text, since a chain of errors ends with its cause.
+func abridge(text string) string {
+	const half = 240
+	if len(text) <= 2*half+len(blank) {
+		return text
+	}
+	return strings.ToValidUTF8(text[:half]+blank+text[len(text)-half:], "")
+}

@@ -1,0 +1,106 @@
+package difference
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/verdict"
+)
+
+// maxWhole bounds each file that is read whole. Parsed YAML takes some twenty times its size.
+const maxWhole = 4 << 20
+
+// side is one arm, as it has been read for a comparison.
+type side struct {
+	Arm
+	// title is what a sentence calls it.
+	title   string
+	record  evidence.Record
+	trigger []evidence.Step
+	// since is when its first fault or its trigger began. What came before is the same experiment in both arms.
+	since float64
+	// nodes maps each hostname to the name that its node has in both arms.
+	nodes   map[string]string
+	names   *strings.Replacer
+	history history
+}
+
+func open(ctx context.Context, arm Arm, title string) (*side, error) {
+	s := &side{Arm: arm, title: title, nodes: map[string]string{}}
+	if err := s.readJSON(evidence.RecordFile, &s.record); err != nil {
+		return nil, fmt.Errorf("the steps of %s cannot be read: %w", title, err)
+	}
+	for _, step := range s.record.Steps {
+		if step.Section == evidence.InTrigger {
+			s.trigger = append(s.trigger, step)
+		}
+	}
+	if len(s.trigger) == 0 {
+		return nil, fmt.Errorf("%s did not get as far as the trigger", title)
+	}
+	for _, fault := range s.faults() {
+		s.since = min(s.since, fault.At)
+	}
+	for _, name := range []string{evidence.BeforeFile, evidence.AfterFile} {
+		var state evidence.State
+		_ = s.readJSON(name, &state) // A node that neither look has keeps its hostname.
+		for _, node := range state.Nodes {
+			s.nodes[node.Hostname] = node.Name
+		}
+	}
+	s.history = readHistory(ctx, s)
+	s.names = s.commonNames()
+	return s, nil
+}
+
+func (s *side) path(name string) string { return path.Join(s.Name, name) }
+
+func (s *side) readJSON(name string, into any) error {
+	data, err := logs.ReadFile(s.Files, s.path(name), 8*maxWhole)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+func (s *side) at(t time.Time) float64 { return t.Sub(s.trigger[0].Start).Seconds() }
+
+func (s *side) faults() (faults []Fault) {
+	for _, step := range s.record.Steps {
+		if step.Section != evidence.InFault {
+			continue
+		}
+		fault := Fault{At: s.at(step.Start), Does: fmt.Sprintf("step %d, %s", step.Number, step.Description)}
+		if step.Error != "" {
+			fault.Outcome = "It failed: " + step.Error
+		} else if seen := step.Confirmation; seen != nil {
+			fault.Outcome = cmp.Or(seen.Error, seen.Value)
+		}
+		faults = append(faults, fault)
+	}
+	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(a.At, b.At) })
+	return faults
+}
+
+// uncollected names what the arm failed to save of the files that match.
+func (s *side) uncollected(matches func(name string) bool) (names []string) {
+	for _, missed := range s.record.Uncollected {
+		if name, _, _ := strings.Cut(missed, ": "); matches(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s *side) failure(step evidence.Step) string {
+	words, _ := verdict.Failure(s.Files, s.Name, step)
+	return words
+}
