@@ -38,7 +38,28 @@ func execute(ctx context.Context, args []string, rawOut, rawErr io.Writer) int {
 			_, _ = stdout.Flush(), stderr.Flush()
 		}
 	}()
-	session := streams{rawOut, rawErr}
+	root := rootCommand(streams{rawOut, rawErr})
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	var code exitCode
+	if errors.As(err, &code) {
+		return int(code)
+	}
+	_, _ = fmt.Fprintln(stderr, "relapse:", err)
+	// The arguments are searched, since the mistake may be one that kept them from being parsed.
+	if slices.Contains(args, "--bisect") || slices.Contains(args, "--bisect=true") {
+		return int(exitGitAbort)
+	}
+	return int(exitUsage)
+}
+
+func rootCommand(session streams) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "relapse",
 		Short: "Make Kubernetes upgrade incidents happen again on demand",
@@ -59,24 +80,7 @@ Exit codes: 0 as expected, 1 not as expected, 2 bad usage or input, 3 environmen
 			endPromptly(cmd)
 		}
 	}
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-
-	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return 0
-	}
-	var code exitCode
-	if errors.As(err, &code) {
-		return int(code)
-	}
-	_, _ = fmt.Fprintln(stderr, "relapse:", err)
-	// The arguments are searched, since the mistake may be one that kept them from being parsed.
-	if slices.Contains(args, "--bisect") || slices.Contains(args, "--bisect=true") {
-		return int(exitGitAbort)
-	}
-	return int(exitUsage)
+	return root
 }
 
 // grace is how long a command that starts no cluster has, after a signal, to remove its temporary files.
