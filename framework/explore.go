@@ -32,6 +32,7 @@ type ExploreOptions struct {
 	Shard, At string
 	Faults    []string
 	NoFault   bool
+	NoConfirm bool
 	Restart   bool
 }
 
@@ -81,7 +82,7 @@ func (r *Runner) Explore(ctx context.Context, plan Plan, options ExploreOptions)
 	var noting sync.Mutex
 	var trouble error
 	err = search.Run(ctx, explore.Lab{
-		Budget: cmp.Or(options.Budget, DefaultBudget), Trials: options.Trials, Printf: r.runner.Progress.Printf,
+		Budget: cmp.Or(options.Budget, DefaultBudget), Trials: options.Trials, Unconfirmed: options.NoConfirm, Printf: r.runner.Progress.Printf,
 		Changed: func(x Exploration) error {
 			_, err := report.WriteExploration(x)
 			return err

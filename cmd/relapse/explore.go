@@ -68,6 +68,7 @@ Exit codes: 0 nothing found, 1 found, 3 no trial could be judged, or interrupted
 	cmd.Flags().StringSliceVar(&options.Faults, "fault", nil, "try only the fault with this `NAME`: "+strings.Join(explore.Faults(), ", "))
 	cmd.Flags().StringVar(&options.At, "at", "", "try only the moments that match this `PATTERN`")
 	cmd.Flags().BoolVar(&options.NoFault, "no-fault", false, "run each trial without its fault, so that any finding is a false alarm")
+	cmd.Flags().BoolVar(&options.NoConfirm, "no-confirm", false, "spend the budget on trials alone; run again without this flag to confirm the findings")
 	cmd.Flags().BoolVar(&options.Restart, "restart", false, "begin anew, though an earlier run of the same exploration has work left")
 	return cmd
 }
