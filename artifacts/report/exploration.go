@@ -17,8 +17,11 @@ const ExplorationFile = "exploration.html"
 
 type explorationPage struct {
 	explore.Exploration
-	Faults []string
-	Rows   []momentRow
+	// Above leads to the index that lists its trials, and SoundPage to the first run without a fault. Either may be missing.
+	Above     []crumb
+	SoundPage string
+	Faults    []string
+	Rows      []momentRow
 	// Unasked are the moments that have no trial.
 	Unasked []evidence.Moment
 }
@@ -46,6 +49,12 @@ func (explorationPage) Tone(outcome explore.Outcome) string {
 // WriteExploration puts that page beside the exploration's file, and returns its path.
 func WriteExploration(x explore.Exploration) (string, error) {
 	page, sound := explorationPage{Exploration: redact.Fields(x)}, cmp.Or(x.Sound, &explore.Sound{})
+	if index := filepath.Join("..", IndexFile); isIndex(filepath.Join(x.Dir, index)) {
+		page.Above = []crumb{{titles[IndexFile], index}}
+	}
+	if isFile(filepath.Join(x.Dir, explore.FirstSoundRun, PageFile)) {
+		page.SoundPage = page.PageOf(explore.FirstSoundRun)
+	}
 	planned := slices.Concat(sound.Faults...)
 	page.Faults = slices.DeleteFunc(explore.Faults(), func(fault string) bool { return !slices.Contains(planned, fault) })
 	byMoment := map[string][]explore.Tried{}

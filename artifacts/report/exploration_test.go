@@ -32,4 +32,5 @@ func TestAnExplorationsPageTellsTriedFromNotTried(t *testing.T) {
 			t.Errorf("the page has %s %d times, want %d", text, got, want)
 		}
 	}
+	browse(t, narrow, path).fits()
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -57,8 +58,11 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"base":     filepath.Base,
 	"join":     strings.Join,
 	"offset":   offset,
-	"pending":  pending,
-	"tone":     tone,
+	"verdict": func(arm artifacts.Arm) verdict.Verdict {
+		return scenario.Either(pending(arm), "no verdict yet", arm.Verdict)
+	},
+	"pending": pending,
+	"tone":    tone,
 }).ParseFS(pageFiles, "page/*.html"))
 
 // render needs no redaction, as all that a page holds has been through it.

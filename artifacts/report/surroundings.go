@@ -14,18 +14,20 @@ import (
 // crumb leads to a page that lists a result.
 type crumb struct{ Title, Href string }
 
+var titles = map[string]string{NightFile: "The night", IndexFile: "All results", ExplorationFile: "The exploration"}
+
 // above has the coming pages, the index of the result's own run and the page of its exploration, the outermost first.
 func above(result string, coming []string) (crumbs []crumb, err error) {
 	result, _ = filepath.Abs(result) // href fails if this has.
 	pages := slices.Clone(coming)
-	if own := filepath.Join(filepath.Dir(result), IndexFile); isFile(own) && CanWrite(own) == nil {
+	if own := filepath.Join(filepath.Dir(result), IndexFile); isIndex(own) {
 		pages = append(pages, own)
 	}
 	if dir := explorationOf(result); dir != "" {
 		pages = append(pages, filepath.Join(dir, ExplorationFile))
 	}
 	for _, page := range pages {
-		c := crumb{Title: map[string]string{NightFile: "The night", IndexFile: "All results", ExplorationFile: "The exploration"}[filepath.Base(page)]}
+		c := crumb{Title: titles[filepath.Base(page)]}
 		if c.Href, err = href(result, page); err != nil {
 			return nil, err
 		}
@@ -39,6 +41,9 @@ func above(result string, coming []string) (crumbs []crumb, err error) {
 	}
 	return crumbs, nil
 }
+
+// isIndex is false of a file of that name which is the user's own.
+func isIndex(path string) bool { return isFile(path) && CanWrite(path) == nil }
 
 func isFile(path string) bool {
 	info, err := os.Lstat(path)

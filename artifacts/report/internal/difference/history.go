@@ -67,11 +67,16 @@ type chronicler struct {
 	// current has the latest spell of each thing that is sampled, and conditions that of each condition.
 	current, conditions map[string]*spell
 	syncs               map[string]evidence.EtcdSample
-	end                 float64
+	// watched has the nodes whose containers the timeline tells of.
+	watched map[string]bool
+	end     float64
 }
 
 func readHistory(ctx context.Context, s *side) history {
-	c := chronicler{side: s, history: history{started: map[string]int{}}, current: map[string]*spell{}, conditions: map[string]*spell{}, syncs: map[string]evidence.EtcdSample{}}
+	c := chronicler{
+		side: s, history: history{started: map[string]int{}},
+		current: map[string]*spell{}, conditions: map[string]*spell{}, syncs: map[string]evidence.EtcdSample{}, watched: map[string]bool{},
+	}
 	c.history.err = logs.EachLine(s.Files, s.path(evidence.TimelineFile), func(number int, line []byte, _ bool) error {
 		var event evidence.Event
 		if err := json.Unmarshal(line, &event); err != nil {
@@ -85,6 +90,7 @@ func readHistory(ctx context.Context, s *side) history {
 	for _, open := range c.conditions {
 		open.to = c.end
 	}
+	c.addUnwatched()
 	if c.history.err == nil && !s.record.Observed {
 		c.history.err = errors.New("nothing observed its cluster")
 	}
@@ -188,7 +194,8 @@ func (c *chronicler) addMember(e evidence.Event, at float64) {
 }
 
 func (c *chronicler) addContainer(e evidence.Event, at float64) {
-	program := programOf(e.Container.Pod, e.Container.Name)
+	program := e.Container.Name
+	c.watched[e.Node] = true
 	// That pod is relapse's own, and an arm that has reproduced its bug does not make it.
 	if strings.HasPrefix(e.Container.Pod, "default/relapse-"+c.Name) {
 		return

@@ -16,21 +16,23 @@ func TestLinesAreGroupedWithoutTheirTimesAndIDs(t *testing.T) {
 	control, fault := newArms()
 	control.log("cp-0", -40, "E", `"Failed to get status" err="Get \"https://10.1.0.2:6443/pods/coredns-7db6d8ff4d-bcdfg\": connection refused"`)
 	fault.log("cp-1", 3, "E", `"Failed to get status" err="Get \"https://10.9.0.3:6443/pods/etcd-`+fault.host("2")+`\": connection refused"`)
+	control.log("cp-0", 1, "E", "cacher (secrets): not supported for learner")
+	fault.log("cp-0", 1, "E", "cacher (pods): not supported for learner")
 	fault.log("cp-0", -30, "E", `"Before the fault"`)
 	fault.log("cp-1", 9, "E", `"Failed to get status" err="container 77aa77aa77aa77aa: certificate has expired" pod="coredns-66bc5c9577-x5d26"`)
 	fault.log("cp-0", 4, "E", `"Failed to get status" err="container 0123456789abcdef on `+fault.host("")+` at 2026-05-01T13:00:04Z: certificate has expired" pod="coredns-66bc5c9577-jc4bx"`)
 	stamp := fault.at(6).Format(time.RFC3339Nano)
 	fault.add("nodes/cp-0/pods/kube-system_etcd_1/etcd/0.log", stamp+` stderr F {"level":"fatal","ts":"`+stamp+`","msg":"discovery failed","error":"no space left"}`+"\n")
-	fault.add("nodes/management/pods/capi-system_capi-controller-manager-7db6d8ff4d-bcdfg_1/manager/0.log",
+	fault.add("nodes/management/pods/capi-system_capi-controller-manager_1/core/0.log",
 		stamp+` stderr F I0501 13:00:06.000000 1 a.go:1] "Drain not completed" controller="machine" reconcileID="1" pods=2`+"\n")
 	fault.add("steps/3.log", "\t[ERROR Swap]: swap is on\n")
 	d := between(t, control, fault)
 	want(t, d.Lines, showLines,
 		`4 error kubelet [cp-0 cp-1] 2× Failed to get status: container … on cp-0 at …: certificate has expired pod="coredns-…-…"`,
 		`6 fatal etcd [cp-0] 1× discovery failed: no space left`,
-		`6 info capi-controller-manager [management] 1× Drain not completed pods=2`,
+		`6 info core [management] 1× Drain not completed pods=2`,
 		`60 fatal the trigger [] 1× [ERROR Swap]: swap is on`)
-	if first := d.Lines.Found[0].First; first.File != "fault/nodes/cp-0/kubelet.log" || first.Line != 3 {
+	if first := d.Lines.Found[0].First; first.File != "fault/nodes/cp-0/kubelet.log" || first.Line != 4 {
 		t.Errorf("the first is at %v", first)
 	}
 }

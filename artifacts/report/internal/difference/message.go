@@ -34,7 +34,10 @@ const maxMessage = 8 << 10
 
 // parse reads klog's text, JSON as etcd writes it, logfmt as containerd does, and plain text.
 func parse(line string) message {
-	line = strings.TrimSpace(line[:min(len(line), maxMessage)])
+	if len(line) > maxMessage {
+		line = strings.Clone(line[:maxMessage]) // A message that is kept would keep all of it.
+	}
+	line = strings.TrimSpace(line)
 	if level, rest, ok := klogHeader(line); ok {
 		if words, fields, quoted := cutQuoted(rest); quoted {
 			return message{level, words, field(fields, " err="), fields}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
 )
@@ -89,9 +90,13 @@ func TestOnlyContainersThatStopMoreOftenInOneArmAreListed(t *testing.T) {
 	fault.exit("cp-1", "etcd", -2, 137)
 	fault.exit("cp-1", "etcd", 9, 1)
 	fault.event(3, evidence.Event{Source: evidence.FromJournal, Node: "cp-0", Message: "systemd[1]: kubelet.service: Scheduled restart job, restart counter is at 1."})
+	for name, at := range map[string]float64{"0.log": -90, "1.log": 12, "1.log.20260501-130020": 20} {
+		fault.add("nodes/management/pods/capi_kcp_1/kcp/"+name, fault.at(at).Format(time.RFC3339)+" stderr F Starting\n")
+	}
 	want(t, between(t, control, fault).Restarts, func(r Restarts) string { return fmt.Sprint(r) },
 		"{etcd cp-1 {0 0 []} {2 -2 [exit code 137 exit code 1]}}",
 		"{kubelet.service cp-0 {0 0 []} {1 3 [restarted by systemd]}}",
+		"{kcp management {0 0 []} {1 12 [started again]}}",
 		"{kube-apiserver cp-0 {1 20 [exit code 0]} {0 0 []}}")
 }
 

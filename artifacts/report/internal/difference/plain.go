@@ -70,24 +70,33 @@ func generated(word string) bool {
 // for which plain would be too slow.
 func shape(text string, words int) string {
 	var kept []byte
-	for i := 0; i < len(text) && words > 0; i++ {
-		if text[i] == '"' && i > 0 {
-			if end := strings.IndexByte(text[i+1:], '"'); end >= 0 {
-				i += end + 1
+	for text != "" && words > 0 {
+		word := firstWord(text)
+		switch {
+		case word != "":
+			if !strings.ContainsAny(word, "0123456789") && !drawn(word) {
+				kept, words = append(append(kept, word...), ' '), words-1
 			}
-			continue
-		}
-		start, digits := i, false
-		for ; i < len(text) && isWord(text[i]); i++ {
-			digits = digits || text[i]-'0' < 10
-		}
-		if found := text[start:i]; found != "" {
-			if i--; !digits && !drawn(found) {
-				kept, words = append(append(kept, found...), ' '), words-1
-			}
+			text = text[len(word):]
+		case text[0] == '"':
+			text = text[2+strings.IndexByte(text[1:], '"'):]
+		// One word in brackets is a name too, as in "cacher (secrets)".
+		case text[0] == '(' && strings.HasPrefix(text[1+len(firstWord(text[1:])):], ")"):
+			text = text[1+len(firstWord(text[1:])):]
+		default:
+			text = text[1:]
 		}
 	}
 	return string(kept)
+}
+
+func firstWord(text string) string {
+	for i := range len(text) {
+		if !isWord(text[i]) {
+			return text[:i]
+		}
+	}
+	return text
 }
 
 // isWord keeps a path, an address or an object's name in one piece.

@@ -76,27 +76,12 @@ func (s *side) nodeLogs() (found []nodeLog) {
 		}
 		_ = fs.WalkDir(s.Files, path.Join(dir, "pods"), func(name string, entry fs.DirEntry, err error) error {
 			if parts := strings.Split(strings.TrimPrefix(name, dir), "/"); err == nil && entry.Type().IsRegular() && len(parts) == 5 {
-				found = append(found, nodeLog{name: name, node: node.Name(), container: programOf(parts[2], parts[3])})
+				found = append(found, nodeLog{name: name, node: node.Name(), container: parts[3]})
 			}
 			return nil
 		})
 	}
 	return found
-}
-
-// programOf names a container after its pod where its own name says nothing, as with each of Cluster API's managers.
-func programOf(pod, container string) string {
-	if container != "manager" {
-		return container
-	}
-	if _, name, found := strings.Cut(strings.Replace(pod, "/", "_", 1), "_"); found {
-		pod, _, _ = strings.Cut(name, "_")
-	}
-	words := strings.Split(pod, "-")
-	for len(words) > 1 && generated(words[len(words)-1]) {
-		words = words[:len(words)-1]
-	}
-	return strings.Join(words, "-")
 }
 
 // programOf is empty for a line that is not to be compared.

@@ -2,17 +2,13 @@
 
 for (const file of files) {
   [, file.arm, file.path] = /^([^/]*)\/?(.*)$/s.exec(file.name);
-  file.container = /^nodes\/[^/]+\/pods\/[^/]+\/[^/]+\//.test(file.path) ? containerOf(file.path) : "";
+  // A pod's name differs between arms.
+  const [, pods, container] = /^(nodes\/[^/]+\/pods)\/[^/]+\/([^/]+)\//.exec(file.path) ?? [];
+  file.container = container ? `${pods}/*/${container}` : "";
   file.timed = !file.path.endsWith(".jsonl") && (!!file.during || file.lines.some(([, at]) => at !== null));
 }
 
 const armsWithFiles = ["control", "fault", "recovery", "rehearsal"].filter((arm) => files.some((f) => f.arm === arm));
-
-// containerOf leaves out the pod, whose name differs between arms. Cluster API calls each of its containers manager.
-function containerOf(path) {
-  const [, node, , pod, container] = path.split("/");
-  return `nodes/${node}/pods/*/${container === "manager" ? (pod.split("_")[1] ?? pod).replace(/(-[bcdfghj-np-tv-xz24-9]{5,10})+$/, "") : container}`;
-}
 
 const isIn = (file, source) => !source || file.path === source || file.container === source || file.path.startsWith(source + "/");
 const filesOf = (arms, source) => files.filter((f) => arms.includes(f.arm) && f.lines.length && isIn(f, source));
