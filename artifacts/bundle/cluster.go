@@ -194,5 +194,5 @@ func (c cluster) gaps() (gaps []string) {
 	for _, disk := range c.Disks {
 		gaps = append(gaps, fmt.Sprintf("%s on %s as a FUSE file system that can be slowed, filled or made to fail", disk.Path, disk.Node))
 	}
-	return append(gaps, c.Own.Describe()...)
+	return append(gaps, c.DescribeOwn()...)
 }

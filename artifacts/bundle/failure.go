@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
+	"github.com/relapse/relapse/internal/steps"
 	"github.com/relapse/relapse/internal/verdict"
 )
 
@@ -48,14 +48,30 @@ func failedStep(arm artifacts.Arm, record evidence.Record) evidence.Step {
 func (r recipe) subject(check verdict.Check) string {
 	for _, step := range r.Plan.Steps() {
 		if check.Name == verdict.StepName(step) {
-			step.Retries = 0
-			return fmt.Sprintf("the step to %s fails", r.does(step))
+			return r.noun(step) + " fails"
 		}
 	}
 	if check.Kind == "cause" {
 		return "a component does not start"
 	}
 	return scenario.Either(check.Kind == "invariant", "the check ", "") + check.Name + " fails"
+}
+
+func (r recipe) noun(step scenario.Step) string {
+	switch action := step.Action.(type) {
+	case steps.KubeadmUpgrade:
+		return "kubeadm upgrade to " + action.To.String()
+	case steps.Join:
+		return "kubeadm join on " + action.Node
+	case steps.Reset:
+		return "kubeadm reset on " + action.Node
+	case steps.Rollout:
+		return "the rollout to " + action.To.String()
+	case steps.WaitMachines:
+		return "the wait for the Machines"
+	}
+	step.Retries = 0
+	return "the step to " + r.does(step)
 }
 
 // lastLines are those of a step's last attempt. A log that cannot be read has made its arm's verdict say so.

@@ -58,7 +58,7 @@ func (p Plan) DescribeCluster() []string {
 	return slices.Concat(lines,
 		block("Starting versions", p.Cluster.describeVersions()),
 		block("Patches", Each(p.Cluster.Patches, describePatch)),
-		block("Your own", p.Cluster.Own.Describe()),
+		block("Your own", p.Cluster.DescribeOwn()),
 		block("Disks", Each(p.Cluster.Disks, describeDisk)),
 		block("Changed timeouts", Each(p.TimeoutsInForce().changed(), func(t timer) string {
 			return fmt.Sprintf("%s: %s (upstream %s)", t.name, Short(*t.set), Short(t.upstream))

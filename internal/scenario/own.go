@@ -178,8 +178,8 @@ func (c Cluster) CheckEtcd() error {
 	return nil
 }
 
-// Describe has a line for each thing that the user brings.
-func (o Own) Describe() []string {
+// DescribeOwn has a line for each thing that the user brings.
+func (o Own) DescribeOwn() []string {
 	var lines []string
 	if o.KubeadmConfig != "" {
 		lines = append(lines, "kubeadm's configuration: "+o.KubeadmConfig)
