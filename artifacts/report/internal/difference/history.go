@@ -21,6 +21,8 @@ type spell struct {
 	words, detail string
 	from, to      float64
 	nature        nature
+	// condition is true of an object's, of which many tell of one trouble.
+	condition bool
 }
 
 type nature int
@@ -88,7 +90,10 @@ func readHistory(ctx context.Context, s *side) history {
 		return ctx.Err()
 	})
 	for _, open := range c.conditions {
-		open.to = c.end
+		// Nothing takes back the conditions of a Machine that has gone.
+		if open.to = c.end; c.current["machine "+open.node] != nil {
+			open.to = max(c.current["machine "+open.node].to, open.from)
+		}
 	}
 	c.addUnwatched()
 	if c.history.err == nil && !s.record.Observed {
@@ -249,5 +254,6 @@ func (c *chronicler) addCondition(e evidence.Event, at float64) {
 	// A condition without a message has nothing to complain of, whichever its status.
 	if now.Message != "" {
 		c.conditions[key] = c.note(on(e.Node, at, wait, fact, now.Message))
+		c.conditions[key].condition = true
 	}
 }

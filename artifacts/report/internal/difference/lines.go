@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/relapse/relapse/internal/verdict"
 )
 
-// Lines are those of one program that say the same, and that the control never has.
+// Lines are those of one program that say the same, which neither the control has nor the fault arm before its fault.
 type Lines struct {
 	Program string
 	Nodes   []string
@@ -26,6 +27,7 @@ type Lines struct {
 
 	message message
 	last    float64
+	weight  int
 }
 
 const (
@@ -51,7 +53,7 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 	kinds, full := map[string]*Lines{}, false
 	unread := fault.eachLine(ctx, func(l line) {
 		at := fault.at(l.at)
-		if at < fault.since || strings.TrimSpace(l.text) == "" {
+		if strings.TrimSpace(l.text) == "" {
 			return
 		}
 		m := parse(l.text)
@@ -65,6 +67,7 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 			full = true
 		}
 	})
+	maps.DeleteFunc(kinds, func(_ string, l *Lines) bool { return l.At < fault.since })
 	// A line that the control has at any time is nothing new, also if it has it only as its cluster starts.
 	hasEvents := false
 	unread = append(unread, control.eachLine(ctx, func(l line) {
@@ -119,24 +122,35 @@ func (g *Lines) add(l line, m message, at float64) {
 	}
 }
 
-// weight puts a program's last words first, then its errors, then whatever it keeps saying, as a stuck controller does.
-func (g *Lines) weight() int {
+// echo is what every client says when a server has gone, whatever made it go.
+var echo = regexp.MustCompile(`(?i)deadline ?exceeded|context canceled|connection (?:refused|reset)|broken pipe|closed network connection|\bEOF\b|` +
+	`time(?:d )?out|unable to return a response|stream error|no route to host`)
+
+// weigh puts a program's last words first, then its errors, then whatever it keeps saying, as a stuck controller does.
+func (g *Lines) weigh() int {
 	persists := g.Times >= 5 && g.last-g.At >= 30
 	switch {
 	case g.Level == Fatal:
-		return 4
+		return 5
+	case echo.MatchString(g.message.words + g.message.cause):
+		return min(int(g.Level), 1)
 	case g.Level == Error:
-		return 3
+		return 4
 	case persists:
+		return 3
+	case g.Level == Warning:
 		return 2
 	}
-	return int(g.Level)
+	return 0
 }
 
 // rank has the weightiest first. Of equal ones it prefers the earliest, which is the nearest to the cause.
 func rank(kinds map[string]*Lines) (ranked []Lines) {
+	for _, lines := range kinds {
+		lines.weight = lines.weigh()
+	}
 	all := slices.SortedFunc(maps.Values(kinds), func(a, b *Lines) int {
-		return cmp.Or(b.weight()-a.weight(), cmp.Compare(a.At, b.At), strings.Compare(a.First.File, b.First.File), a.First.Line-b.First.Line)
+		return cmp.Or(b.weight-a.weight, cmp.Compare(a.At, b.At), strings.Compare(a.First.File, b.First.File), a.First.Line-b.First.Line)
 	})
 	var rest []Lines
 	of := map[string]int{}

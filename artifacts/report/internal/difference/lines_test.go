@@ -18,7 +18,8 @@ func TestLinesAreGroupedWithoutTheirTimesAndIDs(t *testing.T) {
 	fault.log("cp-1", 3, "E", `"Failed to get status" err="Get \"https://10.9.0.3:6443/pods/etcd-`+fault.host("2")+`\": connection refused"`)
 	control.log("cp-0", 1, "E", "cacher (secrets): not supported for learner")
 	fault.log("cp-0", 1, "E", "cacher (pods): not supported for learner")
-	fault.log("cp-0", -30, "E", `"Before the fault"`)
+	fault.log("cp-0", -30, "E", `"Before the fault too"`)
+	fault.log("cp-1", 30, "E", `"Before the fault too"`)
 	fault.log("cp-1", 9, "E", `"Failed to get status" err="container 77aa77aa77aa77aa: certificate has expired" pod="coredns-66bc5c9577-x5d26"`)
 	fault.log("cp-0", 4, "E", `"Failed to get status" err="container 0123456789abcdef on `+fault.host("")+` at 2026-05-01T13:00:04Z: certificate has expired" pod="coredns-66bc5c9577-jc4bx"`)
 	stamp := fault.at(6).Format(time.RFC3339Nano)
@@ -56,6 +57,20 @@ func TestAFloodOfOneProgramLeavesRoomForAnotherAndSaysWhatItCut(t *testing.T) {
 	if lines.More == 0 || len(lines.Gaps) != 1 || !strings.Contains(lines.Gaps[0], "were not compared") {
 		t.Errorf("%d more, and %q", lines.More, lines.Gaps)
 	}
+}
+
+func TestALineThatSaysWhyLeadsBeforeThoseOfClientsThatTimeOut(t *testing.T) {
+	control, fault := newArms()
+	for i := range leadingOfOne {
+		fault.log("cp-0", 1, "E", spelled(i)+": context deadline exceeded")
+	}
+	for at := range 5 {
+		fault.log("cp-0", float64(10+10*at), "I", "waiting for a member to be promoted")
+	}
+	fault.log("cp-0", 60, "E", "no space left on device")
+	leads := func(l Lines) string { return fmt.Sprint(l.Leads, " ", l.Text) }
+	want(t, between(t, control, fault).Lines, leads, "true a: context deadline exceeded", "false b: context deadline exceeded",
+		"false c: context deadline exceeded", "true waiting for a member to be promoted", "true no space left on device")
 }
 
 func TestLogsThatTheControlLacksAreNoSignOfSameness(t *testing.T) {

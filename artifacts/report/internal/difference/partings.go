@@ -21,6 +21,10 @@ type Parting struct {
 	Detail string
 	// Other says what the other arm did.
 	Other string
+	// Alike counts the other conditions of the same object that give the same Detail.
+	Alike int
+
+	condition bool
 }
 
 const (
@@ -58,7 +62,19 @@ func partings(control, fault *side) (inFault, inControl Part[Parting]) {
 
 func (s *side) inOrder(found []Parting) (part Part[Parting]) {
 	slices.SortStableFunc(found, func(a, b Parting) int { return cmp.Compare(a.At, b.At) })
-	part.keep(found, mostPartings)
+	var distinct []Parting
+	first := map[[2]string]int{}
+	for _, p := range found {
+		key := [2]string{p.Node, p.Detail}
+		if i, known := first[key]; known && p.condition {
+			distinct[i].Alike++
+			continue
+		} else if p.condition {
+			first[key] = len(distinct)
+		}
+		distinct = append(distinct, p)
+	}
+	part.keep(distinct, mostPartings)
 	for i, p := range part.Found {
 		part.Found[i].Detail = abridge(s.plain(p.Detail))
 	}
@@ -104,7 +120,7 @@ func (sp *spell) counts() bool {
 }
 
 func (sp *spell) parting(other string) *Parting {
-	p := &Parting{At: sp.from, Node: sp.node, What: sp.words, Detail: sp.detail, Other: other}
+	p := &Parting{At: sp.from, Node: sp.node, What: sp.words, Detail: sp.detail, Other: other, condition: sp.condition}
 	if sp.nature >= trouble {
 		p.What += " for " + short(sp.length())
 	}
@@ -131,15 +147,15 @@ func onlyInFault(control, fault *side, usual, spells []*spell) *Parting {
 	}
 	var known, seen map[string]bool
 	stage := math.MinInt
-	for _, sp := range spells {
-		if sp.from < fault.since || !sp.counts() {
-			continue
-		}
-		if usual != nil && sp.nature >= trouble && sp.length() > 2*longest+longer {
+	for i, sp := range spells {
+		if tooLong := 2*longest + longer; usual != nil && sp.nature >= trouble && sp.counts() && sp.length() > tooLong && sp.to > fault.since {
 			p := sp.parting("In the control that is over within " + short(longest+1) + ".")
-			p.At += longest
+			if p.At += longest; p.At < fault.since {
+				p.At = max(sp.from+tooLong, fault.since)
+			}
 			return p
-		} else if usual != nil && sp.nature == wait {
+		}
+		if sp.from < fault.since || !sp.counts() || usual != nil && sp.nature == wait {
 			continue
 		}
 		// A sound run may make its progress during a later step, and is none the worse for that.
@@ -151,10 +167,24 @@ func onlyInFault(control, fault *side, usual, spells []*spell) *Parting {
 			stage, known, seen = now, nodesWith(usual, from-slack, to+slack), map[string]bool{}
 		}
 		if seen[sp.node] = true; len(seen) > len(known) {
-			return sp.parting(whatTheControlDid(fault, stage, usual != nil, known))
+			p := sp.parting(whatTheControlDid(fault, stage, usual != nil, known))
+			if others := laterOn(spells[i+1:], sp.node, known); others != nil {
+				p.What += ", and then also on " + strings.Join(others, ", ")
+			}
+			return p
 		}
 	}
 	return nil
+}
+
+// laterOn names the other nodes that have one of the spells, unless the control is known to have it there.
+func laterOn(spells []*spell, first string, known map[string]bool) (nodes []string) {
+	for _, sp := range spells {
+		if sp.counts() && sp.node != first && !known[sp.node] && !slices.Contains(nodes, sp.node) {
+			nodes = append(nodes, sp.node)
+		}
+	}
+	return nodes
 }
 
 func whatTheControlDid(fault *side, stage int, ever bool, nodes map[string]bool) string {

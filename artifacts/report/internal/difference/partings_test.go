@@ -37,6 +37,10 @@ func TestWhereTheArmsPart(t *testing.T) {
 				f.exit("cp-0", "etcd", 75, 0)
 			}, nil,
 		},
+		"an exit on two nodes": {
+			func(_, f *fake) { f.exit("cp-1", "etcd", 7, 0); f.exit("cp-0", "etcd", 9, 0) },
+			[]string{"7 etcd on cp-1 stops, and then also on cp-0. The control never has that."},
+		},
 		"one more node": {
 			func(c, f *fake) { c.outage("cp-0", 5, 10); f.outage("cp-0", 5, 10); f.outage("cp-1", 12, 16) },
 			[]string{"12 the apiserver on cp-1 is not ready for 4s. The control has that only on cp-0."},
@@ -53,6 +57,17 @@ func TestWhereTheArmsPart(t *testing.T) {
 				"60 step 3, go on, fails after 30s. In the control it succeeds after 30s.",
 			},
 		},
+		"trouble during the trigger, but before its fault": {func(_, f *fake) { f.record.Steps[2].Start = f.at(20); f.outage("cp-0", 5, 15) }, nil},
+		"the condition of a Machine that goes": {func(_, f *fake) {
+			for _, at := range []float64{5, 10} {
+				f.event(at, evidence.Event{ControlPlane: &evidence.ControlPlane{Pool: evidence.Pool{Machines: []evidence.Machine{{Name: "cp-0"}}}}})
+			}
+			f.event(5, evidence.Event{Node: "cp-0", Condition: &evidence.Condition{Type: "Ready", Status: "False", Message: "it is deleting"}})
+		}, nil},
+		"two conditions for one reason": {func(_, f *fake) {
+			condition(f, 40, "False", "stuck")
+			f.event(42, evidence.Event{Condition: &evidence.Condition{Type: "Available", Status: "False", Message: "stuck"}})
+		}, []string{"40 the KubeadmControlPlane has Ready=False for 9m20s. The control never has that."}},
 		"a broken timeline": {
 			func(c, _ *fake) { c.add(evidence.TimelineFile, "{\n") },
 			[]string{"gap: the timeline of the control cannot be used: line 2: unexpected end of JSON input"},

@@ -30,7 +30,8 @@ func restarts(control, fault *side) (part Part[Restarts]) {
 			return part
 		}
 		for _, e := range s.history.exits {
-			if e.at < s.since {
+			// The control has no moment that matches a fault during the trigger.
+			if e.at < min(s.since, 0) {
 				continue
 			}
 			key := [2]string{e.program, e.node}

@@ -25,7 +25,7 @@ type side struct {
 	title   string
 	record  evidence.Record
 	trigger []evidence.Step
-	// since is when its first fault or its trigger began. What came before is the same experiment in both arms.
+	// since is when its first fault began. Whatever differs before then does so by chance.
 	since float64
 	// nodes maps each hostname to the name that its node has in both arms.
 	nodes   map[string]string
@@ -46,8 +46,8 @@ func open(ctx context.Context, arm Arm, title string) (*side, error) {
 	if len(s.trigger) == 0 {
 		return nil, fmt.Errorf("%s did not get as far as the trigger", title)
 	}
-	for _, fault := range s.faults() {
-		s.since = min(s.since, fault.At)
+	if faults := s.faults(); faults != nil {
+		s.since = faults[0].At
 	}
 	for _, name := range []string{evidence.BeforeFile, evidence.AfterFile} {
 		var state evidence.State
