@@ -18,8 +18,10 @@ func compare(ctx context.Context, control, fault *runs.Run) (*difference.Differe
 		return nil, nil
 	}
 	for _, arm := range []artifacts.Arm{control.Saved.Arms[0], fault.Saved.Tested()} {
-		if arm.Verdict == verdict.Skipped {
-			return nil, fmt.Errorf("the %s arm has no verdict, as %s", arm.Name, arm.Reason)
+		if pending(arm) {
+			return nil, fmt.Errorf("the %s arm has no verdict yet", arm.Name)
+		} else if arm.Verdict == verdict.Skipped {
+			return nil, fmt.Errorf("the %s arm did not run", arm.Name)
 		}
 	}
 	// A file that has gone would pass for something that the fault had changed.

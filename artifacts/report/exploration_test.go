@@ -26,7 +26,7 @@ func TestAnExplorationsPageTellsTriedFromNotTried(t *testing.T) {
 		t.Fatal(err, readErr)
 	}
 	for text, want := range map[string]int{
-		`href="trials/0001/report.html"`: 1, `href="#f1"`: 1, `title="not tried"`: 2, `scope="row"`: 2, "<li>upgrade: remove /b": 1, "loseReply": 0, "<script>alert": 0,
+		`href="trials/0001/report.html"`: 2, `href="#f1"`: 1, `title="not tried"`: 2, `scope="row"`: 2, "<li>upgrade: remove /b": 1, "loseReply": 0, "<script>alert": 0,
 	} {
 		if got := strings.Count(string(data), text); got != want {
 			t.Errorf("the page has %s %d times, want %d", text, got, want)

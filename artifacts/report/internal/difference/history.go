@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/logs"
 )
 
@@ -32,6 +34,8 @@ const (
 	progress nature = iota
 	// setback is an event that matters each time, such as an exit.
 	setback
+	// phase is progress that takes time, so that its length matters too.
+	phase
 	// trouble is a state that a sound run may pass through, so that its length matters too.
 	trouble
 	// wait is trouble that is common, and so means nothing until it has lasted.
@@ -209,7 +213,12 @@ func (c *chronicler) addContainer(e evidence.Event, at float64) {
 	if code == nil {
 		c.history.started[program]++
 		_, image, _ := strings.Cut(e.Message, " started from ")
-		c.note(on(e.Node, at, progress, program+" on %s starts from "+image, ""))
+		if slices.Contains(kubeadm.StaticPods(), program) {
+			c.note(on(e.Node, at, progress, program+" on %s starts from "+image, ""))
+		} else {
+			// The scheduler picks its node.
+			c.note(on("", at, progress, program+" starts from "+image, ""))
+		}
 		return
 	}
 	how := fmt.Sprintf("exit code %d", *code)
@@ -223,13 +232,13 @@ func (c *chronicler) addContainer(e evidence.Event, at float64) {
 func (c *chronicler) addMachines(plane evidence.ControlPlane, at float64) {
 	for _, m := range plane.All().Machines {
 		c.nodes[m.Object] = m.Name
-		phase, n := cmp.Or(m.Phase, "new"), wait
+		state, n := cmp.Or(m.Phase, "new"), wait
 		if m.Deleting {
-			phase, n = "being deleted", trouble
-		} else if phase == "Running" {
+			state, n = "being deleted", phase
+		} else if state == "Running" {
 			n = progress
 		}
-		c.sample("machine", on(m.Name, at, n, fmt.Sprintf("the Machine %%s, at %s, is %s", m.Version, phase), ""))
+		c.sample("machine", on(m.Name, at, n, fmt.Sprintf("the Machine %%s, at %s, is %s", m.Version, state), ""))
 	}
 }
 

@@ -28,12 +28,13 @@ type Lines struct {
 	message message
 	last    float64
 	weight  int
+	echoes  bool
 }
 
 const (
 	// mostKinds bounds the memory that a comparison takes, and mostLines what it returns.
 	mostKinds, mostLines = 5000, 150
-	// leading is how many lead, and leadingOfOne how many of those may be one program's.
+	// leading is how many lead, and leadingOfOne how many of those may be one program's, or echoes.
 	leading, leadingOfOne = 10, 3
 )
 
@@ -124,7 +125,7 @@ func (g *Lines) add(l line, m message, at float64) {
 
 // echo is what every client says when a server has gone, whatever made it go.
 var echo = regexp.MustCompile(`(?i)deadline ?exceeded|context canceled|connection (?:refused|reset)|broken pipe|closed network connection|\bEOF\b|` +
-	`time(?:d )?out|unable to return a response|stream error|no route to host`)
+	`time(?:d )?out(?:$|[^=])|unable to return a response|stream error|no route to host`)
 
 // weigh puts a program's last words first, then its errors, then whatever it keeps saying, as a stuck controller does.
 func (g *Lines) weigh() int {
@@ -132,7 +133,7 @@ func (g *Lines) weigh() int {
 	switch {
 	case g.Level == Fatal:
 		return 5
-	case echo.MatchString(g.message.words + g.message.cause):
+	case g.echoes:
 		return min(int(g.Level), 1)
 	case g.Level == Error:
 		return 4
@@ -147,16 +148,19 @@ func (g *Lines) weigh() int {
 // rank has the weightiest first. Of equal ones it prefers the earliest, which is the nearest to the cause.
 func rank(kinds map[string]*Lines) (ranked []Lines) {
 	for _, lines := range kinds {
+		lines.echoes = lines.Level < Fatal && echo.MatchString(lines.message.words+lines.message.cause)
 		lines.weight = lines.weigh()
 	}
 	all := slices.SortedFunc(maps.Values(kinds), func(a, b *Lines) int {
 		return cmp.Or(b.weight-a.weight, cmp.Compare(a.At, b.At), strings.Compare(a.First.File, b.First.File), a.First.Line-b.First.Line)
 	})
 	var rest []Lines
-	of := map[string]int{}
+	of, echoes := map[string]int{}, 0
 	for _, lines := range all {
-		if lines.Leads = len(ranked) < leading && of[lines.Program] < leadingOfOne; lines.Leads {
-			of[lines.Program]++
+		if lines.Leads = len(ranked) < leading && of[lines.Program] < leadingOfOne && (!lines.echoes || echoes < leadingOfOne); lines.Leads {
+			if of[lines.Program]++; lines.echoes {
+				echoes++
+			}
 			ranked = append(ranked, *lines)
 		} else {
 			rest = append(rest, *lines)

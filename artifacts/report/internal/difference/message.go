@@ -1,6 +1,7 @@
 package difference
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,7 +41,7 @@ func parse(line string) message {
 	line = strings.TrimSpace(line)
 	if level, rest, ok := klogHeader(line); ok {
 		if words, fields, quoted := cutQuoted(rest); quoted {
-			return message{level, words, field(fields, " err="), fields}
+			return message{level, words, cmp.Or(field(fields, " err="), field(fields, " failures=")), fields}
 		}
 		return message{level: level, words: rest}
 	}
@@ -115,8 +116,8 @@ func (m message) kind() string {
 
 var (
 	klogField = regexp.MustCompile(` ([\w.]+)=("(?:[^"\\]|\\.)*"|\S*)`)
-	// routine are the fields that a controller adds to each of its lines.
-	routine = []string{"err", "logger", "controller", "controllerGroup", "controllerKind", "namespace", "name", "reconcileID", "Cluster", "KubeadmControlPlane"}
+	// routine are the fields of the cause, and those that a controller adds to each of its lines.
+	routine = []string{"err", "failures", "logger", "controller", "controllerGroup", "controllerKind", "namespace", "name", "reconcileID", "Cluster", "KubeadmControlPlane"}
 )
 
 func (m message) String() string {

@@ -115,13 +115,15 @@ func (s *side) bounds(stage int) (from, to float64) {
 
 func (sp *spell) length() float64 { return sp.to - sp.from }
 
+func (sp *spell) advances() bool { return sp.nature == progress || sp.nature == phase }
+
 func (sp *spell) counts() bool {
-	return sp.nature == trouble && sp.length() >= leastTrouble || sp.nature == wait && sp.length() >= leastWait || sp.nature <= setback
+	return sp.nature == trouble && sp.length() >= leastTrouble || sp.nature == wait && sp.length() >= leastWait || sp.nature <= phase
 }
 
 func (sp *spell) parting(other string) *Parting {
 	p := &Parting{At: sp.from, Node: sp.node, What: sp.words, Detail: sp.detail, Other: other, condition: sp.condition}
-	if sp.nature >= trouble {
+	if sp.nature >= phase {
 		p.What += " for " + short(sp.length())
 	}
 	return p
@@ -148,7 +150,7 @@ func onlyInFault(control, fault *side, usual, spells []*spell) *Parting {
 	var known, seen map[string]bool
 	stage := math.MinInt
 	for i, sp := range spells {
-		if tooLong := 2*longest + longer; usual != nil && sp.nature >= trouble && sp.counts() && sp.length() > tooLong && sp.to > fault.since {
+		if tooLong := 2*longest + longer; usual != nil && sp.nature >= phase && sp.counts() && sp.length() > tooLong && sp.to > fault.since {
 			p := sp.parting("In the control that is over within " + short(longest+1) + ".")
 			if p.At += longest; p.At < fault.since {
 				p.At = max(sp.from+tooLong, fault.since)
@@ -159,9 +161,9 @@ func onlyInFault(control, fault *side, usual, spells []*spell) *Parting {
 			continue
 		}
 		// A sound run may make its progress during a later step, and is none the worse for that.
-		if now := fault.stage(sp.from); known == nil || now != stage && sp.nature != progress {
+		if now := fault.stage(sp.from); known == nil || now != stage && !sp.advances() {
 			from, to := control.bounds(now)
-			if sp.nature == progress {
+			if sp.advances() {
 				from, to = math.Inf(-1), math.Inf(1)
 			}
 			stage, known, seen = now, nodesWith(usual, from-slack, to+slack), map[string]bool{}
@@ -203,7 +205,7 @@ func whatTheControlDid(fault *side, stage int, ever bool, nodes map[string]bool)
 func onlyInControl(spells, made []*spell) *Parting {
 	reached, seen := nodesWith(made, math.Inf(-1), math.Inf(1)), map[string]bool{}
 	for _, sp := range spells {
-		if seen[sp.node] = true; sp.nature != progress || sp.from < 0 || len(seen) <= len(reached) {
+		if seen[sp.node] = true; !sp.advances() || sp.from < 0 || len(seen) <= len(reached) {
 			continue
 		}
 		if len(reached) > 0 {

@@ -92,7 +92,10 @@ func TestWhatOnlyTheControlGetsTo(t *testing.T) {
 	}
 	start(control, "cp-1", 40, "new")
 	control.outage("cp-0", 5, 10)
-	want(t, between(t, control, fault).Unreached, showParting, "40 etcd on cp-1 starts from new. The fault arm has that only on cp-0.")
+	for at := 20.0; at < 30; at += 2 {
+		control.event(at, evidence.Event{ControlPlane: &evidence.ControlPlane{Pool: evidence.Pool{Machines: []evidence.Machine{{Name: "cp-0", Version: "v1", Deleting: true}}}}})
+	}
+	want(t, between(t, control, fault).Unreached, showParting, "20 the Machine cp-0, at v1, is being deleted for 8s.", "40 etcd on cp-1 starts from new. The fault arm has that only on cp-0.")
 }
 
 func TestOnlyContainersThatStopMoreOftenInOneArmAreListed(t *testing.T) {
