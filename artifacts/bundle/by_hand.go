@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/markdown"
@@ -53,7 +55,9 @@ func (m *document) makeCluster() {
 		m.Say("%s", table)
 	}
 	for _, patch := range c.Cluster.Patches {
-		m.Say("A patch changes %s: %s", markdown.Prose(patch.Target), markdown.Code(patch.YAML))
+		// YAML's blocks cannot be read on one line.
+		flow, err := yaml.YAMLToJSON([]byte(patch.YAML))
+		m.Say("A patch changes %s: %s", markdown.Prose(patch.Target), markdown.Code(scenario.Either(err == nil, string(flow), patch.YAML)))
 	}
 	if gaps := append(c.gaps(), m.ownBuilds()...); len(gaps) > 0 {
 		m.Say("**The run's cluster also had this, which those commands leave out:**")

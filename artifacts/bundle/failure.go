@@ -54,7 +54,7 @@ func (r recipe) subject(check verdict.Check) string {
 	if check.Kind == "cause" {
 		return "a component does not start"
 	}
-	return scenario.Either(check.Kind == "invariant", "the check ", "") + check.Name + " fails"
+	return scenario.Either(check.Kind == "invariant", "afterwards the cluster fails the check "+check.Name, check.Name+" fails")
 }
 
 func (r recipe) noun(step scenario.Step) string {

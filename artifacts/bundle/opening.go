@@ -35,19 +35,21 @@ func (m *document) opening() {
 	}
 }
 
-// longestTitle leaves room, within the 256 characters that GitHub takes, for what a title says before its error.
-const longestTitle = 150
+// shortCode leaves room, within the 256 characters that GitHub takes for a title, for what comes before it.
+func shortCode(text string) string {
+	const longest = 150
+	if text = markdown.OneLine(text); len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return markdown.Code(text)
+}
 
 func (m *document) title() string {
 	arm, summary := m.shown.Result.Tested(), markdown.Prose(strings.TrimSuffix(m.summary(), "."))
 	switch {
 	case unpredicted(arm):
-		words := markdown.OneLine(complaint(m.shown))
-		if len(words) > longestTitle {
-			words = strings.ToValidUTF8(words[:longestTitle], "") + "…"
-		}
 		subject := scenario.Either(m.shown.Plan.Rehearsal, m.upgrade()+" fails", m.recipe.subject(failure(arm)))
-		return sentence(capital(subject)) + ": " + markdown.Code(words)
+		return sentence(capital(subject)) + ": " + shortCode(complaint(m.shown))
 	case arm.Verdict == verdict.Reproduced:
 		return summary
 	case arm.Verdict == verdict.Held:
@@ -109,7 +111,11 @@ func (m *document) list(label string, section []scenario.Step) {
 		return step.When == nil && (step.Kind == "waitSettled" || step.Kind == "observe")
 	})
 	items := scenario.Each(section, func(step scenario.Step) string {
-		return fmt.Sprintf("%s (step %d).", sentence(capital(m.recipe.title(step))), step.Number)
+		item := fmt.Sprintf("%s (step %d)", sentence(capital(m.recipe.title(step))), step.Number)
+		if script := longScript(step); script != "" && len(section) > 1 {
+			return item + ": " + shortCode(script)
+		}
+		return item + "."
 	})
 	if len(items) > 1 {
 		m.Say("**%s:**\n\n- %s", label, strings.Join(items, "\n- "))
@@ -130,7 +136,7 @@ func (m *document) result() {
 		m.Say("**Result:** %s.", sentence(capital(m.recipe.subject(failure(arm)))))
 		m.Fenced("text", markdown.Brief(complaint(m.shown)))
 		m.Say("It failed there in %s, with %s. %s", m.tallyAlike(fault, arm), on, m.without())
-		m.Say("The scenario was written for another failure, which this run did not show: %s", markdown.Prose(m.summary()))
+		m.Say("This is not the failure that the scenario predicts. The scenario says: %s", markdown.Prose(m.summary()))
 	default:
 		m.Say("**Result:** %s, %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
 		m.Say("The failure appeared in %s, with %s.", m.tally(fault, verdict.Reproduced), on)
@@ -145,12 +151,20 @@ func (m *document) symptom(arm artifacts.Arm) {
 	}
 	check := matched[max(slices.IndexFunc(matched, func(c verdict.Check) bool { return strings.Contains(c.Evidence, ".log:") }), 0)]
 	claim, _, _ := strings.Cut(m.recipe.numbered(check.Name), " matching ")
-	m.Say("**Result:** %s:", sentence(capital(strings.Replace(claim, " a line", " this", 1))))
+	var failed string
+	// The step's own failure is what a user sees, and a line of some other log only explains it.
+	if step := m.recipe.failed; step.Number > 0 && !strings.HasPrefix(check.Evidence, arm.Name+"/"+step.Log+":") {
+		failed = fmt.Sprintf("Step %d fails with %s. ", step.Number, markdown.Code(exitStatus.ReplaceAllString(step.Error, "")))
+	}
+	m.Say("**Result:** %s%s:", failed, sentence(capital(strings.Replace(claim, " a line", " this", 1))))
 	m.Fenced("text", markdown.Brief(check.Detail))
 }
 
 func (m *document) without() string {
 	text := "Without the fault, the same steps passed in " + m.tally(control, verdict.Held) + "."
+	if !slices.ContainsFunc(m.armsOf(control), func(arm artifacts.Arm) bool { return arm.Verdict != verdict.Skipped }) {
+		text = "The steps were not run without the fault."
+	}
 	if m.controlArm().Verdict != verdict.Held {
 		text += " **So the fault is not shown to be the cause.**"
 	}

@@ -76,8 +76,20 @@ func (m *document) happened() {
 	if len(findings) == 0 {
 		m.Say("The run ended as %s: %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
 	}
+	var probes []verdict.Check
 	for _, check := range findings {
-		m.finding(check, last)
+		if check.Kind == "fault" && check.Status == verdict.Passed {
+			probes = append(probes, check)
+		} else {
+			m.finding(check, last)
+		}
+	}
+	if probes != nil {
+		m.folded("What was seen of the fault itself", func() {
+			for _, check := range probes {
+				m.finding(check, nil)
+			}
+		})
 	}
 	if arm.Impact != nil {
 		for _, part := range arm.Impact.Parts() {
@@ -177,7 +189,7 @@ func (m *document) otherFailures() {
 	for _, run := range m.runs {
 		if arm := run.Result.Tested(); unpredicted(arm) && !slices.Contains(told, failure(arm).Name) {
 			told = append(told, failure(arm).Name)
-			m.Say("**In another run** %s: %s", sentence(m.recipe.subject(failure(arm))), markdown.Code(complaint(run)))
+			m.Say("**In another run,** %s: %s", sentence(m.recipe.subject(failure(arm))), markdown.Code(complaint(run)))
 		}
 	}
 }

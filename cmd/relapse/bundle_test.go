@@ -79,7 +79,7 @@ func TestABundleCountsItsRunsAndUnpacksToARunThatCanBeJudged(t *testing.T) {
 	r.expect(0, []string{"bundle", r.root, r.dir}, filepath.Join(r.dir, "manifest-backup@recent.tar.gz"))
 	text := r.read("manifest-backup@recent.md")
 	for _, want := range []string{
-		"happened in **1 of 2** runs (1 `failed-differently`)", "passed in **2 of 2** runs", "did not change after 1m30s", "**In another run** kubeadm upgrade to v1.34.3 fails: `",
+		"happened in **1 of 2** runs (1 `failed-differently`)", "passed in **2 of 2** runs", "did not change after 1m30s", "**In another run,** kubeadm upgrade to v1.34.3 fails: `",
 		"cp -T -- /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/etcd.yaml.bak", "kubeadm upgrade apply v1.34.3", "3.5.21-0",
 	} {
 		if !strings.Contains(text, want) {
@@ -149,7 +149,7 @@ func TestAFailureThatWasNotPredictedIsReportedAsWhatItWas(t *testing.T) {
 	later.editResult(func(result *artifacts.Result) { result.Start = result.Start.Add(time.Hour) })
 	text := r.bugReport()
 	r.inOrder(text, "# kubeadm upgrade to v1.34.3 fails: `"+complaint+"`\n", "**Cause:**", "It failed there in **1 of 2** runs (1 `environment`)",
-		"written for another failure", "relapse run ", "**This is the step that fails.**", "**Predicted, but not seen:**")
+		"not the failure that the scenario predicts", "relapse run ", "**This is the step that fails.**", "**Predicted, but not seen:**")
 	if strings.Contains(strings.ToLower(text), "not reproduced") || strings.Contains(text, "Remedy") {
 		t.Errorf("the bug report is:\n%s", text)
 	}
