@@ -22,11 +22,11 @@ func (m *document) byHand() {
 	m.makeCluster()
 	all := slices.Concat(list, r.remedy())
 	if r.terminal.onNode {
-		m.Say("**Enter the node** with `docker exec -it %s bash`, and paste all that follows into that shell. Begin with this:", clusterOf(r.Shell).container("cp-0"))
+		m.Say("**Enter the node** with `%s && docker exec -it %s bash`, and paste all that follows into that shell. Begin with this:", madeHere, clusterOf(r.Shell).container("cp-0"))
 	} else {
 		m.Say("**Stay in that directory**, and paste all that follows into one bash. Begin with this:")
 	}
-	m.shell(r.preamble(all))
+	m.shell(r.firstBlock(all))
 	if names := append(steps.SecretsIn(textOf(all)), scenario.Each(r.Plan.Secrets, func(s scenario.Secret) string { return s.Name })...); len(names) > 0 {
 		m.Say("Secrets were masked. Export each of these with a value of your own: `%s`.", strings.Join(names, "`, `"))
 	}
@@ -34,12 +34,18 @@ func (m *document) byHand() {
 	if left := slices.DeleteFunc(slices.Concat(r.Plan.Trigger, r.Plan.After), r.wasReached); len(left) > 0 {
 		m.Say("The run stopped there, before this: %s.", sentence(strings.Join(scenario.Each(left, r.title), "; ")))
 	}
-	m.Say("To clean up, run `kind delete clusters %s` on the host.", kindName+scenario.Either(r.Plan.Cluster.Managed(), " "+steps.ClusterName, ""))
+	inBackground := slices.ContainsFunc(list, func(each instruction) bool { return each.beside && each.step.Number == 0 })
+	m.Say("To clean up, %srun `%s && kind delete clusters %s` in that directory on the host.", scenario.Either(inBackground, "end the background job with `kill %%` if it still waits, and ", ""),
+		madeHere, kindName+scenario.Either(r.Plan.Cluster.Managed(), " "+steps.ClusterName, ""))
 	var inArchive string
 	if names := slices.Sorted(maps.Keys(r.scripts())); len(names) > 0 {
-		inArchive = " The archive has " + scenario.Either(len(names) == 2, "them", "some of them") + " as `" + strings.Join(names, "` and `") + "`."
+		inArchive = " The archive has " + scenario.Either(len(names) == 2, "the commands", "some of the commands") + " as `" + strings.Join(names, "` and `") + "`."
 	}
-	m.Say("relapse wrote these commands from the scenario, and did not run them in this form. It took the same steps with its own code, on the builds that are listed under Versions.%s", inArchive)
+	taken := "It took the same steps with its own code, on the builds that are listed under Versions."
+	if m.shown.Result.Tested().Verdict.Void() || !m.began(evidence.InTrigger) {
+		taken = "**The run that is shown may not have taken all of these steps.**"
+	}
+	m.Say("relapse wrote these commands from the scenario, and did not run them in this form. %s%s", taken, inArchive)
 }
 
 func (m *document) makeCluster() {

@@ -16,8 +16,11 @@ import (
 	"github.com/relapse/relapse/internal/steps"
 )
 
-// kindName is not kind's default, so that no step can reach a cluster that the reader has already.
+// kindName is not kind's default, which the reader is likely to have in use.
 const kindName = "repro"
+
+// kubeconfig has a name that none of the reader's own is likely to have.
+const kubeconfig = kindName + ".kubeconfig"
 
 // cluster fills the template that makes a plan's cluster with kind and clusterctl. Its patches and programs are where a
 // run has them, so the steps also work on a cluster that relapse has kept.
@@ -36,10 +39,13 @@ func clusterOf(s steps.Shell) cluster {
 
 func (c cluster) commands() string {
 	text := fill(templates, scenario.Either(c.Managed(), "capd", "kind")+".sh.tmpl", c)
-	return strings.Join(append(terminal{Plan: c.Plan}.definitions(text), text), "\n")
+	// What an earlier attempt has left, such as the Machines' names, would mislead the steps.
+	const fresh = "if " + madeHere + "; then echo 'A cluster was made here before. Use an empty directory.' >&2; exit 1; fi\n"
+	return fresh + strings.Join(append(terminal{Plan: c.Plan}.definitions(text), text), "\n")
 }
 
 func (cluster) Name() string        { return kindName }
+func (cluster) Kubeconfig() string  { return kubeconfig }
 func (cluster) ClusterName() string { return steps.ClusterName }
 func (cluster) PatchDir() string    { return clusters.Patches }
 func (cluster) Staged() string      { return path.Dir(clusters.Patches) }

@@ -159,3 +159,10 @@ func TestWhatTheCommandsCannotMakeIsNamedAndGetsNoScript(t *testing.T) {
 		}
 	}
 }
+
+func TestNoClusterIsMadeAmongTheFilesOfAnEarlierOne(t *testing.T) {
+	c := clusterOf(steps.Shell{Plan: builtIn(t)[0]})
+	if _, out := paste(t, "echo old >repro.kubeconfig\n"+strictly(c.commands())+"\necho status $?"); !strings.Contains(out, "Use an empty directory.\nstatus 1") {
+		t.Errorf("it prints %s", out)
+	}
+}

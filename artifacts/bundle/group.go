@@ -43,7 +43,7 @@ func same(a, b *runs.Run) bool {
 // merit ranks runs by what they can show a maintainer.
 func merit(run *runs.Run) (score int) {
 	arm := run.Result.Tested()
-	for _, good := range []bool{arm.Verdict == verdict.Reproduced, unpredicted(arm), run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
+	for _, good := range []bool{arm.Verdict == verdict.Reproduced, unpredicted(arm), !arm.Verdict.Void(), run.Result.AsExpected, run.Result.Complete, run.Saved.Components != nil} {
 		if score *= 2; good {
 			score++
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/artifacts"
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/shell"
@@ -45,10 +46,13 @@ func shortCode(text string) string {
 }
 
 func (m *document) title() string {
-	arm, summary := m.shown.Result.Tested(), markdown.Prose(strings.TrimSuffix(m.summary(), "."))
+	arm, summary := m.shown.Result.Tested(), prose(strings.TrimSuffix(m.summary(), "."))
 	switch {
 	case unpredicted(arm):
-		subject := scenario.Either(m.shown.Plan.Rehearsal, m.upgrade()+" fails", m.recipe.subject(failure(arm)))
+		subject := m.recipe.subject(failure(arm))
+		if m.shown.Plan.Rehearsal {
+			subject = scenario.Either(m.began(evidence.InTrigger), m.upgrade()+" fails", "before "+m.upgrade()+", "+subject)
+		}
 		return sentence(capital(subject)) + ": " + shortCode(complaint(m.shown))
 	case arm.Verdict == verdict.Reproduced:
 		return summary
@@ -60,7 +64,11 @@ func (m *document) title() string {
 	return "No verdict: " + summary
 }
 
+// upgrade is what a rehearsal has tried, whose steps need not include one.
 func (m *document) upgrade() string {
+	if len(m.shown.Plan.Targets()) == 0 {
+		return "the rehearsal on " + m.shown.Result.Kubernetes[0]
+	}
 	return "the upgrade from " + strings.Join(m.shown.Result.Kubernetes, " to ")
 }
 
@@ -90,9 +98,9 @@ var fidelities = map[string]string{
 func (m *document) cause() {
 	arm, plan := m.shown.Result.Tested(), m.recipe.Plan
 	if arm.Verdict == verdict.Reproduced && m.summary() != plan.Summary {
-		m.Say("%s", markdown.Prose(plan.Summary))
+		m.Say("%s", prose(plan.Summary))
 	}
-	shown := (arm.Verdict == verdict.Reproduced || unpredicted(arm)) && m.controlArm().Verdict == verdict.Held
+	shown := (arm.Verdict == verdict.Reproduced || unpredicted(arm)) && m.began(evidence.InFault) && m.controlArm().Verdict == verdict.Held
 	faults := plan.Fault
 	// What follows the last change only looks at the cluster.
 	for len(faults) > 1 && !faults[len(faults)-1].Fault && faults[len(faults)-1].Heals == "" && faults[len(faults)-1].When == nil {
@@ -136,9 +144,9 @@ func (m *document) result() {
 		m.Say("**Result:** %s.", sentence(capital(m.recipe.subject(failure(arm)))))
 		m.Fenced("text", markdown.Brief(complaint(m.shown)))
 		m.Say("It failed there in %s, with %s. %s", m.tallyAlike(fault, arm), on, m.without())
-		m.Say("This is not the failure that the scenario predicts. The scenario says: %s", markdown.Prose(m.summary()))
+		m.Say("This is not the failure that the scenario predicts. The scenario says: %s", prose(m.summary()))
 	default:
-		m.Say("**Result:** %s, %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
+		m.Say("**Result:** %s, %s", markdown.Code(string(arm.Verdict)), reason(arm))
 		m.Say("The failure appeared in %s, with %s.", m.tally(fault, verdict.Reproduced), on)
 	}
 }
@@ -151,18 +159,20 @@ func (m *document) symptom(arm artifacts.Arm) {
 	}
 	check := matched[max(slices.IndexFunc(matched, func(c verdict.Check) bool { return strings.Contains(c.Evidence, ".log:") }), 0)]
 	claim, _, _ := strings.Cut(m.recipe.numbered(check.Name), " matching ")
-	var failed string
+	failed, step := "", m.recipe.failed
 	// The step's own failure is what a user sees, and a line of some other log only explains it.
-	if step := m.recipe.failed; step.Number > 0 && !strings.HasPrefix(check.Evidence, arm.Name+"/"+step.Log+":") {
+	if step.Number > 0 && check.Evidence == arm.Name+"/"+step.Log {
+		check.Detail = exitStatus.ReplaceAllString(step.Error, "")
+	} else if step.Number > 0 && !strings.HasPrefix(check.Evidence, arm.Name+"/"+step.Log+":") {
 		failed = fmt.Sprintf("Step %d fails with %s. ", step.Number, markdown.Code(exitStatus.ReplaceAllString(step.Error, "")))
 	}
 	m.Say("**Result:** %s%s:", failed, sentence(capital(strings.Replace(claim, " a line", " this", 1))))
-	m.Fenced("text", markdown.Brief(check.Detail))
+	m.Fenced("text", excerpt(check.Detail))
 }
 
 func (m *document) without() string {
 	text := "Without the fault, the same steps passed in " + m.tally(control, verdict.Held) + "."
-	if !slices.ContainsFunc(m.armsOf(control), func(arm artifacts.Arm) bool { return arm.Verdict != verdict.Skipped }) {
+	if !m.ran(control) {
 		text = "The steps were not run without the fault."
 	}
 	if m.controlArm().Verdict != verdict.Held {
@@ -173,7 +183,7 @@ func (m *document) without() string {
 
 func (m *document) platform() string {
 	result := m.shown.Result
-	return markdown.Prose("Kubernetes " + strings.Join(result.Kubernetes, " to ") + scenario.Either(result.ClusterAPI == "", " on kind", " on Cluster API "+result.ClusterAPI+" and its Docker provider"))
+	return prose("Kubernetes " + strings.Join(result.Kubernetes, " to ") + scenario.Either(result.ClusterAPI == "", " on kind", " on Cluster API "+result.ClusterAPI+" and its Docker provider"))
 }
 
 func (m *document) rehearsed() {
@@ -184,8 +194,8 @@ func (m *document) rehearsed() {
 		m.Say("No fault was injected. It failed there in %s, with %s.", m.tallyAlike(control, arm), m.platform())
 		return
 	}
-	m.Say("**Result:** %s, %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
-	m.Say("No fault was injected. The upgrade passed in %s, with %s.", m.tally(control, verdict.Held), m.platform())
+	m.Say("**Result:** %s, %s", markdown.Code(string(arm.Verdict)), reason(arm))
+	m.Say("No fault was injected. The steps passed in %s, with %s.", m.tally(control, verdict.Held), m.platform())
 }
 
 // command names the versions only where the environment has replaced those of the file.

@@ -175,6 +175,12 @@ func textOf(list []instruction) string {
 	return strings.Join(scenario.Each(list, func(each instruction) string { return each.text }), "\n")
 }
 
+// firstBlock is the preamble for pasting. In the wrong place it ends the shell, which would go on with a pasted text even
+// after Ctrl-C. cat takes its place, so that the message stays on the screen and no outer shell gets the next block.
+func (r recipe) firstBlock(list []instruction) string {
+	return r.terminal.guard("Ctrl-C ends this shell.", "exec cat >/dev/null") + "\n" + r.preamble(list)
+}
+
 // preamble is what the terminal needs before these steps.
 func (r recipe) preamble(list []instruction) string {
 	text := textOf(list)

@@ -64,7 +64,7 @@ trigger: [observe: {for: 1s}], signature: [runningImage: {node: cp-0, container:
 		t.Fatal(err)
 	}
 	script, ok := Script(s.Plans[0])
-	cmd := exec.Command("bash", "-c", "sleep() { :; }; kubectl() { :; }\n"+script)
+	cmd := exec.Command("bash", "-c", "test() { :; }; sleep() { :; }; kubectl() { :; }\n"+script)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HOME="+dir)
 	if out, err := cmd.CombinedOutput(); !ok || err != nil {
 		t.Fatalf("%v: %s in:\n%s", err, out, script)

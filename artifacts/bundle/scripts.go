@@ -46,7 +46,7 @@ func (r recipe) script() (text string, ok bool) {
 	for _, secret := range r.Plan.Secrets {
 		text += fmt.Sprintf("export %[1]s=\"${%[1]s:?the scenario takes this secret from outside: set it to a value of your own}\"\n", secret.Name)
 	}
-	text += r.preamble(list) + "\n"
+	text += r.terminal.guard("No step was taken.", "exit 1") + "\n" + r.preamble(list) + "\n"
 	for _, each := range list {
 		text += "\n# " + markdown.OneLine(each.label()+" "+capital(each.title)) + "\n" + each.text + "\n"
 		if each.beside {

@@ -32,7 +32,7 @@ func onFile(t *testing.T, dir, content, script string, env ...string) (after, ou
 	if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("bash", "-c", "sleep() { :; }; kubectl() { [ $1 != apply ] || cat >>f; }\n"+script)
+	cmd := exec.Command("bash", "-c", "test() { :; }; sleep() { :; }; kubectl() { [ $1 != apply ] || cat >>f; }\n"+script)
 	cmd.Dir, cmd.Env, cmd.Stdin = dir, append(os.Environ(), append(env, "HOME="+dir)...), strings.NewReader("typed")
 	printed, err := cmd.CombinedOutput()
 	data, readErr := os.ReadFile(file)

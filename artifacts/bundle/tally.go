@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,9 +19,19 @@ const (
 )
 
 // armsOf leaves out the runs that were only meant for another arm, as a search's are, unless all of them were.
+// A control that repeats have shared ran once, and counts once.
 func (b bundle) armsOf(arm int) (meant []artifacts.Arm) {
 	var all []artifacts.Arm
+	var dirs []string
 	for _, run := range b.runs {
+		dir := filepath.Clean(run.Saved.Dir)
+		if shared := run.Saved.SharedControl; arm == control && shared != "" {
+			dir = filepath.Join(dir, "..", shared)
+		}
+		if slices.Contains(dirs, dir) {
+			continue
+		}
+		dirs = append(dirs, dir)
 		its := run.Result.Arms[arm]
 		if all = append(all, its); run.Result.Try == "" || its.Verdict != verdict.Skipped {
 			meant = append(meant, its)
@@ -60,10 +71,18 @@ func (b bundle) count(arm int, counts func(artifacts.Arm) bool) string {
 	return text
 }
 
-// controlArm is the shown run's own or, if that is a search's try with one arm, the latest.
+// ran reports whether any run took an arm.
+func (b bundle) ran(arm int) bool {
+	return slices.ContainsFunc(b.armsOf(arm), func(each artifacts.Arm) bool { return each.Verdict != verdict.Skipped })
+}
+
+// controlArm speaks for all controls. One that failed outweighs any that passed, and either outweighs one with no verdict.
 func (b bundle) controlArm() artifacts.Arm {
-	if all := b.armsOf(control); b.shown.Result.Try != "" {
-		return all[len(all)-1]
+	all := b.armsOf(control)
+	for _, want := range []verdict.Verdict{verdict.Violated, verdict.Held} {
+		if i := slices.IndexFunc(all, func(each artifacts.Arm) bool { return each.Verdict == want }); i >= 0 {
+			return all[i]
+		}
 	}
-	return b.shown.Result.Arms[control]
+	return all[len(all)-1]
 }

@@ -35,6 +35,18 @@ func terminalFor(s steps.Shell) terminal {
 // strictly stops at the first failure, even in an interactive shell, so that no new kubelet meets an old control plane.
 func strictly(text string) string { return "(\nset -euo pipefail\n" + text + "\n)" }
 
+// madeHere fails where kind has not made the cluster, as when the reader has one of that name already.
+const madeHere = "test -s " + kubeconfig
+
+// guard keeps the steps from the reader's own host and clusters. It prints the advice, and then runs stop.
+func (t terminal) guard(advice, stop string) string {
+	test, problem := madeHere, "The cluster was not made in this directory."
+	if t.onNode {
+		test, problem = "test -e /kind/kubeadm.conf", "This is not a node of kind."
+	}
+	return fmt.Sprintf("%s || { echo %s >&2; %s; }", test, shell.Word(problem+" "+advice), stop)
+}
+
 // take gives the blocks of one step. It is empty if there are none.
 func (t terminal) take(blocks []steps.Block) string {
 	var commands []string
@@ -43,8 +55,8 @@ func (t terminal) take(blocks []steps.Block) string {
 		commands = append(append(commands, t.awaited(b)...), t.run(b))
 		several = several || len(commands) > 1 || b.Place == steps.Anywhere && strings.Contains(b.Text, "\n")
 	}
-	// A script has a shell of its own already, and what it captures would not outlive another.
-	if !several || t.strict || blocks[0].Script {
+	// A lone script has a shell of its own already, and what a script captures would not outlive another.
+	if !several || t.strict || blocks[0].Capture != "" || blocks[0].Script && len(commands) == 1 {
 		return strings.Join(commands, "\n")
 	}
 	return strictly(strings.Join(commands, "\n"))
@@ -152,7 +164,7 @@ func (t terminal) definitions(text string) []string {
 // preamble is what the terminal needs before some shell. variables are those that the reader or a step sets.
 func (t terminal) preamble(text string, variables []string) string {
 	c := cluster{Cluster: t.Plan.Cluster}
-	exports := []string{"KUBECONFIG=$PWD/kubeconfig", shell.Variable(release.Management) + "=" + kindName + "-control-plane"}
+	exports := []string{"KUBECONFIG=$PWD/" + kubeconfig, shell.Variable(release.Management) + "=" + kindName + "-control-plane"}
 	if t.onNode {
 		exports = []string{"KUBECONFIG=/etc/kubernetes/admin.conf", "CP_0=$(hostname)"}
 	} else if c.SelfHosted {

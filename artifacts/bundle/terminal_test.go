@@ -77,7 +77,7 @@ systemctl() { call systemctl "$@"; }
 func pasteSteps(t *testing.T, r recipe, standIns string) string {
 	t.Helper()
 	list := r.provoke()
-	dir, _ := paste(t, nodes+standIns+"\n"+r.preamble(list)+"\n"+textOf(list))
+	dir, _ := paste(t, nodes+standIns+"\ntest() { :; }\n"+r.firstBlock(list)+"\n"+textOf(list))
 	return readIn(t, dir, "calls")
 }
 
@@ -156,4 +156,44 @@ fault: [stopService: {node: worker-0, service: a}], trigger: [rollout: {}, comma
 	calls := pasteSteps(t, r, rolling)
 	wantInOrder(t, calls, "c-md-x: systemctl stop a", "patch kubeadmcontrolplane/repro-capd --type merge -p spec: {version: v1.30.3", "get kubeadmcontrolplane/", "get kubeadmcontrolplane/",
 		"patch machinedeployment/repro-capd-md", "get kubeadmcontrolplanes,", "get kubeadmcontrolplanes,", "c-new: kubeadm c-old")
+}
+
+func TestNoStepIsTakenInTheWrongPlace(t *testing.T) {
+	if _, err := os.Stat("/kind/kubeadm.conf"); err == nil {
+		t.Skip("this is a node of kind")
+	}
+	for workers, want := range map[string]string{"0": "not a node of kind", "1": "not made in this directory"} {
+		r := newRecipe(planOf(t, `cluster: {kubernetes: v1.33.4, workers: `+workers+`}, fault: [stopService: {node: cp-0, service: a}], trigger: [observe: {for: 1s}]`), steps.Masks{})
+		script, _ := r.script()
+		for _, text := range []string{"(\n" + script + ")", r.firstBlock(r.provoke()) + "\n" + textOf(r.provoke())} {
+			dir, out := paste(t, nodes+"touch calls\n"+text)
+			if calls := readIn(t, dir, "calls"); calls != "" || !strings.Contains(out, want) {
+				t.Errorf("with %s workers the calls are %q, after %s", workers, calls, out)
+			}
+		}
+	}
+}
+
+func TestAScriptThatFailsIsNotWaitedFor(t *testing.T) {
+	for _, workers := range []string{"0", "1"} {
+		r := newRecipe(planOf(t, `cluster: {kubernetes: v1.33.4, workers: `+workers+`},
+fault: [command: {node: cp-0, run: 'kubeadm tried; false', confirm: 'echo probed >>calls'}], trigger: [observe: {for: 1s}]`), steps.Masks{})
+		if calls := pasteSteps(t, r, ""); !strings.HasSuffix(calls, "kubeadm tried\n") {
+			t.Errorf("with %s workers the calls are:\n%s", workers, calls)
+		}
+	}
+}
+
+func TestALoneKubeletThatNeverReportsDoesNotFailTheUpgrade(t *testing.T) {
+	r := newRecipe(planOf(t, `cluster: {kubernetes: v1.33.4, upgradeTo: v1.34.3}, fault: [stopService: {node: cp-0, service: a}],
+trigger: [kubeadmUpgrade: {}, command: {node: cp-0, run: kubeadm later}]`), steps.Masks{})
+	wantInOrder(t, pasteSteps(t, r, "kubelet() { echo old; }; set -e"), "restart kubelet", "kubeadm later")
+}
+
+func TestADeletedObjectComesBackWithItsData(t *testing.T) {
+	r := newRecipe(planOf(t, `cluster: {kubernetes: v1.33.4}, fault: [{id: gone, delete: {namespace: a, object: configmap/a}}, heal: {step: gone}], trigger: [observe: {for: 1s}]`), steps.Masks{})
+	const kubectl = `kubectl() { case "$*" in *' get '*) printf 'data:\n  uid: a\nmetadata:\n  uid: b\nspec:\n  uid: c\n' ;; create*) cp "$3" calls ;; esac; }`
+	if got := pasteSteps(t, r, kubectl); got != "data:\n  uid: a\nmetadata:\nspec:\n  uid: c\n" {
+		t.Errorf("it comes back as:\n%s", got)
+	}
 }

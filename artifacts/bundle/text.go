@@ -9,6 +9,7 @@ import (
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/artifacts/runs"
+	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/markdown"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/release"
@@ -21,6 +22,8 @@ type document struct {
 	bundle
 	// copied is the shown run as the archive has it. Lines of logs come from there, as it has been redacted.
 	copied *runs.Run
+	// record is that of its tested arm.
+	record evidence.Record
 	recipe recipe
 
 	markdown.Text
@@ -28,8 +31,8 @@ type document struct {
 }
 
 // text has, after its opening, the sections of Kubernetes' form for a bug.
-func (b bundle) text(copied *runs.Run, recipe recipe) string {
-	m := &document{bundle: b, copied: copied, recipe: recipe}
+func (b bundle) text(copied *runs.Run, record evidence.Record, recipe recipe) string {
+	m := &document{bundle: b, copied: copied, record: record, recipe: recipe}
 	m.opening()
 	m.Say("### How can we reproduce it by hand?")
 	m.byHand()
@@ -56,6 +59,11 @@ func (m *document) shell(text string) {
 	m.done.Fenced("bash", text)
 }
 
+// began reports whether the shown run got as far as a section.
+func (m *document) began(section string) bool {
+	return slices.ContainsFunc(m.record.Steps, func(step evidence.Step) bool { return step.Section == section })
+}
+
 // folded keeps what few readers need out of the others' way.
 func (m *document) folded(summary string, content func()) {
 	m.Say("<details><summary>%s</summary>", summary)
@@ -72,9 +80,13 @@ func (m *document) happened() {
 			m.Fenced("text", strings.Join(last, "\n"))
 		}
 	}
+	// A check may have cut a line short, in the middle of a secret that only the copy has masked.
+	if masked := m.copied.Result.Tested(); masked.Verdict == arm.Verdict {
+		arm = masked
+	}
 	findings := arm.Findings()
 	if len(findings) == 0 {
-		m.Say("The run ended as %s: %s", markdown.Code(string(arm.Verdict)), markdown.Code(arm.Reason))
+		m.Say("The run ended as %s: %s", markdown.Code(string(arm.Verdict)), reason(arm))
 	}
 	var probes []verdict.Check
 	for _, check := range findings {
@@ -113,7 +125,7 @@ func (m *document) finding(check verdict.Check, shown []string) {
 		}
 	}
 	m.Say("**%s:** %s (%s).", outcomes[check.Status], sentence(name), markdown.Code(check.Evidence))
-	lines := []string{markdown.Brief(check.Detail)}
+	lines := []string{excerpt(check.Detail)}
 	for _, nearest := range check.Nearest {
 		lines = append(lines, "nearest, line "+nearest)
 	}
@@ -132,12 +144,12 @@ func (m *document) expected() {
 	case verdict.Held:
 		m.Say("%s, as they do without the fault.%s", hope, passed("On a new cluster with no fault", arm))
 	case verdict.Violated:
-		m.Say("%s. **They did not without the fault either:** %s", hope, markdown.Code(arm.Reason))
+		m.Say("%s. **They failed without the fault:** %s", hope, reason(arm))
 	default:
-		m.Say("%s. **This run does not show that they do without the fault:** %s", hope, markdown.Code(arm.Reason))
+		m.Say("%s. **No run shows that they do without the fault:** %s", hope, reason(arm))
 	}
 	for _, fix := range m.recipe.Plan.Fixes {
-		m.Say("This would do as well: %s", markdown.Prose(fix.Summary))
+		m.Say("This would do as well: %s", prose(fix.Summary))
 	}
 }
 
@@ -159,25 +171,35 @@ func (m *document) more() {
 	m.otherFailures()
 	// A remedy is for the failure that the scenario describes.
 	if list := m.recipe.remedy(); len(list) > 0 && run.Result.Tested().Verdict == verdict.Reproduced {
-		m.Say("**Remedy:** %s. After that the cluster was healthy again in %s.%s", sentence(capital(strings.Join(scenario.Each(m.recipe.Plan.Remedy, m.recipe.title), "; "))),
-			m.tally(recovery, verdict.Held), passed("In the run that is shown", run.Result.Arms[recovery]))
+		m.Say("**Remedy:** %s. %s", sentence(capital(strings.Join(scenario.Each(m.recipe.Plan.Remedy, m.recipe.title), "; "))), m.recovered())
 		m.folded("The remedy's commands", func() { m.instruct(list) })
 	}
 	for _, arm := range run.Result.Arms {
 		for _, check := range arm.Checks {
 			if check.Status == verdict.Waived {
-				m.Say("The %s arm waives %s: %s", arm.Name, markdown.Code(check.Name), markdown.Prose(check.Detail))
+				m.Say("The %s arm waives %s: %s", arm.Name, markdown.Code(check.Name), prose(redact.Text(check.Detail)))
 			}
 		}
 	}
 	for _, change := range run.Changes() {
-		m.Say("**Judged again:** %s.", markdown.Prose(change))
+		m.Say("**Judged again:** %s.", prose(change))
 	}
-	for _, reference := range run.Plan.References {
+	for _, reference := range m.recipe.Plan.References {
 		m.Say("See also %s", markdown.Link(reference))
 	}
 	m.Say("%s has the evidence of the run from %s, and the files that this report names. Its `report.html` has the timeline and the logs, and %s",
 		markdown.Code(m.name+archiveSuffix), run.Result.Start.UTC().Format(time.DateTime+" UTC"), lastWords)
+}
+
+func (m *document) recovered() string {
+	if !m.ran(recovery) {
+		return "**No run has tried it.**"
+	}
+	text, arm := "After that the cluster was healthy again in "+m.tally(recovery, verdict.Held)+".", m.shown.Result.Arms[recovery]
+	if arm.Verdict != verdict.Held {
+		return fmt.Sprintf("%s In the run that is shown it ended as %s: %s", text, markdown.Code(string(arm.Verdict)), reason(arm))
+	}
+	return text + passed("In the run that is shown", arm)
 }
 
 // otherFailures names each way in which another run broke, once.
@@ -197,7 +219,7 @@ func (m *document) otherFailures() {
 func (m *document) versions() {
 	result, host := m.shown.Result, m.shown.Result.Host
 	m.Say("%s.", m.platform())
-	m.Say("The host: %s.", markdown.Prose(fmt.Sprintf("Linux %s, %s, cgroup %s, %d CPUs, %d MiB, %s", host.Kernel, host.Architecture, host.Cgroups, host.CPUs, host.MemoryMiB, host.Engine)))
+	m.Say("The host: %s.", prose(fmt.Sprintf("Linux %s, %s, cgroup %s, %d CPUs, %d MiB, %s", host.Kernel, host.Architecture, host.Cgroups, host.CPUs, host.MemoryMiB, host.Engine)))
 	if len(result.Components) > 0 {
 		m.folded("Each component, and where it came from", func() { m.Fenced("text", components(result.Components)) })
 	}

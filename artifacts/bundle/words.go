@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/markdown"
+	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/steps"
 )
@@ -90,20 +92,42 @@ func sentence(text string) string {
 	for {
 		at := quoted.FindStringSubmatchIndex(text)
 		if at == nil {
-			return strings.TrimSpace(strings.Join(append(pieces, prose(text)), ""))
+			return strings.TrimSpace(strings.Join(append(pieces, afterCode(text)), ""))
 		}
 		code := text[at[2]:at[3]]
-		if plain, err := strconv.Unquote(code); err == nil {
+		if plain, err := strconv.Unquote(code); err == nil && (code[0] == '`' || plain == markdown.OneLine(plain)) {
 			code = plain
 		}
-		pieces, text = append(pieces, prose(text[:at[0]]), " ", markdown.Code(code)), text[at[1]:]
+		pieces, text = append(pieces, afterCode(text[:at[0]]), " ", markdown.Code(code)), text[at[1]:]
 	}
 }
 
-// prose keeps the space that parts it from the code before it.
-func prose(text string) string {
-	if strings.HasPrefix(text, " ") {
-		return " " + markdown.Prose(text)
-	}
-	return markdown.Prose(text)
+// afterCode keeps the space that parts some prose from the code before it, and adds one between two spans of code.
+func afterCode(text string) string {
+	said := prose(text)
+	return scenario.Either(strings.HasPrefix(text, " ") || strings.HasPrefix(said, "`"), " ", "") + said
 }
+
+var mention = regexp.MustCompile(`\S*(?:\B@\w|#\d)\S*`)
+
+// prose makes code of each word by which GitHub would notify a user or link an issue, as it does even in escaped text.
+func prose(text string) string {
+	text = markdown.OneLine(text)
+	var pieces []string
+	mentions := mention.FindAllString(text, -1)
+	for i, between := range mention.Split(text, -1) {
+		if between = markdown.Prose(between); between != "" {
+			pieces = append(pieces, between)
+		}
+		if i < len(mentions) {
+			pieces = append(pieces, markdown.Code(mentions[i]))
+		}
+	}
+	return strings.Join(pieces, " ")
+}
+
+// excerpt masks before it cuts, since half a secret is no longer recognised.
+func excerpt(text string) string { return markdown.Brief(redact.Text(text)) }
+
+// reason is why an arm ended as it did.
+func reason(arm artifacts.Arm) string { return markdown.Code(redact.Text(arm.Reason)) }

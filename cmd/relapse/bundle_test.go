@@ -123,7 +123,8 @@ func TestABugReportOpensWithTheTitleTheCauseAndACommandThatRuns(t *testing.T) {
 	lines := strings.Split(text, "\n")
 	r.inOrder(strings.Join(lines[:20], "\n"), "# A copy of etcd.yaml left beside it", "**Cause:** Copy `/etc/kubernetes/manifests/etcd.yaml` to", "did not change after 1m30s", "relapse run ")
 	r.inOrder(text, "by hand", "kind create cluster", "fileCheckFrequency: 1s", "request-timeout: 5s", "| kubeadm's timeouts.upgradeManifests | 1m30s | 5m |",
-		"docker exec -it", "cp -T", "**This is the step that fails.**", "kubeadm upgrade apply", "### What happened?", "Waiting for the kubelet to restart")
+		"test -s repro.kubeconfig && docker exec -it", "test -e /kind/kubeadm.conf ||", "cp -T", "**This is the step that fails.**", "kubeadm upgrade apply",
+		"test -s repro.kubeconfig && kind delete", "### What happened?", "Waiting for the kubelet to restart")
 
 	cmd := exec.Command("bash", "-c", `relapse() { cat "$2"; }; `+regexp.MustCompile("```sh\n(.*)").FindStringSubmatch(text)[1])
 	cmd.Dir = r.dir
@@ -159,7 +160,7 @@ func TestAFaultIsCalledTheCauseOnlyIfTheControlPassed(t *testing.T) {
 	r := newSavedRun(t)
 	r.must(os.Remove(filepath.Join(r.dir, "control/resources/after.json")))
 	text := r.bugReport()
-	r.inOrder(text, "**Fault:** Copy", "passed in **0 of 1** runs", "not shown to be the cause", "does not show that they do without the fault")
+	r.inOrder(text, "**Fault:** Copy", "passed in **0 of 1** runs", "not shown to be the cause", "No run shows that they do without the fault")
 	if strings.Contains(text, "**Cause:**") {
 		t.Errorf("the bug report is:\n%s", text)
 	}
@@ -249,5 +250,72 @@ func TestABundleKeepsTheKeysOfASecretAndMasksWhatWasAddedToASealedArm(t *testing
 		if got := r.read("manifest-backup@recent/" + name); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s:\n%s", name, want, got)
 		}
+	}
+}
+
+// repeat is another run of the same plan, some hours later.
+func (r savedRun) repeat(hours int) savedRun {
+	run := savedRun{r.T, r.root, fmt.Sprint(r.dir, "-", hours)}
+	r.must(stored.Format1(run.dir))
+	run.editResult(func(result *artifacts.Result) { result.Start = result.Start.Add(time.Duration(hours) * time.Hour) })
+	return run
+}
+
+func TestAControlThatRepeatsShareCountsOnce(t *testing.T) {
+	r := newSavedRun(t)
+	for hours := 1; hours <= 2; hours++ {
+		r.repeat(hours).editResult(func(result *artifacts.Result) { result.SharedControl = filepath.Base(r.dir) })
+	}
+	r.inOrder(r.bugReport(), "happened in **3 of 3** runs", "passed in **1 of 1** runs.", "healthy again in **3 of 3** runs")
+}
+
+func TestAControlThatFailedInAnyRunTakesTheCauseAway(t *testing.T) {
+	r := newSavedRun(t)
+	r.repeat(-1).replace("control/evidence.json", `"id": "upgrade",`, `"id": "upgrade", "error": "broken",`)
+	r.inOrder(r.bugReport(), "**Fault:** Copy", "passed in **1 of 2** runs (1 `violated`)", "not shown to be the cause", "**They failed without the fault:** `step 3")
+}
+
+func TestARemedyThatWasNotTriedOrFailedIsNotPraised(t *testing.T) {
+	r := newSavedRun(t)
+	r.replace("recovery/evidence.json", `"number": 4,`, `"number": 4, "error": "broken",`)
+	r.inOrder(r.bugReport(), "**Remedy:**", "**0 of 1** runs", "ended as `violated`: `step 4 (removeFile): failed: broken`")
+	r.must(os.RemoveAll(filepath.Join(r.dir, "recovery")))
+	r.editResult(func(result *artifacts.Result) { result.Arms[2].Verdict = verdict.Skipped })
+	r.inOrder(r.bugReport(), "**Remedy:**", "**No run has tried it.**")
+}
+
+func TestARunThatWasCutShortDoesNotClaimToHaveTakenTheSteps(t *testing.T) {
+	r := newSavedRun(t)
+	r.cutShort()
+	r.inOrder(r.bugReport(), "# No verdict:", "incomplete", "may not have taken all of these steps")
+}
+
+func TestASignatureWithoutALineShowsTheStepsError(t *testing.T) {
+	r := newSavedRun(t)
+	r.replace(artifacts.ScenarioFile, `(?m)^ *output: .*\n|, output: '[^']*'`, "")
+	r.inOrder(r.bugReport(), "**Result:** Step 3 fails:\n\n```text\nerror", "rolled the state back", "This happened in")
+}
+
+func TestASecretIsMaskedBeforeItsLineIsCutShort(t *testing.T) {
+	r := newSavedRun(t)
+	const line = "static Pod hash for component etcd on Node a did not change "
+	r.write(upgradeLog, line+strings.Repeat(".", 700-len(line)-22)+" abcdef.0123456789abcdef\n")
+	if text := r.bugReport(); strings.Contains(text, "0123456789") || !strings.Contains(text, "... "+redact.Mask) {
+		t.Errorf("the bug report is:\n%s", text)
+	}
+}
+
+func TestASummaryNotifiesNobody(t *testing.T) {
+	r := newSavedRun(t)
+	r.replace(artifacts.ScenarioFile, `summary: A copy.*`, `summary: "Seen by @someone in #12"`)
+	r.inOrder(r.bugReport(), "# Seen by `@someone` in `#12`\n")
+}
+
+func TestTheLinesNearestToAPatternHaveNoPartOfASecret(t *testing.T) {
+	r := newSavedRun(t)
+	const line = "static Pod hash for component etcd on Node a did "
+	r.write(upgradeLog, line+strings.Repeat(".", 300-len(line)-22)+" abcdef.0123456789abcdef\n")
+	if text := r.bugReport(); strings.Contains(text, "0123456789") || !strings.Contains(text, "nearest, line 1") {
+		t.Errorf("the bug report is:\n%s", text)
 	}
 }

@@ -137,7 +137,7 @@ func (a Command) shell(q *quoter) Commands {
 	}
 	do := q.bash(a.Node, a.Run, a.Capture)
 	if a.Confirm != "" {
-		do = append(do, q.on(a.Node, `until bash -euo pipefail -c %s </dev/null; do sleep 1; done`, strings.TrimSpace(a.Confirm))...)
+		do = append(do, q.on(a.Node, `insist bash -euo pipefail -c %s </dev/null`, strings.TrimSpace(a.Confirm))...)
 	}
 	return Commands{do, q.bash(a.Node, a.Undo, "")}
 }

@@ -45,6 +45,6 @@ func (a Delete) shell(q *quoter) Commands {
 	if !q.isHealed() {
 		return Commands{Do: do}
 	}
-	keep := q.on(AnyControlPlane, `kubectl -n %s get %s -o yaml | sed -E '/^  (uid|resourceVersion):/d' >`+q.saved(), a.Namespace, a.Object)
+	keep := q.on(AnyControlPlane, `kubectl -n %s get %s -o yaml | sed -E '/^metadata:/,/^[a-z]/ { /^  (uid|resourceVersion):/d }' >`+q.saved(), a.Namespace, a.Object)
 	return Commands{append(keep, do...), q.on(AnyControlPlane, `kubectl create -f `+q.saved())}
 }

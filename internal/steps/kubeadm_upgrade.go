@@ -222,10 +222,9 @@ func (a KubeadmUpgrade) shell(q *quoter) Commands {
 	for i, node := range nodes {
 		do = append(do, a.kubeadmShell(q, node, i == 0)...)
 		kubelet := q.on(node, "install %s/{kubelet,kubectl} /usr/bin/\nsystemctl daemon-reload\nsystemctl restart kubelet", staged)
-		reported := q.on(node, "insist kubelet_reported")
 		if len(nodes) == 1 {
-			// Only a later step needs the wait.
-			do = slices.Concat(do, kubelet, scenario.Either(q.endsSection(), nil, reported))
+			// Only a later step needs the wait, and is taken even if the kubelet never reports.
+			do = slices.Concat(do, kubelet, scenario.Either(q.endsSection(), nil, q.on(node, "insist kubelet_reported || true")))
 			continue
 		}
 		// A worker has no administrator's kubeconfig.
@@ -233,7 +232,7 @@ func (a KubeadmUpgrade) shell(q *quoter) Commands {
 		if slices.Contains(workers, node) {
 			admin, name = AnyControlPlane, nameOf(node)
 		}
-		do = slices.Concat(do, q.on(admin, "insist kubectl drain "+name+drainFlags), kubelet, reported,
+		do = slices.Concat(do, q.on(admin, "insist kubectl drain "+name+drainFlags), kubelet, q.on(node, "insist kubelet_reported"),
 			q.on(admin, "settle %s\ninsist kubectl uncordon "+name, wholeSeconds(kubeletQuiet)))
 	}
 	for _, node := range spares {
