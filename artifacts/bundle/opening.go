@@ -173,7 +173,7 @@ func (m *document) symptom(arm artifacts.Arm) {
 func (m *document) without() string {
 	text := "Without the fault, the same steps passed in " + m.tally(control, verdict.Held) + "."
 	if !m.ran(control) {
-		text = "The steps were not run without the fault."
+		text = "None of these runs took the steps without the fault."
 	}
 	if m.controlArm().Verdict != verdict.Held {
 		text += " **So the fault is not shown to be the cause.**"

@@ -146,7 +146,7 @@ func (m *document) expected() {
 	case verdict.Violated:
 		m.Say("%s. **They failed without the fault:** %s", hope, reason(arm))
 	default:
-		m.Say("%s. **No run shows that they do without the fault:** %s", hope, reason(arm))
+		m.Say("%s. **None of these runs shows that they do without the fault:** %s", hope, reason(arm))
 	}
 	for _, fix := range m.recipe.Plan.Fixes {
 		m.Say("This would do as well: %s", prose(fix.Summary))
@@ -193,7 +193,7 @@ func (m *document) more() {
 
 func (m *document) recovered() string {
 	if !m.ran(recovery) {
-		return "**No run has tried it.**"
+		return "**None of these runs has tried it.**"
 	}
 	text, arm := "After that the cluster was healthy again in "+m.tally(recovery, verdict.Held)+".", m.shown.Result.Arms[recovery]
 	if arm.Verdict != verdict.Held {

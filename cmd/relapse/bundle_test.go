@@ -160,7 +160,7 @@ func TestAFaultIsCalledTheCauseOnlyIfTheControlPassed(t *testing.T) {
 	r := newSavedRun(t)
 	r.must(os.Remove(filepath.Join(r.dir, "control/resources/after.json")))
 	text := r.bugReport()
-	r.inOrder(text, "**Fault:** Copy", "passed in **0 of 1** runs", "not shown to be the cause", "No run shows that they do without the fault")
+	r.inOrder(text, "**Fault:** Copy", "passed in **0 of 1** runs", "not shown to be the cause", "None of these runs shows that they do without the fault")
 	if strings.Contains(text, "**Cause:**") {
 		t.Errorf("the bug report is:\n%s", text)
 	}
@@ -281,7 +281,7 @@ func TestARemedyThatWasNotTriedOrFailedIsNotPraised(t *testing.T) {
 	r.inOrder(r.bugReport(), "**Remedy:**", "**0 of 1** runs", "ended as `violated`: `step 4 (removeFile): failed: broken`")
 	r.must(os.RemoveAll(filepath.Join(r.dir, "recovery")))
 	r.editResult(func(result *artifacts.Result) { result.Arms[2].Verdict = verdict.Skipped })
-	r.inOrder(r.bugReport(), "**Remedy:**", "**No run has tried it.**")
+	r.inOrder(r.bugReport(), "**Remedy:**", "**None of these runs has tried it.**")
 }
 
 func TestARunThatWasCutShortDoesNotClaimToHaveTakenTheSteps(t *testing.T) {
