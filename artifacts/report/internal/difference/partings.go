@@ -192,7 +192,7 @@ func laterOn(spells []*spell, first string, known map[string]bool) (nodes []stri
 func whatTheControlDid(fault *side, stage int, ever bool, nodes map[string]bool) string {
 	switch {
 	case !ever:
-		return "The control never has that."
+		return "Not seen in the control."
 	case len(nodes) > 0:
 		return "The control has that only on " + strings.Join(slices.Sorted(maps.Keys(nodes)), ", ") + "."
 	case stage < 0:

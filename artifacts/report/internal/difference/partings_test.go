@@ -39,7 +39,7 @@ func TestWhereTheArmsPart(t *testing.T) {
 		},
 		"an exit on two nodes": {
 			func(_, f *fake) { f.exit("cp-1", "etcd", 7, 0); f.exit("cp-0", "etcd", 9, 0) },
-			[]string{"7 etcd on cp-1 stops, and then also on cp-0. The control never has that."},
+			[]string{"7 etcd on cp-1 stops, and then also on cp-0. Not seen in the control."},
 		},
 		"one more node": {
 			func(c, f *fake) { c.outage("cp-0", 5, 10); f.outage("cp-0", 5, 10); f.outage("cp-1", 12, 16) },
@@ -53,7 +53,7 @@ func TestWhereTheArmsPart(t *testing.T) {
 		"a condition that stays, and a step that fails": {
 			func(_, f *fake) { f.record.Steps[1].Error = "late"; condition(f, 40, "False", "stuck") },
 			[]string{
-				"40 the KubeadmControlPlane has Ready=False for 9m20s. The control never has that.",
+				"40 the KubeadmControlPlane has Ready=False for 9m20s. Not seen in the control.",
 				"60 step 3, go on, fails after 30s. In the control it succeeds after 30s.",
 			},
 		},
@@ -67,7 +67,7 @@ func TestWhereTheArmsPart(t *testing.T) {
 		"two conditions for one reason": {func(_, f *fake) {
 			condition(f, 40, "False", "stuck")
 			f.event(42, evidence.Event{Condition: &evidence.Condition{Type: "Available", Status: "False", Message: "stuck"}})
-		}, []string{"40 the KubeadmControlPlane has Ready=False for 9m20s. The control never has that."}},
+		}, []string{"40 the KubeadmControlPlane has Ready=False for 9m20s. Not seen in the control."}},
 		"a broken timeline": {
 			func(c, _ *fake) { c.add(evidence.TimelineFile, "{\n") },
 			[]string{"gap: the timeline of the control cannot be used: line 2: unexpected end of JSON input"},
