@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -70,6 +71,12 @@ func EndState(ctx context.Context, cluster *access.Cluster, state evidence.State
 		}
 	}
 	err = errors.Join(err, addObjects(ctx, items, cluster))
+	if cluster.Managed != nil {
+		objects, listErr := cluster.Managed.Objects(ctx)
+		counts, countErr := countKinds(objects)
+		maps.Copy(items, counts)
+		err = errors.Join(err, listErr, countErr)
+	}
 	unnamed := map[string]string{}
 	for item, value := range items {
 		unnamed[cluster.Unnamed(item)] = cluster.Unnamed(value)
@@ -101,7 +108,7 @@ func addNode(ctx context.Context, items map[string]string, node clusters.Node, s
 		}
 		items[node.Name()+" etcd members"], items[node.Name()+" etcd version"] = strings.Join(members, ", "), seen.Etcd.Value.Version
 	}
-	if problem := seen.Manifests.Error + seen.Etcd.Error; problem != "" {
+	if problem := cmp.Or(seen.Manifests.Error, seen.Etcd.Error); problem != "" {
 		return errors.New(problem)
 	}
 	return err
