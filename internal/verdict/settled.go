@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -77,7 +78,7 @@ func elected(state evidence.State, node evidence.Node, c evidence.Container) err
 // staticContainers returns the containers of a node's static pods, if each runs what its winning manifest says. A user's
 // kubelet may let any of a pod's manifests win, and may pass over a file that is not named as one.
 func staticContainers(node evidence.Node, ownKubelet bool) ([]evidence.Container, error) {
-	if problem := node.Containers.Error + node.Manifests.Error; problem != "" {
+	if problem := cmp.Or(node.Containers.Error, node.Manifests.Error); problem != "" {
 		return nil, fmt.Errorf("%w: %s", ErrUnseen, problem)
 	}
 	if len(node.Manifests.Value.Pods) == 0 {

@@ -52,9 +52,9 @@ func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want ev
 	}
 	problem := node.Containers.Error
 	if !node.Worker {
-		problem += node.APIServer.Error + node.Etcd.Error
+		problem = cmp.Or(problem, node.APIServer.Error, node.Etcd.Error)
 	}
-	if problem += api.Error; problem != "" {
+	if problem = cmp.Or(problem, api.Error); problem != "" {
 		return fmt.Errorf("%w: %s", ErrUnseen, problem)
 	}
 	fits := func(component, got, version string) bool {
