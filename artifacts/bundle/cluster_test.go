@@ -166,3 +166,9 @@ func TestNoClusterIsMadeAmongTheFilesOfAnEarlierOne(t *testing.T) {
 		t.Errorf("it prints %s", out)
 	}
 }
+
+// A scenario may name the API's Service, or that of DNS, by its address.
+func TestServicesHaveTheAddressesThatTheyHaveInARun(t *testing.T) {
+	plan := planOf(t, `cluster: {provider: capd, clusterAPI: v1.13.3, kubernetes: v1.33.4}, fault: [removeFile: {node: cp-0, path: /a}], trigger: [observe: {for: 1s}]`)
+	wantInOrder(t, readIn(t, makeCluster(t, plan), "cluster.yaml"), "services: {cidrBlocks: [10.96.0.0/16]}")
+}
