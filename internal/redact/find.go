@@ -42,6 +42,9 @@ var (
 	hereDoc  = regexp.MustCompile(`<<-?\s*["']?(\w+)["']?.*\n`)
 	// reference is a value that only says where the secret is, or that there is none.
 	reference = regexp.MustCompile(`^(?:(?i:true|false|null|~)?|\$\{\w+\}|(?s:\$\(.*)|\{\{.*|/(?:etc|var|run|root|home|tmp|usr|opt|mnt|dev)/[\w./-]*|\[redacted\])$`)
+	// loggedSecret is how klog names a Secret, as in the last lines of a crashed controller that its Pod has. Learning
+	// that would mask the namespace everywhere.
+	loggedSecret = regexp.MustCompile(`^Secret="[a-z0-9-]+/[a-z0-9.-]+"$`)
 	// notAValue is what follows a name in a text, and yet is another flag, a substitution, or the start of a structure.
 	notAValue = regexp.MustCompile(`^(?:--|\$[{(]|[\[{|>])`)
 	variable  = regexp.MustCompile(`^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$`)
@@ -90,7 +93,7 @@ func (f finder) inText(text string) (secrets []string) {
 	}
 	for _, pattern := range named {
 		for _, groups := range pattern.FindAllStringSubmatch(suspect.String(), -1) {
-			if !aboutSecret.MatchString(groups[1]) {
+			if !aboutSecret.MatchString(groups[1]) && !loggedSecret.MatchString(groups[0]) {
 				add(slices.Delete(groups, 1, 2))
 			}
 		}

@@ -116,3 +116,14 @@ func TestFieldsMasksACopyAndSparesNames(t *testing.T) {
 		t.Errorf("got %s, and the value is now %s", got, after)
 	}
 }
+
+func TestTheNameOfASecretInALogIsNotLearned(t *testing.T) {
+	if got := InText(`"already exists" Cluster="shop-eu-west-prod/shop" Secret="shop-eu-west-prod/shop-7k2xq" err="no"`); len(got) > 0 {
+		t.Errorf("learned %q", got)
+	}
+	for _, line := range []string{`Secret="Zm9v/YmFyQg"`, `SECRET="open/sesame"`, `clientSecret="open/sesame"`, `Secret="open-sesame"`} {
+		if len(InText(line)) == 0 {
+			t.Errorf("%s has no secret", line)
+		}
+	}
+}
