@@ -144,8 +144,9 @@ cases:
       - command: {node: cp-1, run: 'kubectl get endpointslice kubernetes'}
       - command: {node: worker-0, run: 'iptables-save --table nat | grep "default/kubernetes:https.*DNAT"'}
     trigger:
+      # Without the fault the managers lose their leases too, and KCP then takes two minutes to let the Machine go.
       - id: rollout
-        rollout: {skipWorkers: true, patience: 2m}
+        rollout: {skipWorkers: true, patience: 3m}
     signature:
       - deleting: {node: cp-0, for: 90s}
       - log: {manager: core, matches: leader election lost}
