@@ -124,3 +124,13 @@ func TestEachDialectRefersToObjectsThatItDefines(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOldCAPDsKubeletsIgnoreTheHostsDisk(t *testing.T) {
+	for minor, want := range map[int]bool{3: true, 13: false} {
+		c := &Cluster{prepared: &prepared{}}
+		c.ClusterAPI, c.Kubernetes = release.Version{Major: 1, Minor: minor}, release.Version{Major: 1, Minor: 30}
+		if flags := strings.Join(c.kubeletFlags(nil), " "); strings.Contains(flags, "--eviction-hard=") != want {
+			t.Errorf("v1.%d gets %q", minor, flags)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"net/netip"
 	"strings"
 	"text/template"
 
@@ -31,6 +32,8 @@ const (
 	v1beta2Minor = 11
 	// bootstrapTimeoutMinor is the first whose CAPD lets a slow node take more than three minutes to join.
 	bootstrapTimeoutMinor = 7
+	// kubeletDefaultsMinor is one from which on CAPD itself tells a kubelet to ignore the host's full disk and its swap.
+	kubeletDefaultsMinor = 7
 )
 
 func (c *Cluster) dialect() dialect {
@@ -108,9 +111,12 @@ func (c *Cluster) patchesKubelet() bool {
 }
 
 // kubeletFlags has what no patch can say. All Machines share one configuration, and so cannot name their own addresses.
-func (c *Cluster) kubeletFlags(node clusters.Node) (flags []string) {
-	if addresses := node.Addresses(); len(addresses) > 1 {
+func (c *Cluster) kubeletFlags(addresses []netip.Addr) (flags []string) {
+	if len(addresses) > 1 {
 		flags = append(flags, fmt.Sprintf("--node-ip=%s,%s", addresses[0], addresses[1]))
+	}
+	if !c.ClusterAPI.AtLeast(kubeletDefaultsMinor) {
+		flags = append(flags, "--eviction-hard=nodefs.available<0%,nodefs.inodesFree<0%,imagefs.available<0%", "--fail-swap-on=false")
 	}
 	if c.patchesKubelet() {
 		return flags
