@@ -35,7 +35,7 @@ const (
 // reports are what relapse itself writes beside the logs of a run. They quote the scenario, so they would prove it from itself.
 var reports = []string{
 	"scenario.yaml", "rehearsal.yaml", "result.json", "evidence.json", "matches.json", "timeline.jsonl", "findings.json", "history.json", "shard.json",
-	"junit_relapse.xml", "summary.md", "bug-report.md", "steps.sh", "report.html", "index.html", "nightly.html", "exploration.html",
+	"junit_relapse.xml", "summary.md", "bug-report.md", "cluster.sh", "steps.sh", "report.html", "index.html", "nightly.html", "exploration.html",
 }
 
 // ReadPath reads a file, or all that is below a directory. Only trouble with the path itself is an error; what else
