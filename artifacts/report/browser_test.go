@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -14,11 +17,16 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
+// patience only ends a browser that hangs, however busy the host is.
+const patience = 5 * time.Minute
+
 // stopBrowser does nothing until a test has needed the browser, which all tests share.
 var stopBrowser = func() {}
 
 var browser = sync.OnceValues(func() (context.Context, error) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium()), chromedp.DisableGPU, chromedp.Flag("disable-component-update", true))
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium()), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		// The pages are files, so the browser needs no host at all, whatever its own services would like.
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -45,7 +53,7 @@ const wide, narrow = 1400, 400
 
 func browse(t *testing.T, width int64, page string) tab {
 	t.Helper()
-	if _, err := exec.LookPath(chromium()); err != nil {
+	if _, err := exec.LookPath(chromium()); err != nil && os.Getenv("CHROMIUM") == "" {
 		t.Skip("the pages' tests need chromium on PATH, or its path in CHROMIUM")
 	}
 	shared, err := browser()
@@ -53,7 +61,7 @@ func browse(t *testing.T, width int64, page string) tab {
 		t.Fatal(err)
 	}
 	opened, closeTab := chromedp.NewContext(shared)
-	ctx, cancel := context.WithTimeout(opened, 5*time.Minute)
+	ctx, cancel := context.WithTimeout(opened, patience)
 	b := tab{t, ctx}
 	var listening sync.WaitGroup
 	t.Cleanup(func() { cancel(); listening.Wait(); closeTab() })
@@ -179,5 +187,17 @@ func (b tab) fits() {
 	if over := eval[int](b, `{ for (const d of document.querySelectorAll("details")) d.open = true;
 		Math.max(...[document.documentElement, ...document.querySelectorAll("#chart, #lines")].map((e) => e.scrollWidth - e.clientWidth)) }`); over > 0 {
 		b.Errorf("the page is %d px too wide", over)
+	}
+}
+
+func TestTheBrowserReachesNoHost(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the browser has reached a server") }))
+	defer server.Close()
+	b := browse(t, wide, newSaved(t).page())
+	// The console of that tab may not have an error.
+	other, closeTab := chromedp.NewContext(b.ctx)
+	defer closeTab()
+	if err := chromedp.Do(other, chromedp.Navigate(server.URL)); err == nil || !strings.Contains(err.Error(), "ERR_NAME_NOT_RESOLVED") {
+		t.Errorf("got %v", err)
 	}
 }

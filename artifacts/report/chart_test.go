@@ -161,3 +161,21 @@ func TestThePageWorksAt400Pixels(t *testing.T) {
 	hasAll(t, "a tap", b.text("#readout"), "step 3, upgrade to v1.34.3")
 	b.fits()
 }
+
+func TestANumberThatIsNoTimeOfARunLeavesTheChartWhole(t *testing.T) {
+	b := browse(t, wide, newSaved(t).page())
+	whole := b.texts(".axis")
+	// That is a Unix time in microseconds.
+	b.typeInto("from", "1798845088000000")
+	if len(b.texts(`#from[aria-invalid="true"]`)) != 1 || !slices.Equal(b.texts(".axis"), whole) {
+		t.Errorf("the axis has %q", b.texts(".axis"))
+	}
+}
+
+func TestAManagersLeaseHasALane(t *testing.T) {
+	s := newSaved(t)
+	const sample = `{"time":"2026-12-25T15:57:10Z","source":"leases","leases":[{"namespace":"capi-system","name":"controller-leader-election-capi"}]}`
+	s.write("fault/timeline.jsonl", sample+"\n"+s.read("fault/timeline.jsonl"))
+	s.page()
+	hasAll(t, "the page", s.read(PageFile), `"name":"lease core"`)
+}

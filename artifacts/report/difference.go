@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/relapse/relapse/artifacts"
@@ -24,9 +23,11 @@ func compare(ctx context.Context, control, fault *runs.Run) (*difference.Differe
 			return nil, fmt.Errorf("the %s arm did not run", arm.Name)
 		}
 	}
-	// A file that has gone would pass for something that the fault had changed.
-	if len(control.Damage)+len(fault.Damage) > 0 {
-		return nil, errors.New("the evidence is damaged")
+	// What a starved host did, or a file that has gone, would pass for something that the fault had changed.
+	for _, arm := range []artifacts.Arm{control.Result.Arms[0], fault.Result.Tested()} {
+		if arm.Verdict == verdict.Environment {
+			return nil, fmt.Errorf("the %s arm ended as %s", arm.Name, arm.Verdict)
+		}
 	}
 	found, err := difference.Between(ctx,
 		difference.Arm{Files: control.Files, Name: control.Saved.Arms[0].Name}, difference.Arm{Files: fault.Files, Name: evidence.Fault})
@@ -35,6 +36,9 @@ func compare(ctx context.Context, control, fault *runs.Run) (*difference.Differe
 	}
 	return &found, nil
 }
+
+// ControlFailed reports whether the control that was compared went wrong too. An exploration's sound run has not.
+func (p page) ControlFailed() bool { return p.Sound == "" && p.Result.Arms[0].Verdict != verdict.Held }
 
 // folded is the rows that the page shows at once, and those that it shows when asked.
 type folded[T any] struct{ First, Rest []T }

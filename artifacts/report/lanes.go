@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/release"
 	"github.com/relapse/relapse/internal/scenario"
 )
 
@@ -211,12 +212,26 @@ func (d *drawing) addMember(e evidence.Event, at float64) {
 	}
 }
 
+// ownerOf is empty for a kubelet's lease.
+func ownerOf(lease evidence.Lease) string {
+	if lease.Namespace == "kube-system" {
+		return lease.Name
+	}
+	for _, manager := range release.Managers() {
+		if namespace, name := release.ManagerLease(manager); lease.Namespace == namespace && lease.Name == name {
+			return manager
+		}
+	}
+	return ""
+}
+
 func (d *drawing) addLeases(e evidence.Event, at float64) {
 	for _, lease := range e.Leases {
-		if lease.Namespace != "kube-system" {
+		owner := ownerOf(lease)
+		if owner == "" {
 			continue
 		}
-		l := d.lane(clusterGroup, "lease "+lease.Name, rankRest, false)
+		l := d.lane(clusterGroup, "lease "+owner, rankRest, false)
 		if at-d.clock.at(lease.Renewed) > float64(lease.DurationSeconds) {
 			d.sample(l, at, bad, "run out, last held by "+lease.Holder)
 		} else {

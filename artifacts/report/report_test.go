@@ -3,6 +3,7 @@ package report
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func TestThePageLeadsWithWhatTheFaultChanged(t *testing.T) {
 		"#partings tr":     {"+2.5s", "the apiserver on cp-0 is not ready"},
 		"#unreached":       {"etcd on cp-0 starts from registry.k8s.io/etcd:3.6.5-0"},
 		"#new-lines":       {`can't process config file "/etc/kubernetes/manifests/etcd.yaml.bak"`, "on Node cp-0 did not change", "the control lacks logs of etcd"},
-		"#restarts":        {"etcd cp-0", "3×, first at +7.5s"},
+		"#restarts":        {"etcd cp-0", "3×, first at +7.5s", "none seen"},
 		"#files .change":   {"only fault cp-0: manifests/etcd.yaml.bak"},
 		"#objects .lost":   {"kubeletVersion: v1.34.3"},
 		"#objects .gained": {"kubeletVersion: v1.33.4"},
@@ -113,4 +114,43 @@ func TestAPageWithoutAnyArmOpens(t *testing.T) {
 	b.typeInto("from", "5")
 	b.click("#chart")
 	hasAll(t, "the page", b.text("#chart")+b.text("#count"), "No arm got as far as its first step", "The run saved no line there")
+}
+
+func TestOnlyArmsWithAVerdictOfTheirOwnAreCompared(t *testing.T) {
+	spoil := func(arm string) func(saved) {
+		return func(s saved) {
+			s.replace(arm+"/evidence.json", `"steps": \[`, `"environment": "the run was interrupted", "steps": [`)
+		}
+	}
+	cutShort := func(arm string) func(saved) {
+		return func(s saved) { s.write(arm+"/timeline.jsonl", s.read(arm + "/timeline.jsonl")[:1000]) }
+	}
+	for name, tt := range map[string]struct {
+		edit func(saved)
+		want string
+	}{
+		"an interrupted fault arm": {spoil("fault"), "The arms were not compared: the fault arm ended as environment."},
+		"an interrupted control":   {spoil("control"), "The arms were not compared: the control arm ended as environment."},
+		"a damaged control":        {cutShort("control"), "The arms were not compared: the control arm ended as environment."},
+		"a damaged recovery":       {cutShort("recovery"), ""},
+		"a control that fails": {
+			func(s saved) {
+				s.replace("control/evidence.json", `"log": "steps/03-upgrade.log"`, `"error": "it broke", "log": "steps/03-upgrade.log"`)
+			},
+			"The control did not hold, so a difference may come from its failure and not from the fault.",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSaved(t)
+			tt.edit(s)
+			s.page()
+			page, got := s.read(PageFile), ""
+			if banner := regexp.MustCompile(`id="(?:uncompared|control-failed)">(.*)</p>`).FindStringSubmatch(page); banner != nil {
+				got = banner[1]
+			}
+			if compared := strings.Contains(page, `id="difference"`); got != tt.want || compared == strings.Contains(tt.want, "not compared") {
+				t.Errorf("the page says %q, and has a difference: %t", got, compared)
+			}
+		})
+	}
 }

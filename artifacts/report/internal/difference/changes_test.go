@@ -2,6 +2,7 @@ package difference
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/relapse/relapse/internal/evidence"
@@ -51,4 +52,43 @@ func TestObjectsThatTheAPIDidNotGiveAreNotCalledGone(t *testing.T) {
 	fault.record.Uncollected = []string{"resources/pods.yaml: connection refused"}
 	want(t, between(t, control, fault).Objects, showChange,
 		"gap: resources/nodes.yaml of the fault arm is empty", "gap: resources/pods.yaml of the fault arm was not collected")
+}
+
+func TestAFileOfTheSignatureIsComparedOnlyIfBothArmsKnowIt(t *testing.T) {
+	control, fault := newArms()
+	control.record.Files, fault.record.Files = map[string]evidence.Probe[bool]{}, map[string]evidence.Probe[bool]{}
+	for file, inControl := range map[string]evidence.Probe[bool]{"cut": {Value: true}, "new": {}, "unseen": {Error: "no answer"}} {
+		name := evidence.FileOf("cp-0", "/"+file)
+		control.record.Files[name], fault.record.Files[name] = inControl, evidence.Probe[bool]{Value: true}
+		fault.add(name, "a\n")
+	}
+	control.add("files/cp-0/cut", "")
+	control.record.Uncollected = []string{"files/cp-0/cut: it hung"}
+	want(t, between(t, control, fault).Files, showChange,
+		"cp-0: /new (fault) [] []", "gap: cp-0: /cut was not collected in both arms", "gap: cp-0: /unseen was not collected in both arms")
+}
+
+func TestEachClustersOwnCertificateIsNoDifference(t *testing.T) {
+	control, fault := newArms()
+	for _, f := range []*fake{control, fault} {
+		f.add("resources/configmaps.yaml", `{kind: ConfigMap, data: {ca: "-----BEGIN CERTIFICATE-----\n[redacted]\n`+f.name+`\n-----END CERTIFICATE-----\n"}}`)
+	}
+	want(t, between(t, control, fault).Objects, showChange)
+}
+
+func TestASmallFileCannotBecomeAHugeComparison(t *testing.T) {
+	control, fault := newArms()
+	const key = 250
+	for _, f := range []*fake{control, fault} {
+		f.add("resources/configmaps.yaml", "{kind: ConfigMap, data: {"+strings.Repeat("k", key)+`: "`+strings.Repeat(`a\n`, maxFlat/key)+`"}}`)
+	}
+	want(t, between(t, control, fault).Objects, showChange, "gap: resources/configmaps.yaml of the control has too many fields")
+}
+
+func TestALeasesHolderLosesItsID(t *testing.T) {
+	s := &side{}
+	s.names = s.commonNames()
+	if got := s.plain("cp-0_b781974d-8195-4504-89dc-091e792f4e08"); got != "cp-0_…" {
+		t.Errorf("got %q", got)
+	}
 }

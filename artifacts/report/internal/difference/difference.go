@@ -65,7 +65,7 @@ func Between(ctx context.Context, control, fault Arm) (Difference, error) {
 	if err != nil {
 		return Difference{}, err
 	}
-	d := Difference{Faults: f.faults(), Lines: newLines(ctx, c, f), Restarts: restarts(c, f), Files: changedFiles(c, f), Objects: changedObjects(c, f)}
+	d := Difference{Faults: f.faults(), Lines: newLines(ctx, c, f), Restarts: restarts(c, f), Files: changedFiles(c, f), Objects: changedObjects(ctx, c, f)}
 	d.Partings, d.Unreached = partings(c, f)
 	return d, ctx.Err()
 }

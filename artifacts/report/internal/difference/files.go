@@ -34,9 +34,8 @@ func changedFiles(control, fault *side) (part Part[Change]) {
 		dir := "nodes/" + node.Name() + "/manifests"
 		c, errControl := fs.ReadDir(control.Files, control.path(dir))
 		f, errFault := fs.ReadDir(fault.Files, fault.path(dir))
-		missed := func(name string) bool { return name == dir }
 		switch {
-		case control.uncollected(missed) != nil || fault.uncollected(missed) != nil:
+		case control.missed(dir) || fault.missed(dir):
 			part.gap("the manifests of %s were not collected in both arms", node.Name())
 		case errControl == nil && errFault == nil:
 			compared = true
@@ -54,13 +53,23 @@ func changedFiles(control, fault *side) (part Part[Change]) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(fault.record.Files)) {
 		node, file, _ := strings.Cut(strings.TrimPrefix(name, "files/"), "/")
-		// Only a path whose lines are asked about is saved, so the lack of its file says nothing of the node.
-		if control.has(name) && fault.has(name) {
-			compare(name, node+": /"+file)
+		switch title := node + ": /" + file; {
+		// Only a path whose lines are asked about is saved.
+		case !control.has(name) && !fault.has(name):
+		case control.knows(name) && fault.knows(name):
+			compare(name, title)
+		default:
+			part.gap("%s was not collected in both arms", title)
 		}
 	}
 	part.keep(changes(ofControl, ofFault), mostChanges)
 	return part
+}
+
+// knows reports whether the arm has saved a file that the signature asks about, or has seen that its node has none.
+func (s *side) knows(name string) bool {
+	exists, asked := s.record.Files[name]
+	return asked && exists.Error == "" && exists.Value == s.has(name) && !s.missed(name)
 }
 
 func (s *side) has(name string) bool {

@@ -165,8 +165,8 @@ func (c *chronicler) add(e evidence.Event, at float64) {
 		}
 	}
 	for _, lease := range e.Leases {
-		// An apiserver's lease is left behind whenever one goes.
-		if at-c.at(lease.Renewed) > float64(lease.DurationSeconds) && lease.Namespace == "kube-system" && !strings.HasPrefix(lease.Name, "apiserver-") {
+		// An apiserver's lease, or a kubelet's, is left behind whenever one goes.
+		if at-c.at(lease.Renewed) > float64(lease.DurationSeconds) && lease.Namespace != "kube-node-lease" && !strings.HasPrefix(lease.Name, "apiserver-") {
 			c.sample("lease "+lease.Name, on("", at, trouble, "the lease "+lease.Name+" has run out", "last held by "+lease.Holder))
 		}
 	}

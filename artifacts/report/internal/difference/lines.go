@@ -45,14 +45,17 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 			return part
 		}
 		isLog := func(name string) bool {
-			return strings.HasPrefix(name, "nodes/") && (strings.HasSuffix(name, "/pods") || strings.HasSuffix(name, "/journal.log")) || name == evidence.EventsFile
+			return strings.HasPrefix(name, "nodes/") && (strings.HasSuffix(name, "/pods") || strings.HasSuffix(name, "/journal.log"))
 		}
 		if missed := s.uncollected(isLog); missed != nil {
 			part.gap("%s could not collect %s", s.title, strings.Join(missed, ", "))
 		}
+		if dropped := s.droppedLogs(); dropped != nil {
+			part.gap("%s dropped some logs of %s for their size", s.title, strings.Join(dropped, ", "))
+		}
 	}
 	kinds, full := map[string]*Lines{}, false
-	unread := fault.eachLine(ctx, func(l line) {
+	gather := func(l line) {
 		at := fault.at(l.at)
 		if strings.TrimSpace(l.text) == "" {
 			return
@@ -67,17 +70,17 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 		} else {
 			full = true
 		}
-	})
+	}
+	unread, errFault := fault.eachLine(ctx, gather), fault.eachEvent(gather)
 	maps.DeleteFunc(kinds, func(_ string, l *Lines) bool { return l.At < fault.since })
 	// A line that the control has at any time is nothing new, also if it has it only as its cluster starts.
-	hasEvents := false
-	unread = append(unread, control.eachLine(ctx, func(l line) {
-		hasEvents = hasEvents || l.program == eventsProgram
-		delete(kinds, l.program+" "+parse(l.text).kind())
-	})...)
-	if !hasEvents {
+	strike := func(l line) { delete(kinds, l.program+" "+parse(l.text).kind()) }
+	unread = append(unread, control.eachLine(ctx, strike)...)
+	if errFault != nil {
+		part.gap("%s of %s %v", evidence.EventsFile, fault.title, errFault)
+	} else if err := control.eachEvent(strike); err != nil {
 		maps.DeleteFunc(kinds, func(_ string, l *Lines) bool { return l.Program == eventsProgram })
-		part.gap("%s has no Events", control.title)
+		part.gap("%s of %s %v", evidence.EventsFile, control.title, err)
 	}
 	if lost := control.lostLogs(kinds); lost != nil {
 		part.gap("%s lacks logs of %s, which may have had some of these lines", control.title, strings.Join(lost, ", "))
@@ -94,21 +97,6 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 	}
 	slices.SortStableFunc(part.Found, func(a, b Lines) int { return cmp.Compare(a.At, b.At) })
 	return part
-}
-
-// lostLogs names the programs with new lines of which more containers ran than left a log.
-func (s *side) lostLogs(kinds map[string]*Lines) (programs []string) {
-	kept := map[string]int{}
-	for _, log := range s.nodeLogs() {
-		kept[log.container]++
-	}
-	for _, lines := range kinds {
-		if s.history.started[lines.Program] > kept[lines.Program] {
-			programs = append(programs, lines.Program)
-		}
-	}
-	slices.Sort(programs)
-	return slices.Compact(programs)
 }
 
 func (g *Lines) add(l line, m message, at float64) {

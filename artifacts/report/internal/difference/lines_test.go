@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/relapse/relapse/internal/evidence"
 )
 
 func showLines(l Lines) string {
@@ -94,4 +96,46 @@ func FuzzAnyLineCanBeCompared(f *testing.F) {
 			t.Errorf("%q gives %+v", line, m)
 		}
 	})
+}
+
+func TestLogsThatTheControlHasOnlyInPartAreNamed(t *testing.T) {
+	control, fault := newArms()
+	const pods = "nodes/cp-0/pods/"
+	for range 2 {
+		control.event(-60, evidence.Event{Source: evidence.FromCRI, Node: "cp-0", Container: &evidence.ContainerChange{Name: "etcd"}})
+	}
+	control.add(pods+"etcd_1/etcd/1.log", "")
+	control.addJSON(pods+evidence.DroppedFile, []evidence.Dropped{{Container: "kube-apiserver"}})
+	fault.add(pods+"etcd_1/etcd/0.log", fault.at(1).Format(time.RFC3339)+" stderr F new\n")
+	want(t, between(t, control, fault).Lines, showLines, "1 info etcd [cp-0] 1× new",
+		"gap: the control dropped some logs of kube-apiserver for their size", "gap: the control lacks logs of etcd, which may have had some of these lines")
+}
+
+func TestTheJournalStandsInForAServicesLogThatWasCut(t *testing.T) {
+	control, fault := newArms()
+	const kubelet = "nodes/cp-0/kubelet.log"
+	for _, f := range []*fake{control, fault} {
+		f.log("cp-0", 1, "E", "in both")
+		f.add("nodes/cp-0/journal.log", string(f.files[f.name+"/"+kubelet].Data))
+	}
+	file := control.files["control/"+kubelet]
+	file.Data, control.record.Uncollected = file.Data[:20], []string{kubelet + ": it hung"}
+	want(t, between(t, control, fault).Lines, showLines)
+}
+
+func TestAnEventCountsFromWhenItFirstCame(t *testing.T) {
+	control, fault := newArms()
+	fault.record.Steps[2].Start = fault.at(-4.5)
+	for reason, first := range map[string]float64{"Before": -30, "AtOnce": -5, "Later": 10} {
+		fault.add(evidence.EventsFile, fmt.Sprintf("---\n{reason: %s, firstTimestamp: %s, lastTimestamp: %s}\n",
+			reason, fault.at(first).Format(time.RFC3339), fault.at(50).Format(time.RFC3339)))
+	}
+	show := func(l Lines) string { return fmt.Sprintf("%.1f %s", l.At, strings.Fields(l.Text)[0]) }
+	want(t, between(t, control, fault).Lines, show, "-4.5 AtOnce", "10.0 Later")
+
+	tooLarge := strings.Repeat("\n", maxWhole)
+	control.add(evidence.EventsFile, tooLarge)
+	want(t, between(t, control, fault).Lines, show, "gap: resources/events.yaml of the control is too large, or cannot be read")
+	fault.add(evidence.EventsFile, tooLarge)
+	want(t, between(t, control, fault).Lines, show, "gap: resources/events.yaml of the fault arm is too large, or cannot be read")
 }

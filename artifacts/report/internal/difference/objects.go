@@ -3,6 +3,7 @@ package difference
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -17,7 +18,7 @@ import (
 
 var objectFiles = []string{evidence.ObjectsFile, "resources/nodes.yaml", "resources/pods.yaml", "resources/configmaps.yaml", "resources/others.yaml"}
 
-func changedObjects(control, fault *side) (part Part[Change]) {
+func changedObjects(ctx context.Context, control, fault *side) (part Part[Change]) {
 	var found []Change
 	compared := false
 	for _, name := range objectFiles {
@@ -25,8 +26,8 @@ func changedObjects(control, fault *side) (part Part[Change]) {
 		if !control.has(name) && !fault.has(name) {
 			continue
 		}
-		c, errControl := control.documents(name)
-		f, errFault := fault.documents(name)
+		c, errControl := control.documents(ctx, name)
+		f, errFault := fault.documents(ctx, name)
 		if errControl != nil {
 			part.gap("%s of %s %v", name, control.title, errControl)
 		} else if errFault != nil {
@@ -45,7 +46,7 @@ func changedObjects(control, fault *side) (part Part[Change]) {
 
 // readObjects reads a List, or a stream of objects. Its error goes after the name of the file.
 func (s *side) readObjects(name string) (objects []*yaml.Node, err error) {
-	if !s.has(name) || s.uncollected(func(missed string) bool { return missed == name }) != nil {
+	if !s.has(name) || s.missed(name) {
 		return nil, errors.New("was not collected")
 	}
 	data, err := logs.ReadFile(s.Files, s.path(name), maxWhole)
@@ -70,9 +71,9 @@ func (s *side) readObjects(name string) (objects []*yaml.Node, err error) {
 }
 
 // documents has each object under a name that it has in both arms. The replicas of a workload share one.
-func (s *side) documents(file string) (map[string]document, error) {
+func (s *side) documents(ctx context.Context, file string) (map[string]document, error) {
 	objects, err := s.readObjects(file)
-	all := map[string]document{}
+	all, flat := map[string]document{}, flattener{side: s}
 	for _, object := range objects {
 		kind, name := text(object, "kind"), s.plain(text(object, "metadata", "name"))
 		if namespace := s.plain(text(object, "metadata", "namespace")); namespace != "" && namespace != "CLUSTER" {
@@ -90,11 +91,16 @@ func (s *side) documents(file string) (map[string]document, error) {
 		for _, status := range []bool{true, false} {
 			for key, value := range pairs(object) {
 				if (key == "status") == status {
-					d.lines = s.flatten(d.lines, key, value)
+					d.lines = flat.flatten(d.lines, key, value)
 				}
 			}
 		}
 		all[kind+" "+name] = d
+		if flat.full() {
+			return nil, errors.New("has too many fields")
+		} else if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 	}
 	for name, d := range all {
 		seen := map[string]bool{}
@@ -105,43 +111,4 @@ func (s *side) documents(file string) (map[string]document, error) {
 		all[name] = d
 	}
 	return all, err
-}
-
-// bookkeeping are the fields that differ between any two runs, or that only repeat another.
-var bookkeeping = []string{
-	"managedFields", "resourceVersion", "generation", "observedGeneration", "uid", "ownerReferences", "generateName", "images", "containerID", "imageID",
-	"podCIDR", "podCIDRs", "caBundle", "nodeName", "kubectl.kubernetes.io/last-applied-configuration", "controller-revision-hash", "pod-template-hash",
-	"pod-template-generation", "deprecated.daemonset.template.generation", "deployment.kubernetes.io/revision", "deprecated", "allocatedResources",
-	"volumeMounts", "user", "kubeconfig",
-}
-
-// maxPath bounds the depth of an object that is compared.
-const maxPath = 300
-
-// flatten adds a line for each value below a node, and for each line of a text.
-func (s *side) flatten(lines []string, path string, node *yaml.Node) []string {
-	if len(path) > maxPath {
-		return lines
-	}
-	for key, value := range pairs(node) {
-		if !slices.Contains(bookkeeping, key) || key == "volumeMounts" && strings.HasPrefix(path, "spec") {
-			lines = s.flatten(lines, path+"."+key, value)
-		}
-	}
-	switch node.Kind {
-	case yaml.SequenceNode:
-		for _, item := range node.Content {
-			if kind, status := text(item, "type"), text(item, "status"); kind != "" && status != "" {
-				condition := strings.Join(strings.Fields(status+" "+text(item, "reason")+" "+text(item, "message")), " ")
-				lines = append(lines, s.plain(path+"["+kind+"]: "+condition))
-			} else {
-				lines = s.flatten(lines, path+"["+cmp.Or(text(item, "name"), text(item, "key"), kind)+"]", item)
-			}
-		}
-	case yaml.ScalarNode:
-		for line := range strings.SplitSeq(strings.TrimSpace(node.Value), "\n") {
-			lines = append(lines, s.plain(path+": "+strings.TrimSpace(line)))
-		}
-	}
-	return lines
 }

@@ -68,6 +68,19 @@ func TestWhereTheArmsPart(t *testing.T) {
 			condition(f, 40, "False", "stuck")
 			f.event(42, evidence.Event{Condition: &evidence.Condition{Type: "Available", Status: "False", Message: "stuck"}})
 		}, []string{"40 the KubeadmControlPlane has Ready=False for 9m20s. Not seen in the control."}},
+		"a reason that names each arm's own Machine": {func(c, f *fake) {
+			for _, arm := range []*fake{c, f} {
+				arm.event(40, evidence.Event{Condition: &evidence.Condition{Type: "Ready", Status: "False", Reason: "Draining @ Machine/" + arm.host(""), Message: "1 of 2"}})
+			}
+		}, nil},
+		"the leases of a manager and of a kubelet": {func(_, f *fake) {
+			for at := 20.0; at <= 30; at += 5 {
+				f.event(at, evidence.Event{Source: evidence.FromLeases, Leases: []evidence.Lease{
+					{Namespace: "capi-system", Name: "capi", Renewed: f.at(0), DurationSeconds: 15},
+					{Namespace: "kube-node-lease", Name: f.host(""), Renewed: f.at(0), DurationSeconds: 15},
+				}})
+			}
+		}, []string{"20 the lease capi has run out for 10s. Not seen in the control."}},
 		"a broken timeline": {
 			func(c, _ *fake) { c.add(evidence.TimelineFile, "{\n") },
 			[]string{"gap: the timeline of the control cannot be used: line 2: unexpected end of JSON input"},
@@ -103,6 +116,8 @@ func TestOnlyContainersThatStopMoreOftenInOneArmAreListed(t *testing.T) {
 	for _, f := range []*fake{control, fault} {
 		f.exit("cp-0", "kube-proxy", 10, 2)
 	}
+	control.exit("cp-0", "kube-scheduler", 10, 1)
+	fault.exit("cp-1", "kube-scheduler", 10, 1)
 	fault.exit("cp-0", "coredns", -50, 1)
 	control.exit("cp-0", "kube-apiserver", 20, 0)
 	fault.exit("cp-1", "etcd", -2, 137)
@@ -122,6 +137,14 @@ func TestAnArmWithoutATriggerCannotBeCompared(t *testing.T) {
 	control, fault := newArms()
 	fault.record.Steps = fault.record.Steps[2:]
 	if _, err := Between(t.Context(), control.arm(), fault.arm()); err == nil || !strings.Contains(err.Error(), "the fault arm did not get as far as the trigger") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnInterruptedArmCannotBeCompared(t *testing.T) {
+	control, fault := newArms()
+	fault.record.Environment = "the run was interrupted"
+	if _, err := Between(t.Context(), control.arm(), fault.arm()); err == nil || err.Error() != "the fault arm was spoiled: the run was interrupted" {
 		t.Errorf("got %v", err)
 	}
 }

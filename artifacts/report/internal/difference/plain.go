@@ -31,7 +31,7 @@ var (
 	chance = regexp.MustCompile(strings.Join([]string{
 		`\d{4}-\d\d-\d\d[T -]\d\d[:-]\d\d[:-]\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:?\d\d(?: UTC)?)?(?: m=\+[\d.]+)?`,
 		`\b\d\d:\d\d:\d\d(?:\.\d+)?`,
-		`\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`,
+		`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`,
 		`\b(?:0x[0-9a-f]{6,}|[0-9a-f]{12,}|\d{7,})\b`,
 	}, "|"))
 	address = regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3}){3}\b|\bf[cd][0-9a-f]{2}(?::[0-9a-f]{0,4}){2,7}`)
@@ -63,49 +63,6 @@ func (s *side) plain(text string) string {
 // generated reports whether a word could be a suffix that Kubernetes drew, which has no vowel.
 func generated(word string) bool {
 	return len(word) >= 5 && len(word) <= 10 && word != "https" && strings.Trim(word, "bcdfghjklmnpqrstvwxz2456789") == ""
-}
-
-// shape is the first words of a text that cannot be a number, an id or a quoted name. It is for every line of the logs,
-// for which plain would be too slow.
-func shape(text string, words int) string {
-	var kept []byte
-	for text != "" && words > 0 {
-		word := firstWord(text)
-		switch {
-		case word != "":
-			if !strings.ContainsAny(word, "0123456789") && !drawn(word) {
-				kept, words = append(append(kept, word...), ' '), words-1
-			}
-			text = text[len(word):]
-		case text[0] == '"':
-			text = text[2+strings.IndexByte(text[1:], '"'):]
-		// One word in brackets is a name too, as in "cacher (secrets)".
-		case text[0] == '(' && strings.HasPrefix(text[1+len(firstWord(text[1:])):], ")"):
-			text = text[1+len(firstWord(text[1:])):]
-		default:
-			text = text[1:]
-		}
-	}
-	return string(kept)
-}
-
-func firstWord(text string) string {
-	for i := range len(text) {
-		if !isWord(text[i]) {
-			return text[:i]
-		}
-	}
-	return text
-}
-
-// isWord keeps a path, an address or an object's name in one piece.
-func isWord(c byte) bool {
-	return (c|0x20)-'a' < 26 || c-'0' < 10 || c == '-' || c == '.' || c == '/' || c == '_'
-}
-
-func drawn(name string) bool {
-	last := strings.LastIndexByte(name, '-')
-	return last >= 0 && generated(name[last+1:])
 }
 
 // abridge leaves out the middle of a long text, since a chain of errors ends with its cause.

@@ -45,9 +45,18 @@ func restarts(control, fault *side) (part Part[Restarts]) {
 			}
 		}
 	}
+	// A role such as the leader's falls to another node in each arm, so the same counts on other nodes are no difference.
+	inControl, inFault := map[string][]int{}, map[string][]int{}
+	for r := range maps.Values(all) {
+		inControl[r.Program], inFault[r.Program] = append(inControl[r.Program], r.Control.Times), append(inFault[r.Program], r.Fault.Times)
+	}
+	for program := range inControl {
+		slices.Sort(inControl[program])
+		slices.Sort(inFault[program])
+	}
 	var found []Restarts
 	for r := range maps.Values(all) {
-		if r.Control.Times != r.Fault.Times {
+		if r.Control.Times != r.Fault.Times && !slices.Equal(inControl[r.Program], inFault[r.Program]) {
 			found = append(found, *r)
 		}
 	}

@@ -38,6 +38,10 @@ func open(ctx context.Context, arm Arm, title string) (*side, error) {
 	if err := s.readJSON(evidence.RecordFile, &s.record); err != nil {
 		return nil, fmt.Errorf("the steps of %s cannot be read: %w", title, err)
 	}
+	// Such an arm is violated if it has lost data, though it may have been stopped in the middle of a step.
+	if s.record.Environment != "" {
+		return nil, fmt.Errorf("%s was spoiled: %s", title, s.record.Environment)
+	}
 	for _, step := range s.record.Steps {
 		if step.Section == evidence.InTrigger {
 			s.trigger = append(s.trigger, step)
@@ -58,6 +62,12 @@ func open(ctx context.Context, arm Arm, title string) (*side, error) {
 	}
 	s.history = readHistory(ctx, s)
 	s.names = s.commonNames()
+	for _, sp := range s.history.spells {
+		// A reason may name a Machine, as in "Draining @ Machine/NAME".
+		if sp.condition {
+			sp.fact, sp.words = s.plain(sp.fact), s.plain(sp.words)
+		}
+	}
 	return s, nil
 }
 
@@ -98,6 +108,11 @@ func (s *side) uncollected(matches func(name string) bool) (names []string) {
 		}
 	}
 	return names
+}
+
+// missed reports whether the arm failed to save all or some of a file or a directory.
+func (s *side) missed(name string) bool {
+	return s.uncollected(func(missed string) bool { return missed == name }) != nil
 }
 
 func (s *side) failure(step evidence.Step) string {

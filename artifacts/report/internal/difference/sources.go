@@ -1,6 +1,7 @@
 package difference
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -20,7 +21,7 @@ type line struct {
 	place               verdict.Place
 }
 
-// eachLine visits what the trigger printed, the nodes' logs and the Events. It returns the files that it could not read.
+// eachLine visits what the trigger printed, and the nodes' logs. It returns the files that it could not read.
 func (s *side) eachLine(ctx context.Context, visit func(line)) (unread []string) {
 	read := func(name string, each func(text string, place verdict.Place)) {
 		err := logs.EachLine(s.Files, name, func(number int, text []byte, _ bool) error {
@@ -49,7 +50,6 @@ func (s *side) eachLine(ctx context.Context, visit func(line)) (unread []string)
 			}
 		})
 	}
-	s.eachEvent(visit)
 	return unread
 }
 
@@ -66,6 +66,10 @@ func (s *side) nodeLogs() (found []nodeLog) {
 		dir := s.path("nodes/" + node.Name())
 		var own []string
 		for _, service := range []string{"kubelet", "containerd", "journal"} {
+			// The journal has the lines that a service's own file has lost.
+			if below := "nodes/" + node.Name() + "/"; s.missed(below+service+".log") && !s.missed(below+"journal.log") {
+				continue
+			}
 			if info, err := fs.Stat(s.Files, path.Join(dir, service+".log")); err == nil && info.Size() > 0 {
 				log := nodeLog{name: path.Join(dir, service+".log"), node: node.Name()}
 				if service == "journal" {
@@ -98,20 +102,22 @@ func (l nodeLog) programOf(text string) string {
 	return sender
 }
 
-func (s *side) eachEvent(visit func(line)) {
-	events, _ := s.readObjects(evidence.EventsFile) // newLines tells of an arm without them.
+// eachEvent visits each at the time when it first came. Its error is that of readObjects.
+func (s *side) eachEvent(visit func(line)) error {
+	events, err := s.readObjects(evidence.EventsFile)
 	for _, event := range events {
-		last := text(event, "lastTimestamp")
-		if last == "" {
-			last = text(event, "eventTime")
+		at, _ := time.Parse(time.RFC3339, cmp.Or(text(event, "firstTimestamp"), text(event, "eventTime"), text(event, "lastTimestamp")))
+		// Most have only whole seconds, so one that the fault set off at once would seem to have come before it.
+		if early := s.since - s.at(at); at.Nanosecond() == 0 && early > 0 && early < 1 {
+			at = at.Add(time.Duration(early*float64(time.Second)) + time.Microsecond)
 		}
-		at, _ := time.Parse(time.RFC3339, last)
 		words := text(event, "reason") + " " + text(event, "involvedObject", "kind") + " \"" + text(event, "involvedObject", "name") + "\" " + text(event, "message")
 		if text(event, "type") == "Warning" {
 			words = "Warning " + words
 		}
 		visit(line{program: eventsProgram, text: words, at: at, place: verdict.Place{File: s.path(evidence.EventsFile), Line: event.Line}})
 	}
+	return err
 }
 
 const eventsProgram = "Events"

@@ -18,10 +18,14 @@ function stampOf(seconds) {
   return `${seconds < 0 ? "−" : "+"}${Math.floor(size / 60)}m${(size % 60).toFixed(3).padStart(6, "0")}s`;
 }
 
+// No run lasts a year. Far beyond that a number is too coarse to count an axis's ticks, and the count would never end.
+const longestOffset = 365 * 86400;
+
 // readOffset reads 90, 1m30s or -5s, or a time of day in an arm. It gives NaN for anything else.
 function readOffset(text, arm) {
   const offset = /^([+−-]?)(?=\d)(?:(\d+)m)?(?:(\d+(?:\.\d*)?)s?)?$/.exec(text.trim());
-  if (offset) return (offset[1] && offset[1] !== "+" ? -1 : 1) * ((offset[2] ?? 0) * 60 + Number(offset[3] ?? 0));
+  const size = offset ? (offset[2] ?? 0) * 60 + Number(offset[3] ?? 0) : NaN;
+  if (size <= longestOffset) return offset[1] && offset[1] !== "+" ? -size : size;
   const clock = /^(\d\d?):(\d\d)(?::(\d\d(?:\.\d*)?))?$/.exec(text.trim());
   if (!clock) return NaN;
   const day = 86400, seconds = clock[1] * 3600 + clock[2] * 60 + Number(clock[3] ?? 0) - ((data.start / 1000) % day);
