@@ -68,6 +68,8 @@ type shownCheck struct {
 	verdict.Check
 	Link link
 	Near []nearLine
+	// Error is that of the step which it is about.
+	Error string
 }
 
 type nearLine struct {
@@ -78,7 +80,7 @@ type nearLine struct {
 // Shown prepares checks for the page.
 func (p page) Shown(checks []verdict.Check) (shown []shownCheck) {
 	for _, check := range checks {
-		c := shownCheck{Check: check, Link: p.Link(check.Place())}
+		c := shownCheck{Check: check, Link: p.Link(check.Place()), Error: p.errorBehind(check)}
 		c.Name = p.Title(check)
 		for _, nearest := range check.Nearest {
 			place, text := check.Near(nearest)

@@ -60,8 +60,11 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"verdict": func(arm artifacts.Arm) verdict.Verdict {
 		return scenario.Either(pending(arm), "no verdict yet", arm.Verdict)
 	},
-	"pending": pending,
-	"tone":    tone,
+	"verdictMeaning":  func(v verdict.Verdict) string { return verdictMeanings[v] },
+	"armMeaning":      func(name string) string { return armMeanings[name] },
+	"fidelityMeaning": func(name string) string { return fidelityMeanings[name] },
+	"pending":         pending,
+	"tone":            tone,
 }).ParseFS(pageFiles, "page/*.html"))
 
 // render needs no redaction, as all that a page holds has been through it.

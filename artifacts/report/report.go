@@ -23,6 +23,8 @@ type page struct {
 	*runs.Run
 	// Lead is the arm that explains the outcome.
 	Lead artifacts.Arm
+	// Failures are the steps of each arm's trigger that failed.
+	Failures []failure
 	// Above are the pages that list this one.
 	Above []crumb
 	// Difference is nil if the result has no two arms to compare, or if Uncompared says why they were not.
@@ -77,6 +79,7 @@ func WriteLinked(ctx context.Context, run *runs.Run, coming ...string) (path str
 // write compares the fault arm with the first arm of control.
 func write(ctx context.Context, p page, control *runs.Run) (string, error) {
 	p.Lead, p.Data = p.Result.Lead(), data{Start: p.Saved.Start.UnixMilli()}
+	p.Failures = failuresOf(p.Run)
 	p.Difference, p.Uncompared = compare(ctx, control, p.Run)
 	var differing []verdict.Place
 	if d := p.Difference; d != nil {

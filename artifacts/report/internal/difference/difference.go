@@ -49,8 +49,9 @@ func (p *Part[T]) keep(found []T, most int) {
 
 // Fault is a step that only the fault arm took.
 type Fault struct {
-	At   float64
-	Does string
+	Number int
+	At     float64
+	Does   string
 	// Outcome is what its own probe saw, or why it failed.
 	Outcome string
 }

@@ -88,7 +88,7 @@ func (s *side) faults() (faults []Fault) {
 		if step.Section != evidence.InFault {
 			continue
 		}
-		fault := Fault{At: s.at(step.Start), Does: fmt.Sprintf("step %d, %s", step.Number, step.Description)}
+		fault := Fault{Number: step.Number, At: s.at(step.Start), Does: fmt.Sprintf("step %d, %s", step.Number, step.Description)}
 		if step.Error != "" {
 			fault.Outcome = "It failed: " + step.Error
 		} else if seen := step.Confirmation; seen != nil {
