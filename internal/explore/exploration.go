@@ -157,7 +157,7 @@ func (x Exploration) ExitCode() int {
 
 // Headline has the counts.
 func (x Exploration) Headline() string {
-	text := fmt.Sprintf("%s in %d of %d trials", scenario.Plural(int64(len(x.Findings)), "finding"), x.Trials, x.Planned)
+	text := fmt.Sprintf("%s in %d of %s", scenario.Plural(int64(len(x.Findings)), "finding"), x.Trials, scenario.Plural(int64(x.Planned), "trial"))
 	if x.NoFault {
 		text += ", run without their faults"
 	}

@@ -134,7 +134,7 @@ func (s *Search) Run(ctx context.Context, lab Lab) error {
 		}
 	}
 	s.planTrials(lab.Trials)
-	lab.Printf("explore: %d moments and %d trials, of which %d have been run", len(s.Sound.Moments), s.Planned, len(s.Tried))
+	lab.Printf("explore: %s and %s, %d run so far", scenario.Plural(int64(len(s.Sound.Moments)), "moment"), scenario.Plural(int64(s.Planned), "trial"), len(s.Tried))
 	if s.Planned == 0 {
 		s.Problem = "no trial fits: see the moments in " + File + ", and ask for other faults or moments"
 	}
