@@ -176,17 +176,18 @@ func (d *drawing) afford(from *budget, text string) bool {
 const maxGap = 8
 
 // sample extends a lane's last state, or begins another. A state of trouble keeps the words of its first sample.
+// A state runs from the first sample that saw it to the last, as it does in the list of differences. Drawn from any
+// earlier, it could seem to come before its cause.
 func (d *drawing) sample(l *lane, at float64, class, text string) {
-	from, text := at-1, cut(text, maxLabel)
+	text = cut(text, maxLabel)
 	if n := len(l.Spans) - 1; n >= 0 && at-l.Spans[n].To <= maxGap {
 		if last := &l.Spans[n]; last.Class == class && (last.Text == text || class == bad) {
 			last.To = max(last.To, at)
 			return
 		}
-		from = min(l.Spans[n].To, at)
 	}
 	if d.afford(&d.states, text) {
-		l.Spans = append(l.Spans, span{from, at, class, text})
+		l.Spans = append(l.Spans, span{at, at, class, text})
 	}
 }
 

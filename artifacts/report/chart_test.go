@@ -179,3 +179,13 @@ func TestAManagersLeaseHasALane(t *testing.T) {
 	s.page()
 	hasAll(t, "the page", s.read(PageFile), `"name":"lease core"`)
 }
+
+func TestAStateIsDrawnFromItsFirstSampleToItsLast(t *testing.T) {
+	d, l := drawing{states: stateBudget}, &lane{}
+	for i, class := range []string{good, good, bad, bad, good} {
+		d.sample(l, float64(3*i), class, "")
+	}
+	if want := []span{{0, 3, good, ""}, {6, 9, bad, ""}, {12, 12, good, ""}}; !slices.Equal(l.Spans, want) {
+		t.Errorf("got %v, want %v", l.Spans, want)
+	}
+}

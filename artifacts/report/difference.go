@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/artifacts/report/internal/difference"
@@ -30,11 +32,21 @@ func compare(ctx context.Context, control, fault *runs.Run) (*difference.Differe
 		}
 	}
 	found, err := difference.Between(ctx,
-		difference.Arm{Files: control.Files, Name: control.Saved.Arms[0].Name}, difference.Arm{Files: fault.Files, Name: evidence.Fault})
+		difference.Arm{Files: control.Files, Name: control.Saved.Arms[0].Name},
+		difference.Arm{Files: fault.Files, Name: evidence.Fault, Matched: matchedIn(fault.Result.Tested())})
 	if err != nil {
 		return nil, err
 	}
 	return &found, nil
+}
+
+func matchedIn(arm artifacts.Arm) (places []verdict.Place) {
+	for _, check := range arm.Checks {
+		if check.Kind == "signature" && check.Status == verdict.Matched {
+			places = append(places, check.Place())
+		}
+	}
+	return places
 }
 
 // ControlFailed reports whether the control that was compared went wrong too. An exploration's sound run has not.
@@ -56,15 +68,21 @@ func fold[T any](rows []T) folded[T] {
 type shownParting struct {
 	difference.Parting
 	Href string
+	// Earliest is true of the first to become a difference.
+	Earliest bool
 }
 
-// Partings are those of an arm.
+// Partings are those of an arm. The first to become differences show at once, in the order of the times beside them.
 func (p page) Partings(arm string, part difference.Part[difference.Parting]) folded[shownParting] {
 	var shown []shownParting
-	for _, parting := range part.Found {
-		shown = append(shown, shownParting{parting, p.moment(arm, parting.Node, parting.At)})
+	for i, parting := range part.Found {
+		shown = append(shown, shownParting{parting, p.moment(arm, parting.Node, parting.At), i == 0})
 	}
-	return fold(shown)
+	rows := fold(shown)
+	for _, some := range [][]shownParting{rows.First, rows.Rest} {
+		slices.SortStableFunc(some, func(a, b shownParting) int { return cmp.Compare(a.At, b.At) })
+	}
+	return rows
 }
 
 // shownLines is a group of lines with a link to the first.
@@ -73,7 +91,12 @@ type shownLines struct {
 	Link link
 }
 
-// Lines are those that only the fault arm has.
+// tier puts what the signature matched first, and then what lasts.
+func (l shownLines) tier() int {
+	return slices.Index([]bool{l.Matched, l.Lasts, true}, true)
+}
+
+// Lines are those that only the fault arm has, in order of time within each tier.
 func (p page) Lines() (shown folded[shownLines]) {
 	for _, lines := range p.Difference.Lines.Found {
 		if row := (shownLines{lines, p.Link(lines.First)}); lines.Leads {
@@ -81,6 +104,9 @@ func (p page) Lines() (shown folded[shownLines]) {
 		} else {
 			shown.Rest = append(shown.Rest, row)
 		}
+	}
+	for _, some := range [][]shownLines{shown.First, shown.Rest} {
+		slices.SortStableFunc(some, func(a, b shownLines) int { return a.tier() - b.tier() })
 	}
 	return shown
 }

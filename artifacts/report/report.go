@@ -84,7 +84,7 @@ func write(ctx context.Context, p page, control *runs.Run) (string, error) {
 	var differing []verdict.Place
 	if d := p.Difference; d != nil {
 		if differing = d.Places(); len(d.Partings.Found) > 0 {
-			p.Data.Parted = &d.Partings.Found[0].At
+			p.Data.Parted = &d.Partings.Found[0].Parts
 		}
 	}
 	clock := clock(p.Data.Start)

@@ -17,7 +17,7 @@ func TestThePageLeadsWithWhatTheFaultChanged(t *testing.T) {
 	for selector, wants := range map[string][]string{
 		"#verdict":         {"reproduced"},
 		"#faults":          {"copy /etc/kubernetes/manifests/etcd.yaml to"},
-		"#partings tr":     {"+2.5s", "the apiserver on cp-0 is not ready"},
+		"#partings tr":     {"+2.5s first seen", "the apiserver on cp-0 is not ready"},
 		"#unreached":       {"etcd on cp-0 starts from registry.k8s.io/etcd:3.6.5-0"},
 		"#new-lines":       {`can't process config file "/etc/kubernetes/manifests/etcd.yaml.bak"`, "on Node cp-0 did not change", "the control lacks logs of etcd"},
 		"#restarts":        {"etcd cp-0", "3×, first at +7.5s", "none seen"},
@@ -31,7 +31,8 @@ func TestThePageLeadsWithWhatTheFaultChanged(t *testing.T) {
 		t.Errorf("the difference has a cluster's name or a time of day: %s", text)
 	}
 
-	b.click("#new-lines a")
+	hasAll(t, "the first of the lines", b.text("#new-lines tr"), "did not change", "matches the signature")
+	b.click("#new-lines tr:not(:has(.matched, .none)) a")
 	hasAll(t, "the cited line", b.text(".cited"), "Unable to process watch event")
 	b.click("#partings a")
 	if at := b.offsets(".anchor"); len(at) != 1 || at[0] < 2.4 || at[0] > 3 || b.value("source") != "nodes/cp-0" || len(b.texts("svg .parted")) != 1 {

@@ -14,6 +14,8 @@ import (
 type Arm struct {
 	Files fs.FS
 	Name  string
+	// Matched are the lines that its signature matched.
+	Matched []verdict.Place
 }
 
 // Difference is what the fault changed. Each time in it is in seconds since its arm's trigger began.

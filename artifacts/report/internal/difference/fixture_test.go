@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 // fake is an arm of a cluster with its own names and its own clock. Its trigger has two steps, of 30 s each.
@@ -18,6 +19,7 @@ type fake struct {
 	origin        time.Time
 	record        evidence.Record
 	files         fstest.MapFS
+	matched       []verdict.Place
 }
 
 func newArms() (control, fault *fake) {
@@ -88,7 +90,7 @@ func (f *fake) exit(node, container string, at float64, code int) {
 func (f *fake) arm() Arm {
 	delete(f.files, path.Join(f.name, evidence.RecordFile))
 	f.addJSON(evidence.RecordFile, f.record)
-	return Arm{f.files, f.name}
+	return Arm{f.files, f.name, f.matched}
 }
 
 func between(t *testing.T, control, fault *fake) Difference {

@@ -22,7 +22,9 @@ type spell struct {
 	// words say it of this node, and detail is the error or the message that came with it.
 	words, detail string
 	from, to      float64
-	nature        nature
+	// when says what took place at from. It is empty if that is only when a sample first saw it.
+	when   string
+	nature nature
 	// condition is true of an object's, of which many tell of one trouble.
 	condition bool
 }
@@ -131,6 +133,12 @@ func on(node string, at float64, n nature, format, detail string) spell {
 	return spell{fact: format, node: node, words: strings.Replace(format, "%s", node, 1), detail: detail, from: at, to: at, nature: n}
 }
 
+// timed is for a spell whose time is not that of a sample.
+func (s spell) timed(when string) spell {
+	s.when = when
+	return s
+}
+
 var restartJob = regexp.MustCompile(`^systemd\[1\]: (\S+)\.service: Scheduled restart job`)
 
 func (c *chronicler) add(e evidence.Event, at float64) {
@@ -160,7 +168,7 @@ func (c *chronicler) add(e evidence.Event, at float64) {
 		c.addCondition(e, at)
 	case e.Source == evidence.FromJournal:
 		if service := restartJob.FindStringSubmatch(e.Message); service != nil {
-			c.note(on(e.Node, at, setback, "systemd restarts "+service[1]+" on %s", ""))
+			c.note(on(e.Node, at, setback, "systemd restarts "+service[1]+" on %s", "").timed("logged"))
 			c.history.exits = append(c.history.exits, exit{service[1] + ".service", e.Node, "restarted by systemd", at})
 		}
 	}
@@ -214,18 +222,18 @@ func (c *chronicler) addContainer(e evidence.Event, at float64) {
 		c.history.started[program]++
 		_, image, _ := strings.Cut(e.Message, " started from ")
 		if slices.Contains(kubeadm.StaticPods(), program) {
-			c.note(on(e.Node, at, progress, program+" on %s starts from "+image, ""))
+			c.note(on(e.Node, at, progress, program+" on %s starts from "+image, "").timed("started"))
 		} else {
 			// The scheduler picks its node.
-			c.note(on("", at, progress, program+" starts from "+image, ""))
+			c.note(on("", at, progress, program+" starts from "+image, "").timed("started"))
 		}
 		return
 	}
-	how := fmt.Sprintf("exit code %d", *code)
+	how, when := fmt.Sprintf("exit code %d", *code), "exited"
 	if *code < 0 {
-		how = "removed by the kubelet"
+		how, when = "removed by the kubelet", "found gone"
 	}
-	c.note(on(e.Node, at, setback, program+" on %s stops", how))
+	c.note(on(e.Node, at, setback, program+" on %s stops", how).timed(when))
 	c.history.exits = append(c.history.exits, exit{program, e.Node, how, at})
 }
 

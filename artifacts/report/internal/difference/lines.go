@@ -24,6 +24,8 @@ type Lines struct {
 	Times int
 	// Leads is true of the few that a reader should see first.
 	Leads bool
+	// Matched is true if the signature matched one of them, and Lasts if they repeat to the end of the trigger.
+	Matched, Lasts bool
 
 	message message
 	last    float64
@@ -36,6 +38,8 @@ const (
 	mostKinds, mostLines = 5000, 150
 	// leading is how many lead, and leadingOfOne how many of those may be one program's, or echoes.
 	leading, leadingOfOne = 10, 3
+	// leadingThatLast leaves room for a cause, which may be logged only once.
+	leadingThatLast = 5
 )
 
 func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
@@ -67,6 +71,7 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 		}
 		if lines := kinds[key]; lines != nil {
 			lines.add(l, m, at)
+			lines.Matched = lines.Matched || slices.Contains(fault.Matched, l.place)
 		} else {
 			full = true
 		}
@@ -91,7 +96,7 @@ func newLines(ctx context.Context, control, fault *side) (part Part[Lines]) {
 	if unread != nil {
 		part.gap("%s cannot be read", abridge(strings.Join(unread, ", ")))
 	}
-	part.keep(rank(kinds), mostLines)
+	part.keep(rank(kinds, fault.end()), mostLines)
 	for i, lines := range part.Found {
 		part.Found[i].Text = abridge(fault.plain(lines.message.String()))
 	}
@@ -115,11 +120,27 @@ func (g *Lines) add(l line, m message, at float64) {
 var echo = regexp.MustCompile(`(?i)deadline ?exceeded|context canceled|connection (?:refused|reset)|broken pipe|closed network connection|\bEOF\b|` +
 	`time(?:d )?out(?:$|[^=])|unable to return a response|stream error|no route to host`)
 
-// weigh puts a program's last words first, then its errors, then whatever it keeps saying, as a stuck controller does.
+// repeatsUntil allows for a controller's back-off, which doubles each wait.
+func (g *Lines) repeatsUntil(end float64) bool {
+	const leastTimes, leastSeconds = 3, 15
+	if g.Times < leastTimes || min(g.last, end)-g.At < leastSeconds {
+		return false
+	}
+	return end-g.last <= max(leastSeconds, 2*(g.last-g.At)/float64(g.Times-1))
+}
+
+// weigh puts what the signature matched first, then a program's last words, then what it says to the end, as a stuck
+// controller does, and then its errors.
 func (g *Lines) weigh() int {
 	persists := g.Times >= 5 && g.last-g.At >= 30
 	switch {
+	case g.Matched:
+		return 8
 	case g.Level == Fatal:
+		return 7
+	case g.Lasts && g.Level > Info:
+		return 6
+	case g.Lasts:
 		return 5
 	case g.echoes:
 		return min(int(g.Level), 1)
@@ -134,20 +155,24 @@ func (g *Lines) weigh() int {
 }
 
 // rank has the weightiest first. Of equal ones it prefers the earliest, which is the nearest to the cause.
-func rank(kinds map[string]*Lines) (ranked []Lines) {
+func rank(kinds map[string]*Lines, end float64) (ranked []Lines) {
 	for _, lines := range kinds {
-		lines.echoes = lines.Level < Fatal && echo.MatchString(lines.message.words+lines.message.cause)
+		lines.echoes = lines.Level < Fatal && !lines.Matched && echo.MatchString(lines.message.words+lines.message.cause)
+		lines.Lasts = !lines.echoes && lines.repeatsUntil(end)
 		lines.weight = lines.weigh()
 	}
 	all := slices.SortedFunc(maps.Values(kinds), func(a, b *Lines) int {
 		return cmp.Or(b.weight-a.weight, cmp.Compare(a.At, b.At), strings.Compare(a.First.File, b.First.File), a.First.Line-b.First.Line)
 	})
 	var rest []Lines
-	of, echoes := map[string]int{}, 0
+	of, echoes, lasting := map[string]int{}, 0, 0
 	for _, lines := range all {
-		if lines.Leads = len(ranked) < leading && of[lines.Program] < leadingOfOne && (!lines.echoes || echoes < leadingOfOne); lines.Leads {
+		crowds := of[lines.Program] >= leadingOfOne || lines.echoes && echoes >= leadingOfOne || lines.Lasts && lasting >= leadingThatLast
+		if lines.Leads = len(ranked) < leading && (lines.Matched || !crowds); lines.Leads {
 			if of[lines.Program]++; lines.echoes {
 				echoes++
+			} else if lines.Lasts {
+				lasting++
 			}
 			ranked = append(ranked, *lines)
 		} else {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/verdict"
 )
 
 func showLines(l Lines) string {
@@ -138,4 +139,19 @@ func TestAnEventCountsFromWhenItFirstCame(t *testing.T) {
 	want(t, between(t, control, fault).Lines, show, "gap: resources/events.yaml of the control is too large, or cannot be read")
 	fault.add(evidence.EventsFile, tooLarge)
 	want(t, between(t, control, fault).Lines, show, "gap: resources/events.yaml of the fault arm is too large, or cannot be read")
+}
+
+func TestLinesThatMatchedOrThatLastLeadBeforeErrorsThatPass(t *testing.T) {
+	control, fault := newArms()
+	fault.log("cp-0", 40, "I", "matched: context deadline exceeded")
+	fault.matched = []verdict.Place{{File: "fault/nodes/cp-0/kubelet.log", Line: 2}}
+	fault.log("cp-0", 1, "E", "once")
+	fault.log("cp-0", 2, "E", "once more")
+	for at := range 3 {
+		fault.log("cp-0", float64(3+8*at), "W", "passes")
+		fault.log("cp-0", float64(30+12*at), "W", "lasts")
+	}
+	show := func(l Lines) string { return fmt.Sprint(l.Leads, l.Matched, l.Lasts, " ", l.Text) }
+	want(t, between(t, control, fault).Lines, show, "true false false once", "false false false once more", "false false false passes",
+		"true false true lasts", "true true false matched: context deadline exceeded")
 }

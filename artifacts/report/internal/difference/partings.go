@@ -14,8 +14,11 @@ import (
 
 // Parting is something that one arm did and the other did not.
 type Parting struct {
-	// At is by the clock of the arm that did it.
-	At     float64
+	// At is by the clock of the arm that did it, and is where the chart has it. When says what took place then.
+	At   float64
+	When string
+	// Parts is when it became a difference. That is after At if the control has it too, but for less long.
+	Parts  float64
 	Node   string
 	What   string
 	Detail string
@@ -61,7 +64,7 @@ func partings(control, fault *side) (inFault, inControl Part[Parting]) {
 }
 
 func (s *side) inOrder(found []Parting) (part Part[Parting]) {
-	slices.SortStableFunc(found, func(a, b Parting) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(found, func(a, b Parting) int { return cmp.Compare(a.Parts, b.Parts) })
 	var distinct []Parting
 	first := map[[2]string]int{}
 	for _, p := range found {
@@ -122,7 +125,10 @@ func (sp *spell) counts() bool {
 }
 
 func (sp *spell) parting(other string) *Parting {
-	p := &Parting{At: sp.from, Node: sp.node, What: sp.words, Detail: sp.detail, Other: other, condition: sp.condition}
+	p := &Parting{
+		At: sp.from, When: cmp.Or(sp.when, "first seen"), Parts: sp.from,
+		Node: sp.node, What: sp.words, Detail: sp.detail, Other: other, condition: sp.condition,
+	}
 	if sp.nature >= phase {
 		p.What += " for " + short(sp.length())
 	}
@@ -152,8 +158,8 @@ func onlyInFault(control, fault *side, usual, spells []*spell) *Parting {
 	for i, sp := range spells {
 		if tooLong := 2*longest + longer; usual != nil && sp.nature >= phase && sp.counts() && sp.length() > tooLong && sp.to > fault.since {
 			p := sp.parting("In the control that is over within " + short(longest+1) + ".")
-			if p.At += longest; p.At < fault.since {
-				p.At = max(sp.from+tooLong, fault.since)
+			if p.Parts += longest; p.Parts < fault.since {
+				p.Parts = max(sp.from+tooLong, fault.since)
 			}
 			return p
 		}
@@ -219,8 +225,9 @@ func onlyInControl(spells, made []*spell) *Parting {
 // partingSteps has the trigger's steps that fail in one arm, or take far longer in the fault arm.
 func partingSteps(control, fault *side) (inFault, inControl []Parting) {
 	fails := func(s *side, step, other evidence.Step, there string) Parting {
+		end := s.at(step.Start) + step.Seconds
 		return Parting{
-			At: s.at(step.Start) + step.Seconds, What: fmt.Sprintf("step %d, %s, fails after %s", step.Number, step.Description, short(step.Seconds)),
+			At: end, When: "failed", Parts: end, What: fmt.Sprintf("step %d, %s, fails after %s", step.Number, step.Description, short(step.Seconds)),
 			Detail: s.failure(step), Other: fmt.Sprintf("In %s it succeeds after %s.", there, short(other.Seconds)),
 		}
 	}
@@ -231,8 +238,10 @@ func partingSteps(control, fault *side) (inFault, inControl []Parting) {
 		case step.Error == "" && usual.Error != "":
 			inControl = append(inControl, fails(control, usual, step, fault.title))
 		case step.Seconds > 2*usual.Seconds+longer:
+			due := fault.at(step.Start) + usual.Seconds
 			inFault = append(inFault, Parting{
-				At: fault.at(step.Start) + usual.Seconds, What: fmt.Sprintf("step %d, %s, takes %s", step.Number, step.Description, short(step.Seconds)),
+				At: due, When: "overdue", Parts: due,
+				What:  fmt.Sprintf("step %d, %s, takes %s", step.Number, step.Description, short(step.Seconds)),
 				Other: "In the control it takes " + short(usual.Seconds) + ".",
 			})
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 func showParting(p Parting) string {
-	return strings.TrimSpace(fmt.Sprintf("%g %s. %s", p.At, p.What, p.Other))
+	return strings.TrimSpace(fmt.Sprintf("%g %s. %s", p.Parts, p.What, p.Other))
 }
 
 func condition(f *fake, at float64, status, message string) {
@@ -147,4 +147,15 @@ func TestAnInterruptedArmCannotBeCompared(t *testing.T) {
 	if _, err := Between(t.Context(), control.arm(), fault.arm()); err == nil || err.Error() != "the fault arm was spoiled: the run was interrupted" {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAPartingHasTheTimeAtWhichItWasFirstSeenAndSaysSo(t *testing.T) {
+	control, fault := newArms()
+	control.outage("cp-0", 5, 10)
+	fault.outage("cp-0", 5, 50)
+	fault.exit("cp-0", "etcd", 7, -1)
+	fault.exit("cp-0", "coredns", 12, 1)
+	fault.record.Steps[1].Error = "late"
+	want(t, between(t, control, fault).Partings, func(p Parting) string { return fmt.Sprint(p.At, " ", p.When, " ", p.Parts) },
+		"7 found gone 7", "5 first seen 10", "12 exited 12", "60 failed 60")
 }

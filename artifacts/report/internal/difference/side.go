@@ -83,6 +83,12 @@ func (s *side) readJSON(name string, into any) error {
 
 func (s *side) at(t time.Time) float64 { return t.Sub(s.trigger[0].Start).Seconds() }
 
+// end is that of the trigger.
+func (s *side) end() float64 {
+	last := s.trigger[len(s.trigger)-1]
+	return s.at(last.Start) + last.Seconds
+}
+
 func (s *side) faults() (faults []Fault) {
 	for _, step := range s.record.Steps {
 		if step.Section != evidence.InFault {
