@@ -128,3 +128,22 @@ func (p page) Changed(part difference.Part[difference.Change]) folded[shownChang
 	}
 	return fold(shown)
 }
+
+// lead is the first of some lines that only the fault arm has. At is in seconds since the trigger began.
+type lead struct {
+	At      float64 `json:"at"`
+	Program string  `json:"program"`
+	Text    string  `json:"text"`
+	File    string  `json:"file"`
+	Line    int     `json:"line"`
+}
+
+// leadsOf are in order of time.
+func leadsOf(d *difference.Difference) (leads []lead) {
+	for _, lines := range d.Lines.Found {
+		if lines.Leads {
+			leads = append(leads, lead{lines.At, cut(lines.Program, maxLabel), lines.Text, lines.First.File, lines.First.Line})
+		}
+	}
+	return leads
+}

@@ -32,6 +32,8 @@ type logFile struct {
 	Lines []logLine `json:"lines"`
 	// Missing counts the lines that had no room.
 	Missing int `json:"missing"`
+	// Gaps are the times between which they were written. It is empty if they have no times.
+	Gaps []point `json:"gaps,omitempty"`
 	// Note says where else the lines are that it lacks on purpose.
 	Note string `json:"note,omitempty"`
 	// During is when its step ran, if it is a step's output.
@@ -39,6 +41,20 @@ type logFile struct {
 
 	size int64
 	step evidence.Step
+}
+
+// leaveOut keeps the lines from before the arm began in a gap of their own, as the first ones after that are on the page.
+func (f *logFile) leaveOut(line logLine, began float64) {
+	if f.Missing++; math.IsNaN(line.at) {
+		return
+	}
+	for i, gap := range f.Gaps {
+		if (gap[0] < began) == (line.at < began) {
+			f.Gaps[i] = point{min(gap[0], line.at), max(gap[1], line.at)}
+			return
+		}
+	}
+	f.Gaps = append(f.Gaps, point{line.at, line.at})
 }
 
 // logLine has NaN for its time if it has none.
@@ -91,7 +107,8 @@ func excerpts(ctx context.Context, run *runs.Run, clock clock, panels []*panel, 
 	}
 	if missing > 0 {
 		leftOut = append(leftOut, fmt.Sprintf("The page leaves out %d lines of %d files. Of each it keeps the lines that it links to, "+
-			"the first ones after the arm began, and the last ones. The result directory has them all.", missing, shortened))
+			"the first ones after the arm began, and the last ones. The result directory has them all. "+
+			"The count above the lines says whether those that are shown are affected.", missing, shortened))
 	}
 	slices.SortFunc(files, func(a, b *logFile) int { return strings.Compare(a.Name, b.Name) })
 	return files, leftOut
@@ -176,7 +193,8 @@ func (r *reading) read(ctx context.Context, file *logFile, share int) (spent int
 			}
 		}
 		for spent > share && len(last) > 0 {
-			last, spent, file.Missing = last[1:], spent-costOf(last[0].text), file.Missing+1
+			file.leaveOut(last[0], began)
+			last, spent = last[1:], spent-costOf(last[0].text)
 		}
 		return ctx.Err()
 	})

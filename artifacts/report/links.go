@@ -37,6 +37,18 @@ func (p page) Link(to verdict.Place) link {
 	return link{Place: to, Href: address}
 }
 
+// label says whose file it is, since most logs have a name such as 0.log.
+func label(file string) string {
+	switch parts := strings.Split(file, "/"); {
+	case len(parts) < 4 || parts[1] != "nodes":
+		return path.Base(file)
+	case len(parts) == 7 && parts[3] == "pods":
+		return parts[2] + " " + path.Join(parts[5:]...)
+	default:
+		return parts[2] + " " + path.Base(file)
+	}
+}
+
 func inAddress(file string) string { return strings.ReplaceAll(url.QueryEscape(file), "%2F", "/") }
 
 func (p page) find(name string) (int, bool) {

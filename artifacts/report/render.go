@@ -25,7 +25,7 @@ var (
 	// A page loads nothing, so its scripts cannot import each other. They share one scope, and main.js starts them.
 	script = joined("page/script/",
 		"dom.js", "time.js", "sources.js", "address.js", "layout.js", "lanes.js", "plots.js", "overlay.js", "chart.js",
-		"zoom.js", "pointer.js", "cursor.js", "search.js", "lines.js", "filters.js", "main.js")
+		"zoom.js", "pointer.js", "cursor.js", "search.js", "lines.js", "leadin.js", "filters.js", "main.js")
 )
 
 func joined(dir string, names ...string) string {
@@ -54,7 +54,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"cut":      func(text string) string { return cut(text, maxText) },
 	"duration": func(seconds float64) string { return (time.Duration(seconds) * time.Second).String() },
 	"utc":      func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
-	"base":     filepath.Base,
+	"label":    label,
 	"join":     strings.Join,
 	"offset":   offset,
 	"verdict": func(arm artifacts.Arm) verdict.Verdict {

@@ -43,6 +43,7 @@ type data struct {
 	Panels []*panel   `json:"panels"`
 	Files  []*logFile `json:"files"`
 	Pins   []pin      `json:"pins"`
+	Leads  []lead     `json:"leads"`
 	// Parted is when the fault arm first parts from the control, in seconds since its trigger began.
 	Parted *float64 `json:"parted,omitempty"`
 }
@@ -83,6 +84,7 @@ func write(ctx context.Context, p page, control *runs.Run) (string, error) {
 	p.Difference, p.Uncompared = compare(ctx, control, p.Run)
 	var differing []verdict.Place
 	if d := p.Difference; d != nil {
+		p.Data.Leads = leadsOf(d)
 		if differing = d.Places(); len(d.Partings.Found) > 0 {
 			p.Data.Parted = &d.Partings.Found[0].Parts
 		}

@@ -4,8 +4,8 @@
 let drawn = { marks: [] };
 
 function drawChart() {
-  const chart = byID("chart"), zoom = zoomOf(chosen()), all = byID("all-lanes").checked, width = chart.clientWidth;
-  const key = JSON.stringify([zoom, all, width]);
+  const chart = byID("chart"), wanted = chosen(), zoom = zoomOf(wanted), all = byID("all-lanes").checked, width = chart.clientWidth;
+  const key = JSON.stringify([zoom, all, width, wanted.at]);
   for (const id of ["zoom-out", "pan-left", "pan-right", "unzoom"]) enable(id, !!zoom);
   enable("zoom-in", panels.length > 0);
   if (key === drawn.key) return;
@@ -19,6 +19,7 @@ function drawChart() {
     drawAxis(ground, layout, view);
     drawNames(ground, layout, view);
     drawOverlay(svg, view);
+    if (!isNaN(wanted.at)) upright(svg, view, "asked", view.panel.origin + wanted.at);
   }
   svg.setAttribute("height", bottom + 18);
   drawn = { key, layout, svg, marks };

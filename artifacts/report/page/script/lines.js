@@ -20,11 +20,12 @@ function showLines(wanted) {
 }
 
 function drawLine(box, l, marked) {
-  const { single, wanted } = shown, row = add(box, "div", { class: `line${marked ? " " + shown.mark : ""}${l.untimed ? " untimed" : ""}` });
+  const { single, wanted } = shown, row = add(box, "div", { class: `line of-${l.file.arm}${marked ? " " + shown.mark : ""}${l.untimed ? " untimed" : ""}` });
   const href = addressOf({ arms: [l.file.arm], source: l.file.path, line: l.number, from: wanted.from, to: wanted.to });
   add(row, "span", { class: "at" }, l.at === null ? "" : stampOf(l.offset));
   add(row, "span", { class: "clock" }, l.at === null ? "" : clockOf(l.at));
-  add(row, "a", { class: "source", href, tabindex: -1 }, single ? l.number : (wanted.arms.length > 1 ? l.file.arm + " " : "") + labelOf(l.file));
+  if (wanted.arms.length > 1) add(row, "span", { class: "whose" }, l.file.arm);
+  add(row, "a", { class: "source", href, tabindex: -1 }, single ? l.number : labelOf(l.file));
   add(row, "span", { class: "text" }, l.line);
   row.offset = l.offset;
   return row;
@@ -35,6 +36,7 @@ function drawLines() {
   const hadFocus = box.contains(document.activeElement);
   box.replaceChildren();
   box.className = single ? "" : "merged";
+  box.classList.toggle("several-arms", wanted.arms.length > 1);
   const rows = page.map((l, i) => {
     const skipped = i > 0 ? l.number - page[i - 1].number - 1 : 0;
     if (single && !wanted.text && skipped > 0 && !l.file.path.endsWith("/journal.log")) add(box, "div", { class: "line gap" }, `${skipped} lines are not shown`);
@@ -45,7 +47,9 @@ function drawLines() {
   enable("later", first + pageLength < lines.length);
   const current = rows[target - first];
   (current ?? rows[0])?.querySelector("a").setAttribute("tabindex", 0);
-  box.scrollTop = current ? current.offsetTop - (shown.mark ? box.clientHeight / 3 : 0) : 0;
+  // What explains a moment comes before it, so that gets most of the box.
+  const above = { cited: 1 / 3, anchor: 2 / 3 }[shown.mark] ?? 0;
+  box.scrollTop = current ? current.offsetTop - above * box.clientHeight : 0;
   shown.scrolledTo = box.scrollTop;
   if (hadFocus) focusLines();
 }

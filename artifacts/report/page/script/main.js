@@ -5,6 +5,7 @@ function render() {
   drawChart();
   showFilters(wanted);
   showLines(wanted);
+  showLeadIn(wanted);
 }
 
 // arrive follows an address that this page did not set. Back returns to an entry that has been seen, and the browser
@@ -17,13 +18,19 @@ function arrive() {
 }
 
 function followLink(event) {
-  const hash = event.target.closest("a")?.getAttribute("href");
+  const link = event.target.closest("a"), hash = link?.getAttribute("href");
   if (!hash?.startsWith("#") || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   // A jump to a section leaves the address alone, as that has the reader's choice.
   const section = byID(hash.slice(1));
-  if (!section) return openLogs(hash);
-  section.tabIndex = -1;
+  if (section) return reveal(section);
+  if (!link.classList.contains("moment")) return openLogs(hash);
+  visit(hash);
+  reveal(byID("timeline"));
+}
+
+function reveal(section) {
+  if (!section.hasAttribute("tabindex")) section.tabIndex = -1;
   section.focus({ preventScroll: true });
   section.scrollIntoView();
 }

@@ -21,6 +21,16 @@ function untimedOf(file, lines, { from, to }) {
   return [{ file, number: lines[0].number, at: null, line, offset: from > start ? from : start, untimed: true }];
 }
 
+// leftOutOf says whether the lines that had no room on the page belong to this view.
+function leftOutOf(read, { from, to }, windowed) {
+  const inWindow = (file) => !file.gaps || file.gaps.some(([first, last]) => !(last - originOf(file.arm) < from || first - originOf(file.arm) > to));
+  const cut = read.filter((f) => f.missing && inWindow(f)), missing = cut.reduce((sum, f) => sum + f.missing, 0);
+  if (!cut.length) return files.some((f) => f.missing) ? "No line of this view is left out." : "";
+  if (!windowed) return `${missing} more are only in the result directory.`;
+  const names = [...new Set(cut.map(labelOf))], most = 3;
+  return `This window may lack lines of ${names.slice(0, most).join(", ")}${names.length > most ? ` and ${names.length - most} more` : ""}. The result directory has them.`;
+}
+
 function search(wanted) {
   const all = filesOf(wanted.arms, wanted.source), single = all.length === 1 && all[0].path === wanted.source;
   const read = all.some((f) => f.timed) ? all.filter((f) => f.timed) : all, text = wanted.text.toLowerCase();
@@ -32,9 +42,9 @@ function search(wanted) {
     return found.filter((l) => (isNaN(l.offset) ? single && !windowed : !(l.offset < wanted.from || l.offset > wanted.to)));
   });
   if (!single && read[0]?.timed) lines.sort((a, b) => a.offset - b.offset);
-  const missing = read.reduce((sum, f) => sum + f.missing, 0);
+  const leftOut = read.length && leftOutOf(read, wanted, windowed);
   if (!all.length) notes.push("The run saved no line there.");
-  if (missing) notes.push(`${missing} more are only in the result directory.`);
+  if (leftOut) notes.push(leftOut);
   if (windowed && lines.length && lines.every((l) => isNaN(l.offset))) notes.push("These lines have no times, so the window does not apply.");
   if (single && all[0].note) notes.push(all[0].note);
   return { lines, single, notes };

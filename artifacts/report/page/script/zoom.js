@@ -2,12 +2,12 @@
 
 const leastZoom = 0.5;
 
-// zoomTo also gives the logs each arm that the window touches in some panels.
+// zoomTo also gives the logs each arm that the window touches in some panels. It takes none away that the reader has chosen.
 function zoomTo(from, to, inPanels, edit) {
   const now = chosen(), touched = inPanels ?? panels.filter((p) => now.arms.some((arm) => panelOf(arm) === p));
   const touches = (p, i) => (i === 0 || p.arms[i].from - p.origin < to) && (i === p.arms.length - 1 || p.arms[i + 1].from - p.origin > from);
-  const arms = touched.flatMap((p) => p.arms.filter((_, i) => touches(p, i)).map((arm) => arm.name));
-  if (!arms.length) arms.push(...now.arms);
+  const added = touched.flatMap((p) => p.arms.filter((_, i) => touches(p, i)).map((arm) => arm.name));
+  const arms = [...new Set([...now.arms, ...added])].sort((a, b) => armsWithFiles.indexOf(a) - armsWithFiles.indexOf(b));
   const source = nearestSource(arms, now.source), timed = filesOf(arms, source).some((f) => f.timed);
   change({ from, to, arms, source: timed ? source : "" }, edit);
 }
