@@ -189,3 +189,13 @@ func TestAStateIsDrawnFromItsFirstSampleToItsLast(t *testing.T) {
 		t.Errorf("got %v, want %v", l.Spans, want)
 	}
 }
+
+func TestAvailabilityIsNotPlottedBeforeItsProbes(t *testing.T) {
+	d := drawing{panel: &panel{}, points: pointBudget}
+	d.countProbe(0.5, true)
+	d.countProbe(2.5, true)
+	d.countProbe(3.9, false)
+	if want := [][3]float64{{0.5, 1, 1}, {3.9, 1, 2}}; !slices.Equal(d.Plots.Probes, want) {
+		t.Errorf("got %v, want %v", d.Plots.Probes, want)
+	}
+}

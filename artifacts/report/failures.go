@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"path"
 
 	"github.com/relapse/relapse/artifacts/runs"
@@ -16,6 +17,9 @@ type failure struct {
 	Why    string
 	Output verdict.Place
 }
+
+// Seconds is rounded as the list of differences rounds it.
+func (f failure) Seconds() float64 { return math.Round(f.Step.Seconds) }
 
 // failuresOf reads the arms' own records, so that a failure shows even if the arms cannot be compared.
 func failuresOf(run *runs.Run) (failures []failure) {

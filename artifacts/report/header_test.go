@@ -13,7 +13,7 @@ func TestAFailedTriggerStepShowsAtTheTopWithItsError(t *testing.T) {
 	if got := b.texts("header .failure"); len(got) != 1 {
 		t.Fatalf("the failures are %q", got)
 	}
-	hasAll(t, "the failure", b.text(".failure"), "In the fault arm, step 3 failed after 1m35s: upgrade to v1.34.3", "did not change after 1m30s")
+	hasAll(t, "the failure", b.text(".failure"), "In the fault arm, step 3 failed after 1m36s: upgrade to v1.34.3", "did not change after 1m30s")
 	hasAll(t, "the header", b.text("header"), "The incident happened again", "control held without the fault",
 		"real-cause (the fault is the incident's own cause)", "The signature is the incident's symptoms")
 

@@ -8,7 +8,7 @@ import (
 
 // plots are a panel's figures over time.
 type plots struct {
-	// Probes has, for each probeBucket, its middle and how many probes were answered and were made.
+	// Probes has, for each probeBucket, the time of its last probe, and how many probes were answered and were made.
 	Probes [][3]float64 `json:"probes"`
 	// Requests has the seconds that each of the workload's took, by outcome.
 	Requests map[evidence.Outcome][]point `json:"requests"`
@@ -40,14 +40,14 @@ func (d *drawing) affordPoint() bool {
 }
 
 func (d *drawing) countProbe(at float64, ready bool) {
-	middle := (math.Floor(at/probeBucket) + 0.5) * probeBucket
-	if n := len(d.Plots.Probes); n == 0 || middle > d.Plots.Probes[n-1][0] {
+	if n := len(d.Plots.Probes); n == 0 || math.Floor(at/probeBucket) > math.Floor(d.Plots.Probes[n-1][0]/probeBucket) {
 		if !d.affordPoint() {
 			return
 		}
-		d.Plots.Probes = append(d.Plots.Probes, [3]float64{middle})
+		d.Plots.Probes = append(d.Plots.Probes, [3]float64{at})
 	}
 	last := &d.Plots.Probes[len(d.Plots.Probes)-1]
+	last[0] = max(last[0], at)
 	if last[2]++; ready {
 		last[1]++
 	}

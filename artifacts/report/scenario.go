@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/relapse/relapse/artifacts"
-	"github.com/relapse/relapse/internal/logs"
 	"github.com/relapse/relapse/internal/redact"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/internal/steps"
@@ -22,13 +21,13 @@ func (p page) ScenarioSummary() string {
 	return file.Summary
 }
 
-// ScenarioFile has in full each text that a step's description cuts short. It is the saved file, whose secrets are masked.
+// ScenarioFile has in full each text that a step's description cuts short. It is masked again, as older releases masked less.
 func (p page) ScenarioFile() string {
-	text, err := logs.ReadFile(p.Files, artifacts.ScenarioFile, maxScenario)
+	text, err := p.Plan.Redacted()
 	if err != nil {
 		return "The page cannot show it: " + err.Error()
 	}
-	return string(text)
+	return cut(string(text), maxScenario)
 }
 
 // Script is what the step of that number runs, unless its description has that as it was written.

@@ -44,7 +44,9 @@ function drawPlot(svg, layout, plot, top) {
       const shown = points.filter(([t]) => t >= view.from && t <= view.to);
       // A curve is not drawn over a time without samples.
       const joined = (n) => kind.startsWith("curve") && n > 0 && shown[n][0] - shown[n - 1][0] <= 8;
-      add(svg, "path", { class: kind, "data-plot": plot.title, d: shown.map(([t, v], n) => `${joined(n) ? "L" : "M"}${view.x(t).toFixed(1)} ${y(v).toFixed(1)}h0`).join("") });
+      // It goes in steps, since a slope would show a change before it was seen.
+      const to = (x, n) => (joined(n) ? `H${x}L${x}` : `M${x}`);
+      add(svg, "path", { class: kind, "data-plot": plot.title, d: shown.map(([t, v], n) => `${to(view.x(t).toFixed(1), n)} ${y(v).toFixed(1)}h0`).join("") });
     }
   });
   return next;
