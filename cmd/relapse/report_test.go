@@ -80,8 +80,10 @@ func TestAGigabyteOfLogsTakesLittleMemoryAndASmallPage(t *testing.T) {
 	if t.Logf("the page has %.1f MB", float64(len(page))/1e6); len(page) >= 20e6 || !regexp.MustCompile(`leaves out \d{7} lines of \d+ files`).MatchString(page) {
 		t.Errorf("the page has %d bytes, and says %q", len(page), all(page, `left-out">(.*?)<`))
 	}
-	line := all(page, `href="#file=fault/steps/03-upgrade.log&amp;line=(\d+)"`)
-	if len(line) == 0 || !strings.Contains(page, "["+line[0]+`,null,"error: error execution phase`) {
-		t.Errorf("the page lacks the line that it links to, of %q", line)
+	lines := all(page, `href="#file=fault/steps/03-upgrade.log&amp;line=(\d+)"`)
+	lacks := func(line string) bool { return !strings.Contains(page, "["+line+`,null,"`) }
+	isError := func(line string) bool { return strings.Contains(page, "["+line+`,null,"error: error execution phase`) }
+	if slices.ContainsFunc(lines, lacks) || !slices.ContainsFunc(lines, isError) {
+		t.Errorf("the page lacks a line that it links to, or a link to kubeadm's error: %q", lines)
 	}
 }
