@@ -10,6 +10,7 @@ import (
 
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/logs"
+	"github.com/relapse/relapse/internal/redact"
 )
 
 // Failure says why a step failed, and where its log shows that. The step's error has only its program's last line, and
@@ -23,7 +24,8 @@ func Failure(files fs.FS, arm string, step evidence.Step) (words, pointer string
 	// Without its log, the step's error is all that is known.
 	_ = logs.EachLine(files, pointer, func(number int, line []byte, _ bool) error {
 		if line = bytes.TrimSpace(line); number > lastAttempt && len(causes) < most && bytes.HasPrefix(line, []byte("[ERROR ")) {
-			if cause := fmt.Sprintf("%.300s", line); !slices.Contains(causes, cause) {
+			// An old run's log may have a token, which nothing would know for one once it is cut.
+			if cause := fmt.Sprintf("%.300s", redact.Text(string(line))); !slices.Contains(causes, cause) {
 				causes = append(causes, cause)
 			}
 			if first == 0 {

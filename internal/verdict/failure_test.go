@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -27,5 +28,13 @@ func TestAFailedStepLeadsWithTheErrorsOfItsLastAttempt(t *testing.T) {
 		if words, pointer := Failure(files, "fault", tt.step); words != tt.words || pointer != tt.pointer {
 			t.Errorf("%+v: got %q at %s", tt.step, words, pointer)
 		}
+	}
+}
+
+func TestAnErrorLineIsMaskedBeforeItIsCut(t *testing.T) {
+	start := "[ERROR Token]: " + strings.Repeat("x ", 133)
+	files := fstest.MapFS{"fault/join.log": {Data: []byte(start + "abcdef.0123456789abcdef\n")}}
+	if words, _ := Failure(files, "fault", evidence.Step{Log: "join.log", Error: "failed"}); words != start+"[redacted]; failed" {
+		t.Errorf("got %q", words)
 	}
 }
