@@ -84,6 +84,16 @@ cases:
     cluster: {clusterAPI: v1.7.4, selfHosted: true, ipFamily: dual}
     trigger:
       - rollout: {patience: 2m15s}
+    # The move makes the Machines anew and in any order, so the oldest need not be cp-0.
+    signature:
+      - deleting: {node: deleting-machine, for: 2m}
+      - log: {node: deleting-machine, container: etcd, matches: the member has been permanently removed from the cluster}
+      - log: {node: deleting-machine, service: kubelet, matches: 'CrashLoopBackOff.* container=etcd '}
+      - log: {node: deleting-machine, service: kubelet, matches: 'CrashLoopBackOff.* container=kube-apiserver '}
+      - log:
+          node: deleting-machine
+          service: containerd
+          matches: 'failed to connect to localhost:2379 inside namespace .* IPv4: dial tcp4 127\.0\.0\.1:2379: connect: connection refused IPv6 dial tcp6 \[::1\]:2379: connect: connection refused'
     remedy:
       - heal: {step: budget}
       - waitMachines: {}
