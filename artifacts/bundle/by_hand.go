@@ -27,7 +27,7 @@ func (m *document) byHand() {
 		m.Say("**Stay in that directory**, and paste all that follows into one bash. Begin with this:")
 	}
 	m.shell(r.firstBlock(all))
-	if names := append(steps.SecretsIn(textOf(all)), scenario.Each(r.Plan.Secrets, func(s scenario.Secret) string { return s.Name })...); len(names) > 0 {
+	if names := r.secrets(textOf(all)); len(names) > 0 {
 		m.Say("Secrets were masked. Export each of these with a value of your own: `%s`.", strings.Join(names, "`, `"))
 	}
 	m.instruct(list)

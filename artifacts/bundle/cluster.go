@@ -138,7 +138,7 @@ func (c cluster) machinePatches() map[string]string {
 		patches["kube-apiserver-relapse+json.yaml"] = fmt.Sprintf("[{op: add, path: /spec/containers/0/command/-, value: --request-timeout=%s}]", limit)
 	}
 	if period := c.Timeouts.StartupProbe; period > 0 {
-		for _, pod := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+		for _, pod := range kubeadm.StaticPods() {
 			const probe = "spec: {containers: [{name: %s, startupProbe: {initialDelaySeconds: %.0f, periodSeconds: %.0[2]f, failureThreshold: %d}}]}"
 			patches[pod+"-probe+strategic.yaml"] = fmt.Sprintf(probe, pod, period.Seconds(), int(4*time.Minute/period))
 		}
@@ -184,7 +184,7 @@ func (c cluster) timers() (rows [][3]string) {
 
 // gaps names what the run's cluster had, and the commands do not give it.
 func (c cluster) gaps() (gaps []string) {
-	set := scenario.Either(c.Managed(), append(release.Managers(), "etcd", "coredns"), []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"})
+	set := scenario.Either(c.Managed(), append(release.Managers(), "etcd", "coredns"), kubeadm.StaticPods())
 	for _, name := range slices.Sorted(maps.Keys(c.Versions)) {
 		if !slices.Contains(set, name) {
 			gaps = append(gaps, fmt.Sprintf("%s at %s from the start", name, c.Versions[name]))

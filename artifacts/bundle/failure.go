@@ -77,7 +77,7 @@ func (r recipe) noun(step scenario.Step) string {
 // lastLines are those of a step's last attempt. A log that cannot be read has made its arm's verdict say so.
 func lastLines(run *runs.Run, arm string, step evidence.Step) (last []string) {
 	const most = 12
-	earlier := slices.Max(append([]int{0}, step.RetriedAt...))
+	earlier := step.EarlierLines()
 	_ = logs.EachLine(run.Files, arm+"/"+step.Log, func(number int, line []byte, _ bool) error {
 		if text := strings.TrimRight(string(line), " \t\r"); number > earlier && text != "" {
 			last = append(last[max(len(last)+1-most, 0):], markdown.Brief(text))

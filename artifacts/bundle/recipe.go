@@ -184,7 +184,7 @@ func (r recipe) firstBlock(list []instruction) string {
 // preamble is what the terminal needs before these steps.
 func (r recipe) preamble(list []instruction) string {
 	text := textOf(list)
-	variables := append(steps.SecretsIn(text), scenario.Each(r.Plan.Secrets, func(s scenario.Secret) string { return s.Name })...)
+	variables := r.secrets(text)
 	for _, step := range r.Plan.Steps() {
 		if command, is := step.Action.(steps.Command); is && command.Capture != "" {
 			variables = append(variables, command.Capture)
@@ -192,4 +192,9 @@ func (r recipe) preamble(list []instruction) string {
 		variables = append(variables, steps.Since(step))
 	}
 	return r.terminal.preamble(text, variables)
+}
+
+// secrets names the variables that a reader has to set for some shell.
+func (r recipe) secrets(text string) []string {
+	return append(steps.SecretsIn(text), scenario.Each(r.Plan.Secrets, func(s scenario.Secret) string { return s.Name })...)
 }

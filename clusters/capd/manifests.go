@@ -91,7 +91,7 @@ func (c *Cluster) patches(booted release.Version) map[string]string {
 		patches["kube-apiserver-relapse+json.yaml"] = fmt.Sprintf("[{op: add, path: /spec/containers/0/command/-, value: --request-timeout=%s}]\n", c.RequestTimeout)
 	}
 	if seconds := int(c.StartupProbe.Seconds()); seconds > 0 {
-		for _, pod := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+		for _, pod := range kubeadm.StaticPods() {
 			// A pod has upstream's four minutes all the same.
 			const probe = "spec: {containers: [{name: %s, startupProbe: {initialDelaySeconds: %d, periodSeconds: %[2]d, failureThreshold: %d}}]}\n"
 			patches[pod+"-probe+strategic.yaml"] = fmt.Sprintf(probe, pod, seconds, 240/seconds)

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"slices"
 	"sort"
 	"time"
 )
@@ -20,3 +21,6 @@ func (s Step) PrintedAt(line int) (at time.Time, known bool) {
 	}
 	return s.Start.Add(time.Duration(seconds * float64(time.Second))), later > 0
 }
+
+// EarlierLines is how many lines of the step's log came before its last attempt.
+func (s Step) EarlierLines() int { return slices.Max(append([]int{0}, s.RetriedAt...)) }

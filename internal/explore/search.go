@@ -121,7 +121,7 @@ type Lab struct {
 	// Budget is the time for trials and confirmations. Trials, unless it is zero, is the most that may have ended.
 	Budget time.Duration
 	Trials int
-	// Unconfirmed leaves findings so, for a benchmark of trials.
+	// Unconfirmed leaves findings so, and spends the budget on trials alone.
 	Unconfirmed bool
 }
 

@@ -1,10 +1,10 @@
 package runner
 
 import (
-	"bytes"
 	"sync"
 
 	"github.com/relapse/relapse/internal/evidence"
+	"github.com/relapse/relapse/internal/logs"
 )
 
 // printTimes notes when a step's lines come, as its log may hold only what its programs print.
@@ -13,7 +13,7 @@ type printTimes struct {
 	elapsed func() float64
 
 	mu    sync.Mutex
-	lines int
+	lines logs.Counter
 	noted []evidence.Printed
 }
 
@@ -21,12 +21,11 @@ type printTimes struct {
 func (t *printTimes) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	now, last := t.elapsed(), len(t.noted)-1
-	if last < 0 || t.noted[last].Line <= t.lines && now-t.noted[last].Seconds >= max(0.1, now/100) {
-		t.noted = append(t.noted, evidence.Printed{Line: t.lines + 1, Seconds: now})
+	now, last, ended := t.elapsed(), len(t.noted)-1, t.lines.Lines()
+	if last < 0 || t.noted[last].Line <= ended && now-t.noted[last].Seconds >= max(0.1, now/100) {
+		t.noted = append(t.noted, evidence.Printed{Line: ended + 1, Seconds: now})
 	}
-	t.lines += bytes.Count(p, []byte("\n"))
-	return len(p), nil
+	return t.lines.Write(p)
 }
 
 func (t *printTimes) all() []evidence.Printed {

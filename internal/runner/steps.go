@@ -65,13 +65,12 @@ func (a *arm) step(ctx context.Context, section string, step scenario.Step, sinc
 		running, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
 		awaited := a.watchOutput(step)
-		var lines logs.Counter
 		times := printTimes{elapsed: func() float64 { return seconds(ran.Start) }}
-		log := logs.Limit(io.MultiWriter(file, awaited, &lines, &times), stop)
+		log := logs.Limit(io.MultiWriter(file, awaited, &times), stop)
 		for done := 0; done <= step.Repeats && err == nil; done++ {
 			err = a.take(running, step, since, &ran, log)
 		}
-		err = a.retry(running, step, err, &ran, log, &lines)
+		err = a.retry(running, step, err, &ran, log, &times.lines)
 		ran.Seconds, ran.Printed = seconds(ran.Start), times.all()
 		a.keep(errors.Join(file.Close(), awaited.Close()))
 		// Its failure is relapse's doing, so it must not pass for the incident.

@@ -18,7 +18,7 @@ import (
 func Failure(files fs.FS, arm string, step evidence.Step) (words, pointer string) {
 	const most = 3
 	pointer = path.Join(arm, step.Log)
-	lastAttempt := slices.Max(append([]int{0}, step.RetriedAt...))
+	lastAttempt := step.EarlierLines()
 	var causes []string
 	first := 0
 	// Without its log, the step's error is all that is known.
