@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -98,9 +97,10 @@ func answer(w http.ResponseWriter, status int, body map[string]string) {
 func (g *gate) routes() http.Handler {
 	mux := http.NewServeMux()
 	// An exec's id cannot be guessed, and only the gate gives them out.
-	for _, pattern := range []string{"GET /_ping", "GET /{api}/info", "POST /{api}/exec/{id}/start", "GET /{api}/exec/{id}/json"} {
+	for _, pattern := range []string{"GET /_ping", "GET /{api}/info", "POST /{api}/exec/{id}/start"} {
 		mux.Handle(pattern, g.proxy)
 	}
+	mux.HandleFunc("GET /{api}/exec/{id}/json", g.inspectExec)
 	onCluster := func(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			g.working.RLock()
@@ -232,35 +232,6 @@ func (g *gate) inspect(c *container, w http.ResponseWriter, r *http.Request) err
 		return err
 	}
 	proxy.ServeHTTP(w, r)
-	return nil
-}
-
-// runsKubeadm finds the commands whose output is copied to the node's journal, as CAPD keeps it only if they fail.
-var runsKubeadm = regexp.MustCompile(`\bkubeadm (init|join) `)
-
-func (g *gate) exec(c *container, w http.ResponseWriter, r *http.Request) error {
-	// Privileged is what this leaves out.
-	var asked struct {
-		AttachStdin, AttachStdout, AttachStderr bool
-		Cmd, Env                                []string
-	}
-	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
-		return err
-	}
-	if runsKubeadm.MatchString(strings.Join(asked.Cmd, " ")) {
-		asked.Cmd = append([]string{"bash", "-o", "pipefail", "-c", `"$@" 2>&1 | tee >(systemd-cat --identifier=kubeadm)`, "bash"}, asked.Cmd...)
-	}
-	select {
-	case <-c.started:
-	case <-r.Context().Done():
-		return r.Context().Err()
-	}
-	body, err := json.Marshal(asked)
-	if err := errors.Join(c.err, err); err != nil {
-		return err
-	}
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-	g.proxy.ServeHTTP(w, r)
 	return nil
 }
 

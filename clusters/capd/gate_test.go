@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/engine"
@@ -32,6 +33,8 @@ type bench struct {
 	docker  string
 	// passed has the requests that reached the engine's API.
 	passed []string
+	// answers are the engine's next ones.
+	answers []string
 }
 
 func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -41,9 +44,12 @@ func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	query, err := url.QueryUnescape(r.URL.RawQuery)
 	b.passed = append(b.passed, r.URL.Path+" "+query+string(body))
-	stopped := httptest.NewRecorder()
-	_, _ = stopped.WriteString(`{"IPAddress":""}`)
-	return stopped.Result(), err
+	answer, text := httptest.NewRecorder(), `{"IPAddress":""}`
+	if len(b.answers) > 0 {
+		text, b.answers = b.answers[0], b.answers[1:]
+	}
+	_, _ = answer.WriteString(text)
+	return answer.Result(), err
 }
 
 func newBench(t *testing.T, clusterAPI int) *bench {
@@ -146,6 +152,21 @@ func TestCAPDsCommandsAreNotPrivileged(t *testing.T) {
 	if got := b.passed[0]; strings.Contains(got, "Privileged") || !strings.Contains(got, `"Cmd":["kubeadm"]`) {
 		t.Errorf("the engine got %s", got)
 	}
+}
+
+func TestCAPDIsToldOfAShortCommandOnceItHasEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const running, ended = `{"Running":true}`, `{"ExitCode":3}`
+		b := newBench(t, 14)
+		b.answers = []string{running, running, ended, ended}
+		if got := b.call(200, "GET", "/exec/short/json", ""); got != ended {
+			t.Errorf("got %s, want %s", got, ended)
+		}
+		b.answers = slices.Repeat([]string{running}, 1000)
+		if got := b.call(200, "GET", "/exec/long/json", ""); got != running {
+			t.Errorf("got %s, want %s", got, running)
+		}
+	})
 }
 
 func TestAStoppedNodeKeepsItsAddressForCAPD(t *testing.T) {

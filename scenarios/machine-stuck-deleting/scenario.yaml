@@ -20,7 +20,8 @@ timeouts: {apiRequest: 10s, startupProbe: 1s}
 
 arrange:
   # A rollout removes the oldest Machine first.
-  - startPod: {node: oldest-machine, name: workload}
+  - &workload
+    startPod: {node: oldest-machine, name: workload}
 fault:
   - &budget
     id: budget
@@ -65,9 +66,25 @@ diagnosis:
 cases:
   - name: old-order
     summary: KCP removes the etcd member before the drain, so a drain that is stuck leaves a control plane crash-looping.
-    cluster: {clusterAPI: v1.7.4}
+    cluster:
+      clusterAPI: v1.7.4
+      patches:
+        # A drain stalls for as long as the manager's connection leads to an apiserver that has lost its etcd.
+        - target: kube-apiserver
+          patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 2, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
+        # The allocator holds each new leader up for 10 s, and the pod network has no use for it.
+        - target: kube-controller-manager
+          type: json
+          patch: [{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]
+    arrange:
+      - *workload
+      # The pods of a deleted Node count as unavailable for 40 s more, and kube-proxy's upgrade would wait for them.
+      - command:
+          node: cp-0
+          run: |
+            kubectl --namespace kube-system patch daemonset kube-proxy --patch 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 100%}}}'
     trigger:
-      - rollout: {patience: 2m15s}
+      - rollout: {patience: 2m5s}
     remedy:
       - heal: {step: budget}
       - waitMachines: {}
