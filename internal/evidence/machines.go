@@ -126,6 +126,10 @@ func (c ControlPlane) String() string {
 func (c Pool) String() string {
 	var machines []string
 	for _, m := range c.Machines {
+		// A manager writes that phase only after its first try at the drain, which may take 20 s.
+		if m.Deleting && m.Phase == "Running" {
+			m.Phase = "Deleting"
+		}
 		machines = append(machines, fmt.Sprintf("%s (%s, %s)", m.Name, m.Version, cmp.Or(m.Phase, "new")))
 	}
 	text := cmp.Or(strings.Join(machines, ", "), "no Machine")

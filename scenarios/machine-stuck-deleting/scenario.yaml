@@ -78,10 +78,11 @@ cases:
           patch: [{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]
     arrange:
       - *workload
-      # The pods of a deleted Node count as unavailable for 40 s more, and kube-proxy's upgrade would wait for them.
       - command:
           node: cp-0
           run: |
+            # Each drain would wait for CoreDNS to stop, and kube-proxy's upgrade for the pods of deleted Nodes.
+            kubectl --namespace kube-system patch deployment coredns --patch 'spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}'
             kubectl --namespace kube-system patch daemonset kube-proxy --patch 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 100%}}}'
     trigger:
       - rollout: {patience: 2m5s}
