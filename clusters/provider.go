@@ -79,7 +79,9 @@ type Spec struct {
 	// SelfHosted moves Cluster API's managers into the cluster. Resync is their --sync-period, unless it is zero.
 	SelfHosted bool
 	Resync     time.Duration
-	Balancer   bool
+	// EtcdDial is KCP's --etcd-dial-timeout-duration, unless it is zero.
+	EtcdDial time.Duration
+	Balancer bool
 	// SecretPatches keeps the cluster out of snapshots, which would leave the secret in the cache.
 	SecretPatches bool
 	// Fresh makes it from its image alone, with no snapshot and no shared volumes.

@@ -132,12 +132,12 @@ func TestEveryTimerThatIsInForceIsSetAndNamed(t *testing.T) {
 }
 
 func TestTheManagersAreSetUpAsInARun(t *testing.T) {
-	plan := planOf(t, `cluster: {provider: capd, clusterAPI: v1.13.3, kubernetes: v1.33.4, selfHosted: true, versions: {kcp: v1.13.1}}, timeouts: {resync: 3s},
+	plan := planOf(t, `cluster: {provider: capd, clusterAPI: v1.13.3, kubernetes: v1.33.4, selfHosted: true, versions: {kcp: v1.13.1}}, timeouts: {resync: 3s, etcdDial: 2s},
 fault: [removeFile: {node: cp-0, path: /a}], trigger: [observe: {for: 1s}]`)
 	got := strings.Split(readIn(t, makeCluster(t, plan), "deployments.json"), "\n")
 	for i, want := range map[int]string{
 		0: `[{"image":"a:1","args":["--sync-period=3s"]}]}},"strategy":{"type":"Recreate"}`,
-		2: `"image":"a:v1.13.1"`,
+		2: `"image":"a:v1.13.1","args":["--sync-period=3s","--etcd-dial-timeout-duration=2s"]`,
 		4: `"args":["--leader-elect","--sync-period=3s"],"livenessProbe":{}}]}},"replicas":2`,
 	} {
 		if !strings.Contains(got[i], want) {

@@ -17,8 +17,8 @@ import (
 type settings struct {
 	// asShipped keeps upstream's leases and probes, and adds a standby.
 	asShipped bool
-	// resync is zero for upstream's.
-	resync time.Duration
+	// The timers are zero for upstream's.
+	resync, etcdDial time.Duration
 }
 
 func deploymentsOf(managers []images.Manager, with settings) (deployments []byte, _ error) {
@@ -48,6 +48,9 @@ func adapt(deployment *appsv1.Deployment, manager images.Manager, with settings)
 	}
 	if c.Args = append(c.Args, "--profiler-address=:"+profilerPort); with.resync > 0 {
 		c.Args = append(c.Args, "--sync-period="+with.resync.String())
+	}
+	if manager.Name == release.KCPManager && with.etcdDial > 0 {
+		c.Args = append(c.Args, "--etcd-dial-timeout-duration="+with.etcdDial.String())
 	}
 	if manager.Name == release.CAPDManager {
 		useGate(pod, c)

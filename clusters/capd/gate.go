@@ -39,11 +39,12 @@ type gate struct {
 	slowdown atomic.Int64
 	served   sync.WaitGroup
 	// Each request about the cluster shares working.
-	working sync.RWMutex
+	working  sync.RWMutex
+	commands agentCommands
 }
 
 func newGate(c *Cluster) *gate {
-	g := &gate{cluster: c}
+	g := &gate{cluster: c, commands: agentCommands{byID: map[string]*agentCommand{}}}
 	g.open, g.cancel = context.WithCancel(context.Background())
 	g.proxy = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: "docker"}) },
@@ -88,7 +89,7 @@ func refuse(w http.ResponseWriter, status int, err error) {
 	answer(w, status, map[string]string{"message": "relapse: " + err.Error()})
 }
 
-func answer(w http.ResponseWriter, status int, body map[string]string) {
+func answer[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // CAPD has gone, and will ask again.
@@ -96,11 +97,10 @@ func answer(w http.ResponseWriter, status int, body map[string]string) {
 
 func (g *gate) routes() http.Handler {
 	mux := http.NewServeMux()
-	// An exec's id cannot be guessed, and only the gate gives them out.
-	for _, pattern := range []string{"GET /_ping", "GET /{api}/info", "POST /{api}/exec/{id}/start"} {
-		mux.Handle(pattern, g.proxy)
-	}
-	mux.HandleFunc("GET /{api}/exec/{id}/json", g.inspectExec)
+	mux.Handle("GET /_ping", g.proxy)
+	mux.Handle("GET /{api}/info", g.proxy)
+	mux.Handle("POST /{api}/exec/{id}/start", g.onCommand(g.startCommand))
+	mux.Handle("GET /{api}/exec/{id}/json", g.onCommand(g.inspectCommand))
 	onCluster := func(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			g.working.RLock()

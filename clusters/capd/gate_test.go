@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/clusters/internal/engine"
@@ -33,8 +32,6 @@ type bench struct {
 	docker  string
 	// passed has the requests that reached the engine's API.
 	passed []string
-	// answers are the engine's next ones.
-	answers []string
 }
 
 func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -44,12 +41,9 @@ func (b *bench) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	query, err := url.QueryUnescape(r.URL.RawQuery)
 	b.passed = append(b.passed, r.URL.Path+" "+query+string(body))
-	answer, text := httptest.NewRecorder(), `{"IPAddress":""}`
-	if len(b.answers) > 0 {
-		text, b.answers = b.answers[0], b.answers[1:]
-	}
-	_, _ = answer.WriteString(text)
-	return answer.Result(), err
+	stopped := httptest.NewRecorder()
+	_, _ = stopped.WriteString(`{"IPAddress":""}`)
+	return stopped.Result(), err
 }
 
 func newBench(t *testing.T, clusterAPI int) *bench {
@@ -142,31 +136,6 @@ func TestCAPDReachesOnlyItsOwnCluster(t *testing.T) {
 	b.call(201, "POST", "/containers/create?name=mine-a", askedNode)
 	b.cluster.gate.stop()
 	b.call(503, "DELETE", "/containers/mine-a", "")
-}
-
-func TestCAPDsCommandsAreNotPrivileged(t *testing.T) {
-	b := newBench(t, 14)
-	b.call(201, "POST", "/containers/create?name=mine-a", askedNode)
-	close(b.cluster.container("made-id").started)
-	b.call(200, "POST", "/containers/mine-a/exec", `{"Privileged": true, "Cmd": ["kubeadm"]}`)
-	if got := b.passed[0]; strings.Contains(got, "Privileged") || !strings.Contains(got, `"Cmd":["kubeadm"]`) {
-		t.Errorf("the engine got %s", got)
-	}
-}
-
-func TestCAPDIsToldOfAShortCommandOnceItHasEnded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const running, ended = `{"Running":true}`, `{"ExitCode":3}`
-		b := newBench(t, 14)
-		b.answers = []string{running, running, ended, ended}
-		if got := b.call(200, "GET", "/exec/short/json", ""); got != ended {
-			t.Errorf("got %s, want %s", got, ended)
-		}
-		b.answers = slices.Repeat([]string{running}, 1000)
-		if got := b.call(200, "GET", "/exec/long/json", ""); got != running {
-			t.Errorf("got %s, want %s", got, running)
-		}
-	})
 }
 
 func TestAStoppedNodeKeepsItsAddressForCAPD(t *testing.T) {

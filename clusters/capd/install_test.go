@@ -58,6 +58,17 @@ func TestTheManagersOfASelfHostedClusterKeepTheirLeasesAndProbes(t *testing.T) {
 	}
 }
 
+func TestOnlyKCPGetsTheTimeoutForDialingEtcd(t *testing.T) {
+	for _, name := range release.Managers() {
+		manager := sampleManagers[0]
+		manager.Name = name
+		deployments, err := deploymentsOf([]images.Manager{manager}, settings{etcdDial: 3 * time.Second})
+		if got := bytes.Contains(deployments, []byte("--etcd-dial-timeout-duration=3s")); err != nil || got != (name == release.KCPManager) {
+			t.Errorf("%s has the flag: %t, %v", name, got, err)
+		}
+	}
+}
+
 func TestInstallationStandsInForClusterctlAndCertManager(t *testing.T) {
 	objects, err := objectsOf(sampleManagers)
 	if err != nil {

@@ -32,7 +32,7 @@ func (c *Cluster) startManagement(ctx context.Context) (err error) {
 	if err := c.masquerade(ctx, node); err != nil {
 		return err
 	}
-	return c.startManagers(ctx, settings{resync: c.Resync})
+	return c.startManagers(ctx, settings{resync: c.Resync, etcdDial: c.EtcdDial})
 }
 
 const masqueradeUnit = `[Service]

@@ -61,6 +61,10 @@ func (s stream) Close() error { return errors.Join(s.SetReadDeadline(time.Unix(1
 var ErrUnreachable = errors.New("the machine does not answer")
 
 func (c *Client) open(ctx context.Context, op operation, args ...string) (net.Conn, reply, error) {
+	return c.openFor(ctx, request{Operation: op, Args: args})
+}
+
+func (c *Client) openFor(ctx context.Context, asked request) (net.Conn, reply, error) {
 	session, err := c.connect()
 	if err != nil {
 		return nil, reply{}, fmt.Errorf("%w: %w", ErrUnreachable, err)
@@ -68,7 +72,7 @@ func (c *Client) open(ctx context.Context, op operation, args ...string) (net.Co
 	// yamux takes no context, and blocks once a frozen machine has let its buffers fill.
 	done := make(chan opened)
 	go func() {
-		o := exchange(ctx, session, request{op, args})
+		o := exchange(ctx, session, asked)
 		select {
 		case done <- o:
 		case <-ctx.Done():
@@ -117,7 +121,11 @@ func exchange(ctx context.Context, session *yamux.Session, asked request) opened
 }
 
 func (c *Client) ask(ctx context.Context, op operation, args ...string) (reply, error) {
-	conn, answer, err := c.open(ctx, op, args...)
+	return c.askFor(ctx, request{Operation: op, Args: args})
+}
+
+func (c *Client) askFor(ctx context.Context, asked request) (reply, error) {
+	conn, answer, err := c.openFor(ctx, asked)
 	if err == nil {
 		_ = conn.Close()
 	}

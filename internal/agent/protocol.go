@@ -20,6 +20,7 @@ const (
 	opDial    operation = "dial"
 	opListen  operation = "listen"
 	opRun     operation = "run"
+	opExecute operation = "execute"
 	opTail    operation = "tail"
 	opFiles   operation = "files"
 	opFind    operation = "find"
@@ -33,6 +34,8 @@ const (
 type request struct {
 	Operation operation
 	Args      []string
+	Env       []string
+	Stdin     []byte
 }
 
 type reply struct {
@@ -41,6 +44,7 @@ type reply struct {
 	Nanoseconds int64
 	Addresses   []string
 	Path        string
+	Outcome     Outcome
 }
 
 // receive goes by a length in front, since a JSON decoder would also swallow the bytes that follow the message.

@@ -75,6 +75,9 @@ func serve(session *yamux.Session, conn net.Conn, asked request) {
 			cmd.Stdout, cmd.Stderr, cmd.WaitDelay = conn, conn, time.Second
 			_ = cmd.Run()
 		}
+	case opExecute:
+		outcome, err := execute(untilClosed(conn), asked)
+		answer(reply{Outcome: outcome}, err)
 	case opTail:
 		if answer(reply{}, nil) {
 			tail(untilClosed(conn), first, conn)

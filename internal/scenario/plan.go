@@ -121,6 +121,8 @@ type Timeouts struct {
 	CrashBackOff time.Duration
 	// Resync is how often Cluster API's managers look at an object that has had no event (10m).
 	Resync time.Duration
+	// EtcdDial is how long KCP tries to connect to an etcd member (10s).
+	EtcdDial time.Duration
 	// StartupProbe is how soon and how often the kubelet asks whether a static pod of a Machine has started (10s).
 	StartupProbe time.Duration
 }

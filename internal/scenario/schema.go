@@ -49,7 +49,7 @@ func fieldSchemas() map[string]Schema {
 		"effect": enum("NoSchedule", "PreferNoSchedule", "NoExecute"),
 	}
 	for schema, names := range map[*Schema]string{
-		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff resync startupProbe unreadyFor startup",
+		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff resync etcdDial startupProbe unreadyFor startup",
 		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection selfHosted skipWorkers",
 		new(typed("integer")):         "repeat retries behind port replicas times members count code exitCode controlPlanes workers spares cpus generate replaces",
 		new(typed("string", "array")): "to upgradeTo files images values flags without",

@@ -17,7 +17,7 @@ func (p Plan) Spec() clusters.Spec {
 			CrashBackOff: timeouts.CrashBackOff, StartupProbe: timeouts.StartupProbe,
 		},
 		ClusterAPI: layout.ClusterAPI, Targets: p.Targets(), Versions: layout.Versions, Binaries: p.Binaries,
-		Later: layout.Later, LaterWorkers: layout.LaterWorkers, SelfHosted: layout.SelfHosted, Resync: timeouts.Resync,
+		Later: layout.Later, LaterWorkers: layout.LaterWorkers, SelfHosted: layout.SelfHosted, Resync: timeouts.Resync, EtcdDial: timeouts.EtcdDial,
 		Containerds: p.Containerds(), Balancer: layout.CanGrow(),
 	}
 	for i, patch := range layout.Patches {

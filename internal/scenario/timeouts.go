@@ -26,6 +26,7 @@ func (t *Timeouts) timers() []timer {
 		{"apiRequest", &t.APIRequest, "kube-apiserver's --request-timeout", time.Minute},
 		{"crashBackOff", &t.CrashBackOff, "The kubelet's crashLoopBackOff.maxContainerRestartPeriod", longestBackOff},
 		{"resync", &t.Resync, "The managers' --sync-period", 10 * time.Minute},
+		{"etcdDial", &t.EtcdDial, "KCP's --etcd-dial-timeout-duration", 10 * time.Second},
 		{"startupProbe", &t.StartupProbe, "The delay and period of each static pod's startupProbe", 10 * time.Second},
 	}
 }
@@ -45,7 +46,7 @@ func (p Plan) TimeoutsInForce() Timeouts {
 		}
 	}
 	if !p.Cluster.Managed() {
-		p.Timeouts.Resync, p.Timeouts.StartupProbe = 0, 0
+		p.Timeouts.Resync, p.Timeouts.EtcdDial, p.Timeouts.StartupProbe = 0, 0, 0
 	}
 	return p.Timeouts
 }

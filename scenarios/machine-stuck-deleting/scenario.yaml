@@ -76,14 +76,15 @@ cases:
         - target: kube-controller-manager
           type: json
           patch: [{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]
+    timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s}
     arrange:
       - *workload
+      # Each drain would wait for CoreDNS to stop, and kube-proxy's upgrade for the pods of deleted Nodes to be collected.
       - command:
           node: cp-0
           run: |
-            # Each drain would wait for CoreDNS to stop, and kube-proxy's upgrade for the pods of deleted Nodes.
-            kubectl --namespace kube-system patch deployment coredns --patch 'spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}'
-            kubectl --namespace kube-system patch daemonset kube-proxy --patch 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 100%}}}'
+            kubectl -n kube-system patch deployment coredns -p 'spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}'
+            kubectl -n kube-system patch daemonset kube-proxy -p 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 6}}}'
     trigger:
       - rollout: {patience: 2m5s}
     remedy:
