@@ -2,6 +2,7 @@ package capd
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
+	"github.com/relapse/relapse/internal/wait"
 )
 
 // execRequest is what counts of a command that CAPD asks for. Privileged is what it leaves out.
@@ -130,13 +132,25 @@ func (g *gate) startCommand(command *agentCommand, w http.ResponseWriter, r *htt
 		if err != nil {
 			return
 		}
-		outcome, err := command.on.Execute(g.open, command.Cmd, command.Env, stdin)
-		if err != nil {
-			outcome = agent.Outcome{Stderr: []byte(err.Error()), ExitCode: cannotRun}
-		}
+		outcome := command.run(g.lasting(), stdin)
 		command.exitCode = outcome.ExitCode
 		_, _ = conn.Write(append(frame(stdcopy.Stdout, outcome.Stdout), frame(stdcopy.Stderr, outcome.Stderr)...))
 	})
+}
+
+// run waits for an agent that a pause or a busy host has ended, since CAPD would take a failed check for a Machine that
+// has not joined. All of its short commands can be repeated.
+func (command *agentCommand) run(ctx context.Context, stdin []byte) (outcome agent.Outcome) {
+	err := wait.For(ctx, "the agent", time.Second, time.Minute, func(ctx context.Context) (err error) {
+		if outcome, err = command.on.Execute(ctx, command.Cmd, command.Env, stdin); errors.Is(err, agent.ErrUnreachable) {
+			return err
+		}
+		return wait.GiveUp(err)
+	})
+	if err != nil {
+		return agent.Outcome{Stderr: []byte(err.Error()), ExitCode: cannotRun}
+	}
+	return outcome
 }
 
 // frame is a piece of output as the engine sends it.

@@ -99,3 +99,16 @@ func TestTheAgentRunsCAPDsOtherCommandsAsTheEngineWould(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandWaitsForAnAgentThatHasToStartAgain(t *testing.T) {
+	client := withNode(t, clusters.Running).cluster.container("made-id").node.Agent()
+	start := client.Start
+	client.Start = func() (io.ReadWriteCloser, error) {
+		client.Start = start
+		return nil, io.ErrClosedPipe
+	}
+	command := agentCommand{execRequest: execRequest{Cmd: []string{"echo", "joined"}}, on: client}
+	if got := command.run(t.Context(), nil); got.ExitCode != 0 || string(got.Stdout) != "joined\n" {
+		t.Errorf("got %d, %q and %q", got.ExitCode, got.Stdout, got.Stderr)
+	}
+}

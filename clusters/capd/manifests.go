@@ -65,8 +65,18 @@ func (v values) render(name string) ([]byte, error) {
 
 func (c *Cluster) manifests() ([]byte, error) { return c.values(c.Kubernetes).render("cluster") }
 
+// withoutAllocator is the patch that turns the allocation of pod CIDRs off, in the releases where that holds all other
+// controllers up for 10 s as a controller manager starts to lead. Only relapse's own pod network can do without it.
+func withoutAllocator(version release.Version) map[string]string {
+	if version.AtLeast(31) {
+		return nil
+	}
+	return map[string]string{"kube-controller-manager-relapse+json.yaml": "[{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]\n"}
+}
+
 func (c *Cluster) patches(booted release.Version) map[string]string {
 	patches := c.MachinePatches()
+	maps.Copy(patches, withoutAllocator(booted))
 	if booted == c.Kubernetes {
 		maps.Copy(patches, clusters.StartPatches(c.software.StartImages()))
 	}

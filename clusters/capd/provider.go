@@ -90,11 +90,9 @@ func (p *prepared) prepareManagement(ctx context.Context, managers setup.Staging
 	for _, manager := range p.software.Managers {
 		content = append(content, cache.Key(string(manager.Manifests)), fmt.Sprint(manager.Image.Component))
 	}
-	// In 1.29 and 1.30 the allocator holds all other controllers up for 10 s as it starts. relapse's pod network has no use for it.
-	patches := map[string]string{"kube-controller-manager+json.yaml": "[{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]\n"}
 	volumes, err := p.host.Share(ctx, p.Spec, p.Images[p.Kubernetes], managers)
 	p.managementSpec = kind.Spec{
-		NodeName: release.Management, Shape: clusters.Shape{Kubernetes: p.Kubernetes, ControlPlanes: 1, NoLeaderElection: true, Patches: patches},
+		NodeName: release.Management, Shape: clusters.Shape{Kubernetes: p.Kubernetes, ControlPlanes: 1, NoLeaderElection: true, Patches: withoutAllocator(p.Kubernetes)},
 		Image: p.Images[p.Kubernetes], Volumes: volumes, Prepare: p.ownManagers.Put, Content: content,
 		// It is saved with the cluster that it makes.
 		NoSnapshot: true,

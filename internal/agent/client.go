@@ -65,6 +65,10 @@ func (c *Client) open(ctx context.Context, op operation, args ...string) (net.Co
 }
 
 func (c *Client) openFor(ctx context.Context, asked request) (net.Conn, reply, error) {
+	// A call that comes too late must not start an agent that has been closed.
+	if err := ctx.Err(); err != nil {
+		return nil, reply{}, err
+	}
 	session, err := c.connect()
 	if err != nil {
 		return nil, reply{}, fmt.Errorf("%w: %w", ErrUnreachable, err)

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	registerOperation(kind{Name: "waitMachines", Fields: "[patience=5m]", Deadline: time.Hour,
-		Doc: "`capd` only. Waits until Cluster API has its Machines, all current and ready. After a `rollout` it rolls the workers once the control plane is done. It fails once no Machine has come, gone or entered another phase for `patience`, which is at least 10s.",
+		Doc: "`capd` only. Waits until Cluster API has its Machines, all current and ready. After a `rollout` it rolls the workers once the control plane is done. It fails once no Machine has come, begun to be deleted, gone or entered another phase for `patience`, which is at least 10s.",
 	}, func(a fields) WaitMachines { return WaitMachines{patience(a)} })
 }
 

@@ -72,10 +72,6 @@ cases:
         # A drain stalls for as long as the manager's connection leads to an apiserver that has lost its etcd.
         - target: kube-apiserver
           patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 2, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
-        # The allocator holds each new leader up for 10 s, and the pod network has no use for it.
-        - target: kube-controller-manager
-          type: json
-          patch: [{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]
     timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s}
     arrange:
       - *workload
@@ -86,7 +82,7 @@ cases:
             kubectl -n kube-system patch deployment coredns -p 'spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}'
             kubectl -n kube-system patch daemonset kube-proxy -p 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 6}}}'
     trigger:
-      - rollout: {patience: 2m5s}
+      - rollout: {patience: 2m7s}
     remedy:
       - heal: {step: budget}
       - waitMachines: {}
@@ -106,7 +102,7 @@ cases:
     expect: not-reproduced
 
   - name: as-reported
-    summary: The same as old-order, in a dual-stack cluster that manages itself.
+    summary: The old order again, in a dual-stack cluster that manages itself.
     cluster: {clusterAPI: v1.7.4, selfHosted: true, ipFamily: dual}
     trigger:
       - rollout: {patience: 2m15s}
