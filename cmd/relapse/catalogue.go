@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/relapse/relapse/internal/input"
+	"github.com/relapse/relapse/internal/nightly"
 	"github.com/relapse/relapse/internal/scenario"
 	"github.com/relapse/relapse/scenarios"
 )
@@ -33,7 +34,8 @@ func listCommand() *cobra.Command {
 		Use: "list", Short: "List the built-in scenarios and their cases", Args: cobra.NoArgs,
 		Long: `List each case of the built-in scenarios, by the name that relapse run takes. EXPECT says whether
 the bug should appear in that case. FIDELITY says how close the fault is to the real incident:
-real-cause, stand-in (another cause, the same mechanism) or aftermath (only the resulting state).`,
+real-cause, stand-in (another cause, the same mechanism) or aftermath (only the resulting state).
+MINUTES is about how long a run takes on two cores, and PROVIDER what makes its cluster.`,
 		Example: "  relapse list\n  relapse list --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			catalogue, err := scenario.Catalogue(scenarios.Files)
@@ -45,11 +47,15 @@ real-cause, stand-in (another cause, the same mechanism) or aftermath (only the 
 				encoder.SetIndent("", "  ")
 				return encoder.Encode(listing(catalogue))
 			}
+			seconds, err := nightly.Durations()
+			if err != nil {
+				return err
+			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			_, _ = fmt.Fprintln(table, "SCENARIO\tEXPECT\tFIDELITY\tSUMMARY") // Flush reports a failed write.
+			_, _ = fmt.Fprintln(table, "SCENARIO\tEXPECT\tFIDELITY\tMINUTES\tPROVIDER\tSUMMARY") // Flush reports a failed write.
 			for _, s := range catalogue {
 				for _, plan := range s.Plans {
-					_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plan.ID(), plan.Expect, plan.Fidelity, plan.Summary)
+					_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%.0f\t%s\t%s\n", plan.ID(), plan.Expect, plan.Fidelity, seconds[plan.ID()]/60, plan.Cluster.Provider, plan.Summary)
 				}
 			}
 			return table.Flush()

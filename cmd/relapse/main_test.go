@@ -41,6 +41,7 @@ func TestExitCodes(t *testing.T) {
 		want string
 	}{
 		{"list", 0, "manifest-backup@as-reported"},
+		{"list", 0, "FIDELITY    MINUTES  PROVIDER"},
 		{"list --json", 0, `"name": "as-reported"`},
 		{"explain manifest-backup@as-reported", 0, "upgrade to v1.24.3"},
 		{"validate ../../scenarios/manifest-backup", 0, "valid"},

@@ -40,6 +40,8 @@ type Report struct {
 // Match is an incident that fits.
 type Match struct {
 	Resemblance
+	// Faint is true if sound clusters log all of its Lines too.
+	Faint   bool   `json:"faint"`
 	Summary string `json:"summary"`
 	// Lines speak for it, and Sources has the FILE:LINE of each.
 	Lines   []string `json:"lines"`
@@ -116,7 +118,7 @@ func (d *Doctor) Report() Report {
 		return cmp.Or(cmp.Compare(a.Confidence, b.Confidence), cmp.Compare(b.weight, a.weight), cmp.Compare(b.faintWeight, a.faintWeight))
 	})
 	// Nearly every log has some faint signs, so they are worth a look only if there is nothing else.
-	if faint := slices.IndexFunc(report.Matches, func(m Match) bool { return m.weight == 0 }); faint > 0 {
+	if faint := slices.IndexFunc(report.Matches, func(m Match) bool { return m.Faint }); faint > 0 {
 		report.Matches = report.Matches[:faint]
 	} else if faint == 0 {
 		report.Matches = report.Matches[:min(len(report.Matches), mostFaint)]
@@ -159,7 +161,7 @@ func (d *Doctor) match(incident Incident) Match {
 			}
 		}
 	}
-	if match.weight == 0 {
+	if match.Faint = match.weight == 0; match.Faint {
 		match.OtherCauses = slices.Insert(match.OtherCauses, 0, "Nothing at all, or almost anything: sound upgrades and many other failures log such lines too.")
 	} else if match.Confidence == Possible && len(match.OtherCauses) == 0 {
 		match.OtherCauses = []string{"The line was cut short, and its rest may tell of another cause."}
@@ -185,7 +187,7 @@ func Resembles(ctx context.Context, dir string) ([]Resemblance, error) {
 	found := []Resemblance{}
 	for _, match := range d.Report().Matches {
 		// Every cluster that was restored from a snapshot has the faint signs of a restart.
-		if match.weight == 0 {
+		if match.Faint {
 			break
 		} else if len(found) == 0 || len(found) < mostResembled && match.Confidence == found[0].Confidence {
 			found = append(found, match.Resemblance)

@@ -155,6 +155,16 @@ func TestFaintSignsGiveWayToAnyOther(t *testing.T) {
 	}
 }
 
+func TestAFaintMatchSaysSoAndGivesNoRemedy(t *testing.T) {
+	for text, faint := range map[string]bool{"E0101 04:08:45.000000 1 a.go:1] leaderelection lost": true, noSpace: false} {
+		report := ofText(t, text)
+		shown, best := report.String(), report.Matches[0]
+		if best.Faint != faint || strings.Contains(shown, "Nothing in these logs points") != faint || strings.Contains(shown, best.Remedy) == faint {
+			t.Errorf("want faint to be %t, and got:\n%s", faint, shown)
+		}
+	}
+}
+
 func TestOnlyTheBestOfManyFaintIncidentsAreNamed(t *testing.T) {
 	got := brief(ofText(t, `E0101 04:08:41.000000 1 a.go:1] NetworkPluginNotReady: cni plugin not initialized
 E0101 04:08:42.000000 1 a.go:1] prober detected unhealthy status

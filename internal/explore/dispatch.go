@@ -90,9 +90,9 @@ func (s *Search) runJob(ctx context.Context, lab Lab, j *job, admitted, requeue 
 
 func (s *Search) progress(ctx context.Context) string {
 	if s.Sound == nil {
-		return "the runs without a fault are under way"
+		return "the two runs without a fault are under way, and the trials begin after them"
 	}
 	end, _ := ctx.Deadline()
-	return fmt.Sprintf("%d of %d trials done, %s, at most %s left",
-		len(s.Tried), s.Planned, scenario.Plural(int64(len(s.Findings)), "finding"), max(time.Until(end), 0).Round(time.Second))
+	return fmt.Sprintf("%d of %d trials done, %s, at most %s of the budget left",
+		len(s.Tried), s.wanted, scenario.Plural(int64(len(s.Findings)), "finding"), max(time.Until(end), 0).Round(time.Second))
 }

@@ -45,6 +45,8 @@ type Search struct {
 	// pending are the trials that have not begun, and begun names the confirmations that have.
 	pending []Tried
 	begun   map[string]bool
+	// wanted is how many trials there will have been, which the user may keep below Planned.
+	wanted int
 }
 
 // rules goes up when the end state gets other items, or findings other fingerprints. Trials that were judged by other
@@ -134,6 +136,7 @@ func (s *Search) Run(ctx context.Context, lab Lab) error {
 		}
 	}
 	s.planTrials(lab.Trials)
+	s.wanted = len(s.Tried) + len(s.pending)
 	lab.Printf("explore: %s and %s, %d run so far", scenario.Plural(int64(len(s.Sound.Moments)), "moment"), scenario.Plural(int64(s.Planned), "trial"), len(s.Tried))
 	if s.Planned == 0 {
 		s.Problem = "no trial fits: see the moments in " + File + ", and ask for other faults or moments"

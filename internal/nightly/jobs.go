@@ -127,6 +127,12 @@ func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 //go:embed durations.json
 var recorded []byte
 
+// Durations has those by each case's ID.
+func Durations() (seconds map[string]float64, err error) {
+	err = json.Unmarshal(recorded, &seconds)
+	return seconds, err
+}
+
 // unknownSeconds is taken for a job that has never run.
 const unknownSeconds = 600
 
@@ -136,8 +142,8 @@ func Split(jobs []Job, count int, history History) ([][]Job, error) {
 	if count > len(jobs) {
 		return nil, fmt.Errorf("%d shards are too many for %d jobs, since a shard that runs nothing proves nothing", count, len(jobs))
 	}
-	var builtIn map[string]float64
-	if err := json.Unmarshal(recorded, &builtIn); err != nil {
+	builtIn, err := Durations()
+	if err != nil {
 		return nil, err
 	}
 	seconds := func(job Job) float64 {

@@ -150,7 +150,7 @@ func (a *arm) provoke(ctx context.Context) verdict.Arm {
 	if !verdict.NeedsRest(a.plan) && ctx.Err() == nil {
 		a.saveState(ctx)
 		end := a.finish
-		if slices.ContainsFunc(a.plan.Checks(), verdict.NeedsLogs) {
+		if slices.ContainsFunc(a.plan.Checks(), verdict.NeedsLogs) && !verdict.RulesOut(a.saved, a.judge(a.record.Arm)) {
 			a.collect(ctx)
 			end = a.close
 		}

@@ -31,7 +31,7 @@ func Compare(ctx context.Context, try Try, baseline, candidate scenario.Plan, ro
 			if err := l.control(ctx, candidate, "candidate"); err != nil {
 				return l.conclude(ctx, CannotTell, "the %v", err)
 			}
-			return l.conclude(ctx, NotFixed, "the candidate reproduced it in try %d, and its control held; the baseline did in %d of %[1]d", round, reproduced)
+			return l.conclude(ctx, NotFixed, "the candidate still has the bug: it showed in round %d, and not in the candidate's control; the baseline showed it in %d of %[1]d rounds", round, reproduced)
 		default:
 			return l.conclude(ctx, CannotTell, "the candidate %s", ended(judged))
 		}

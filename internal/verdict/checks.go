@@ -45,6 +45,14 @@ func NeedsRest(plan scenario.Plan) bool {
 // NeedsLogs reports whether a check reads what is collected from the cluster at the end of an arm.
 func NeedsLogs(check scenario.Check) bool { return traitsOf(check).needsLogs }
 
+// RulesOut reports whether an arm lacks a part of the signature that no log could supply.
+func RulesOut(plan scenario.Plan, arm Arm) bool {
+	return slices.ContainsFunc(plan.Signature, func(part scenario.Check) bool {
+		absent := func(c Check) bool { return c.Kind == "signature" && c.Name == part.String() && c.Status == Absent }
+		return !NeedsLogs(part) && slices.ContainsFunc(arm.Checks, absent)
+	})
+}
+
 // recurs reports whether a signature can still be there after the remedy.
 func recurs(plan scenario.Plan) bool {
 	return !slices.ContainsFunc(plan.Signature, func(check scenario.Check) bool { return traitsOf(check).once })

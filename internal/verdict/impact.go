@@ -24,6 +24,8 @@ type Impact struct {
 	ChangesUnmeasured string `json:"changesUnmeasured,omitempty"`
 	// Deprecated is nil if no apiserver gave its metrics. Kubernetes' own controllers are among the callers.
 	Deprecated []evidence.DeprecatedAPI `json:"deprecatedAPIs" redact:"name"`
+	// Undrained is true of a cluster of one node, which is upgraded with its pods in place.
+	Undrained bool `json:"undrained,omitempty"`
 }
 
 // Outage is for how long something gave no answer.
@@ -61,6 +63,7 @@ func impactOf(s saved) *Impact {
 	return &Impact{
 		API: outage("the API", w.of(probes), w, func(e entry) bool { return e.Error != "" }), Services: serviceOutages(w, s),
 		Restarts: restarts(w, s), Changes: changedSettings(s), Deprecated: deprecated(s),
+		Undrained: !s.plan.Cluster.Managed() && len(s.plan.Cluster.NodeNames()) == 1,
 		ChangesUnmeasured: scenario.Either(s.plan.Cluster.Managed(), "a new Machine's are not compared with an old one's", ""),
 	}
 }
@@ -202,12 +205,16 @@ func (i Impact) Parts() []Part {
 	if i.ChangesUnmeasured != "" {
 		changes = append(changes, "not measured: "+i.ChangesUnmeasured)
 	}
-	return []Part{
-		{"Away", scenario.Each(append([]Outage{i.API}, i.Services...), Outage.String)},
-		{"Containers that started anew", orNone(scenario.Each(i.Restarts, Restart.String))},
+	parts := []Part{
+		{"Downtime", scenario.Each(append([]Outage{i.API}, i.Services...), Outage.String)},
+		{"Containers that started anew (Kubernetes' controllers exit with an error when the API is down)", orNone(scenario.Each(i.Restarts, Restart.String))},
 		{"Settings that the upgrade changed", orNone(changes)},
-		{"Deprecated APIs that were called", called},
+		{"Deprecated APIs that were called, by your workloads or by Kubernetes itself", called},
 	}
+	if i.Undrained {
+		parts = append(parts, Part{"Not tested", []string{"drains and disruption budgets: a cluster's only node is not drained, so add workers to test them"}})
+	}
+	return parts
 }
 
 func (o Outage) String() string {

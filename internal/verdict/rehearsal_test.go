@@ -93,10 +93,10 @@ func TestImpact(t *testing.T) {
 	f.set(20, "cp-0", "--b", "--b=1", "")
 	f.set(30, "cp-0", "--b", "", "--b=1")
 	want := []Part{
-		{"Away", []string{"the API: 2.0 s, at most 2.0 s at a time", "shop/idle:80: not measured, as it did not answer before the upgrade", "shop/till:80: 8.0 s, at most 6.0 s at a time"}},
-		{"Containers that started anew", []string{"kube-system/etcd: 2 starts, 2 exits with an error"}},
+		{"Downtime", []string{"the API: 2.0 s, at most 2.0 s at a time", "shop/idle:80: not measured, as it did not answer before the upgrade", "shop/till:80: 8.0 s, at most 6.0 s at a time"}},
+		{"Containers that started anew (Kubernetes' controllers exit with an error when the API is down)", []string{"kube-system/etcd: 2 starts, 2 exits with an error"}},
 		{"Settings that the upgrade changed", []string{"kube-apiserver on cp-0, cp-1: changed --a=1 to --a=2", "kube-apiserver on cp-0: dropped --b=1, and then undid that", "not measured: a new Machine's are not compared with an old one's"}},
-		{"Deprecated APIs that were called", []string{"not checked: no apiserver gave its metrics"}},
+		{"Deprecated APIs that were called, by your workloads or by Kubernetes itself", []string{"not checked: no apiserver gave its metrics"}},
 	}
 	if got := f.judge(t, evidence.Rehearsal).Impact.Parts(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
@@ -104,5 +104,19 @@ func TestImpact(t *testing.T) {
 	f.add(30, evidence.FromDeprecated, "cp-0").Deprecated = []evidence.DeprecatedAPI{{Name: "batch/v1beta1/cronjobs", RemovedIn: "1.25"}}
 	if got := f.judge(t, evidence.Rehearsal).Impact.Parts()[3].Lines; !reflect.DeepEqual(got, []string{"batch/v1beta1/cronjobs, which 1.25 removes"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestARehearsalOfOneNodeSaysThatItWasNotDrained(t *testing.T) {
+	for workers, want := range []bool{true, false} {
+		f := rehearsed()
+		f.replan = func(p *scenario.Plan) {
+			p.Rehearsal, p.Fault, p.Remedy, p.Signature = true, nil, nil, nil
+			p.Cluster = scenario.Cluster{Provider: "kind", Kubernetes: p.Cluster.Kubernetes, ControlPlanes: 1, Workers: workers}
+		}
+		parts := f.judge(t, evidence.Rehearsal).Impact.Parts()
+		if got := parts[len(parts)-1].Title == "Not tested"; got != want {
+			t.Errorf("with %d workers, got %q", workers, parts)
+		}
 	}
 }

@@ -243,3 +243,14 @@ func TestAFaultThatLandsAfterTheTriggerClearsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAbsentPartThatIsNoLogRulesTheSignatureOut(t *testing.T) {
+	log := LogCheck{Log: scenario.Log{Node: "cp-0", Service: "kubelet"}, Matches: regexp.MustCompile("never logged")}
+	for want, signature := range map[bool][]scenario.Check{false: {log}, true: {log, DeletingCheck{Node: "cp-0", For: time.Minute}}} {
+		f := observed()
+		f.replan = func(plan *scenario.Plan) { plan.Signature = signature }
+		if arm := f.judge(t, evidence.Control); RulesOut(f.plan(t), arm) != want {
+			t.Errorf("want %t of %v", want, arm.Checks)
+		}
+	}
+}

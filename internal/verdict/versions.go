@@ -43,8 +43,11 @@ func versionsConverged(s saved) (string, error) {
 	if len(want.Own) > 0 {
 		versions = "but for the user's " + strings.Join(want.Own, ", ") + ": " + versions
 	}
-	return fmt.Sprintf("%s, etcd is %s, and %d components run the target's images",
-		versions, s.after.ControlPlanes()[0].Etcd.Value.Version, len(want.Images)), nil
+	versions += ", etcd is " + s.after.ControlPlanes()[0].Etcd.Value.Version
+	if len(want.Images) > 0 {
+		versions += fmt.Sprintf(", and %d components run the target's images", len(want.Images))
+	}
+	return versions, nil
 }
 
 func nodeConverged(node evidence.Node, api evidence.Probe[evidence.API], want evidence.Target) error {

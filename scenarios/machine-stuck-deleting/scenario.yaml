@@ -71,7 +71,20 @@ cases:
       patches:
         # A drain stalls for as long as the manager's connection leads to an apiserver that has lost its etcd.
         - target: kube-apiserver
-          patch: {spec: {containers: [{name: kube-apiserver, livenessProbe: {periodSeconds: 2, failureThreshold: 3, terminationGracePeriodSeconds: 1}}]}}
+          patch:
+            spec:
+              containers:
+                - name: kube-apiserver
+                  livenessProbe: {periodSeconds: 1, failureThreshold: 2, terminationGracePeriodSeconds: 1}
+                  # Two cores are busy while an apiserver starts, in good part with collecting its garbage.
+                  env: [{name: GOGC, value: "300"}]
+        # No Machine can join until a leader has signed its token, and the last leader may have been on the one that went.
+        - target: kube-controller-manager
+          type: json
+          patch:
+            - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-lease-duration=7s}
+            - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-renew-deadline=5s}
+            - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-retry-period=1s}
     timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s}
     arrange:
       - *workload
@@ -82,7 +95,7 @@ cases:
             kubectl -n kube-system patch deployment coredns -p 'spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}'
             kubectl -n kube-system patch daemonset kube-proxy -p 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 6}}}'
     trigger:
-      - rollout: {patience: 2m7s}
+      - rollout: {patience: 2m6s}
     remedy:
       - heal: {step: budget}
       - waitMachines: {}

@@ -86,7 +86,7 @@ func (s Source) Node(ctx context.Context, version release.Version) (*Image, erro
 func (s Source) base(ctx context.Context, version release.Version) (v1.Image, []release.Component, error) {
 	image, components, err := s.pullNode(ctx, version)
 	if errors.Is(err, errUnavailable) {
-		s.Cache.Progress.Printf("set-up: the node image of %s is made here: %v", version, err)
+		s.Cache.Progress.Printf("set-up: using relapse's own node image of %s, since the published one cannot be had (%v)", version, err)
 		return s.buildNode(ctx, version)
 	}
 	return image, components, err
