@@ -23,9 +23,10 @@ type listedScenario struct {
 }
 
 type listedCase struct {
-	Name    string `json:"name"`
-	Summary string `json:"summary"`
-	Expect  string `json:"expect"`
+	Name    string  `json:"name"`
+	Summary string  `json:"summary"`
+	Expect  string  `json:"expect"`
+	Seconds float64 `json:"seconds"`
 }
 
 func listCommand() *cobra.Command {
@@ -42,14 +43,14 @@ MINUTES is about how long a run takes on two cores, and PROVIDER what makes its 
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(listing(catalogue))
-			}
 			seconds, err := nightly.Durations()
 			if err != nil {
 				return err
+			}
+			if asJSON {
+				encoder := json.NewEncoder(cmd.OutOrStdout())
+				encoder.SetIndent("", "  ")
+				return encoder.Encode(listing(catalogue, seconds))
 			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			_, _ = fmt.Fprintln(table, "SCENARIO\tEXPECT\tFIDELITY\tMINUTES\tPROVIDER\tSUMMARY") // Flush reports a failed write.
@@ -65,12 +66,12 @@ MINUTES is about how long a run takes on two cores, and PROVIDER what makes its 
 	return cmd
 }
 
-func listing(catalogue []*scenario.Scenario) []listedScenario {
+func listing(catalogue []*scenario.Scenario, seconds map[string]float64) []listedScenario {
 	var all []listedScenario
 	for _, s := range catalogue {
 		listed := listedScenario{Name: s.Name, Summary: s.Summary, Fidelity: s.Fidelity, References: append([]string{}, s.References...)}
 		for _, plan := range s.Plans {
-			listed.Cases = append(listed.Cases, listedCase{plan.Case, plan.Summary, plan.Expect})
+			listed.Cases = append(listed.Cases, listedCase{plan.Case, plan.Summary, plan.Expect, seconds[plan.ID()]})
 		}
 		all = append(all, listed)
 	}

@@ -27,7 +27,8 @@ apart from other causes of the same symptoms.
 
 Give text files, directories, gzip or tar archives, or - for standard input. No cluster is needed.
 
-Exit codes: 0 no incident matches, 1 at least one does, 2 bad usage or no readable text.`,
+Exit codes: 0 no incident matches, 1 at least one does, if only faintly,
+2 bad usage or no readable text.`,
 		Example: `  journalctl -u kubelet | relapse diagnose - upgrade.log /var/log/pods
 
   # With the symptoms of a scenario of your own

@@ -49,7 +49,9 @@ type Match struct {
 	// OtherCauses is empty if it is Likely.
 	OtherCauses []string `json:"otherCauses"`
 	Confirm     string   `json:"confirm"`
+	ConfirmedIf string   `json:"confirmedIf"`
 	Remedy      string   `json:"remedy"`
+	Explain     string   `json:"explain"`
 	Reproduce   string   `json:"reproduce"`
 
 	// weight is that of the symptoms which only a failure has, and faintWeight that of the others.
@@ -134,7 +136,8 @@ func (d *Doctor) match(incident Incident) Match {
 	diagnosis := incident.Diagnosis
 	match := Match{
 		Resemblance: Resemblance{incident.Name, Possible}, Summary: incident.Summary, OtherCauses: append([]string{}, diagnosis.OtherCauses...),
-		Confirm: diagnosis.Confirm, Remedy: diagnosis.Remedy, Reproduce: "relapse run " + shell.Word(incident.Selector),
+		Confirm: diagnosis.Confirm, ConfirmedIf: diagnosis.ConfirmedIf, Remedy: diagnosis.Remedy,
+		Explain: "relapse explain " + shell.Word(incident.Selector), Reproduce: "relapse run " + shell.Word(incident.Selector),
 	}
 	var shown []*symptom
 	for i, sign := range diagnosis.Signs() {

@@ -165,6 +165,21 @@ func TestAFaintMatchSaysSoAndGivesNoRemedy(t *testing.T) {
 	}
 }
 
+func TestEachBuiltInIncidentSaysWhichResultConfirmsIt(t *testing.T) {
+	incidents, err := Catalogue()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, incident := range incidents {
+		if incident.Diagnosis.ConfirmedIf == "" {
+			t.Errorf("%s has no confirmedIf", incident.Name)
+		}
+	}
+	if got := ofText(t, noSpace).String(); !strings.Contains(got, "Look for:  Less room is free") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestOnlyTheBestOfManyFaintIncidentsAreNamed(t *testing.T) {
 	got := brief(ofText(t, `E0101 04:08:41.000000 1 a.go:1] NetworkPluginNotReady: cni plugin not initialized
 E0101 04:08:42.000000 1 a.go:1] prober detected unhealthy status

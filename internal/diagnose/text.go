@@ -31,9 +31,13 @@ func (r Report) String() string {
 		if len(m.OtherCauses) > 0 {
 			fmt.Fprintf(&text, "  Other causes of these lines:\n    - %s\n", strings.Join(m.OtherCauses, "\n    - "))
 		}
+		fmt.Fprintf(&text, "  Confirm:   %s\n", m.Confirm)
+		if m.ConfirmedIf != "" {
+			fmt.Fprintf(&text, "  Look for:  %s\n", m.ConfirmedIf)
+		}
 		// A remedy may delete something, which is no advice for a cluster that may be sound.
-		remedy := scenario.Either(m.Faint, "None on this evidence. If you confirm it, read the scenario's remedy.", m.Remedy)
-		fmt.Fprintf(&text, "  Confirm:   %s\n  Remedy:    %s\n  Reproduce: %s\n", m.Confirm, remedy, m.Reproduce)
+		remedy := scenario.Either(m.Faint, "None on this evidence. If you confirm it, the next command gives one.", m.Remedy)
+		fmt.Fprintf(&text, "  Remedy:    %s\n  Read more: %s\n  Reproduce: %s\n", remedy, m.Explain, m.Reproduce)
 	}
 	if len(r.Errors) > 0 {
 		text.WriteString("\nErrors that stand out:\n")

@@ -13,6 +13,8 @@ type Diagnosis struct {
 	OtherCauses             []string
 	// Confirm is a command for the user's node.
 	Confirm, Remedy string
+	// ConfirmedIf says which result of Confirm shows the incident. It may be empty.
+	ConfirmedIf string
 }
 
 // Signs has all of them, the likely ones first and the faint ones last.
@@ -32,7 +34,7 @@ const (
 	LongestSymptom = 300
 )
 
-var diagnosisFields = []string{"likely", "possible", "faint", "otherCauses", "confirm", "remedy"}
+var diagnosisFields = []string{"likely", "possible", "faint", "otherCauses", "confirm", "confirmedIf", "remedy"}
 
 // Letters returns the ASCII letters and digits of a text in lower case, which is all that a symptom goes by.
 func Letters(text string) string {
@@ -56,6 +58,9 @@ func (v Value) diagnosis() *Diagnosis {
 		Likely: m.Optional("likely").signs(), Possible: m.Optional("possible").signs(), Faint: m.Optional("faint").signs(),
 		OtherCauses: Each(m.Optional("otherCauses").OneOrMore(), Value.prose),
 		Confirm:     m.Required("confirm").prose(), Remedy: m.Required("remedy").prose(),
+	}
+	if result := m.Optional("confirmedIf"); result.Given() {
+		d.ConfirmedIf = result.prose()
 	}
 	switch {
 	case len(d.Signs()) == 0:

@@ -47,4 +47,5 @@ diagnosis:
     - A containerd 2 that has exited because the directory went, and that systemd has started again.
     - A directory that was removed and is still missing.
   confirm: ls /etc/cni/net.d; crictl info | grep lastCNILoadStatus
+  confirmedIf: The directory has a configuration, and containerd still says that it found none.
   remedy: Restart containerd. In future remove the files in /etc/cni/net.d, and leave the directory.

@@ -50,4 +50,5 @@ diagnosis:
     - A member that was added and has not started yet, or whose certificate is refused.
     - A second node that really has the same name.
   confirm: crictl exec "$(crictl ps --quiet --name ^etcd$)" etcdctl --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key endpoint health --cluster
+  confirmedIf: One member does not answer, and its node is gone for good.
   remedy: Remove the dead node's member with etcdctl member remove. Then reset the new node and join it again.

@@ -38,6 +38,7 @@ diagnosis:
   otherCauses:
     - An etcd that is not running. That is the usual cause, and it is refused on both loopbacks too.
   confirm: ss -ltn 'sport = 2379'; getent ahosts localhost; iptables -S | grep 2379
+  confirmedIf: etcd runs, but does not listen on 127.0.0.1, or localhost does not resolve to that, or a rule blocks the port.
   remedy: If etcd runs, let it listen on 127.0.0.1, let localhost resolve to that, and remove any rule that blocks it.
 
 cases:

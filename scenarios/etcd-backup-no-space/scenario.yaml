@@ -38,4 +38,5 @@ diagnosis:
     - A data directory that is not where kubeadm's configuration says.
     - A disk that is full for any other reason, so that not even a manifest fits.
   confirm: df -h /etc/kubernetes/tmp; du -sh /var/lib/etcd /etc/kubernetes/tmp
+  confirmedIf: Less room is free than /var/lib/etcd takes.
   remedy: Give /etc/kubernetes/tmp room for a copy of etcd's data, as by removing the copies of earlier upgrades, and upgrade again.

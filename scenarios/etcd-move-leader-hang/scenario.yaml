@@ -55,4 +55,5 @@ diagnosis:
     - A target that the leader cannot reach.
     - A leader that is being stopped, and gives up on handing over.
   confirm: crictl exec "$(crictl ps --quiet --name ^etcd$)" etcdctl --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key endpoint status --cluster --write-out=table
+  confirmedIf: Every member answers and the old one still leads, while the call has not returned.
   remedy: Ask for the transfer again once the target's disk is quick. Give the call a deadline.

@@ -47,4 +47,5 @@ diagnosis:
   otherCauses:
     - A disk that is full, if the line goes on with "left on device".
   confirm: crictl exec "$(crictl ps --quiet --name ^etcd$)" etcdctl --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key alarm list
+  confirmedIf: It lists the alarm NOSPACE.
   remedy: Compact etcd, defragment each member, and disarm the alarm. Then find what keeps rewriting its objects.

@@ -68,4 +68,5 @@ diagnosis:
     - An older etcd that was started by hand on a newer one's data.
     - An etcd that kubeadm could not reach, before the rollback or after it.
   confirm: ls -d /var/lib/etcd/kubeadm-backup-etcd-*
+  confirmedIf: There is such a directory.
   remedy: Remove that stray copy, give etcd's manifest the new image again, and repeat the upgrade. That keeps the writes since the backup.

@@ -72,4 +72,5 @@ diagnosis:
     - A member that somebody has removed by hand.
     - A Machine that is being deleted in good order, or one that has not joined etcd yet.
   confirm: kubectl get machines --all-namespaces -o yaml | grep 'Missing etcd member'
+  confirmedIf: It prints that message, and no Machine is being deleted.
   remedy: Delete the Machine that has no member. Cluster API v1.8.2 and later delete the Machine first, and so leave no such gap.

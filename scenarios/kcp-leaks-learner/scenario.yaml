@@ -57,6 +57,7 @@ diagnosis:
     - A Machine that is joining at that very moment.
     - A learner that a failed kubeadm join has left, with no Cluster API.
   confirm: kubectl get kubeadmcontrolplanes --all-namespaces -o yaml | grep 'Name not yet assigned'
+  confirmedIf: It prints that message, and no Machine is joining.
   remedy: Remove the member that has no name with etcdctl member remove. Cluster API v1.13.2 and later remove it themselves.
 
 cases:

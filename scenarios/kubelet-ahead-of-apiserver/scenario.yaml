@@ -39,4 +39,5 @@ diagnosis:
     - A kubelet that has only just started, or that cannot reach an apiserver.
     - A rollout to v1.31 that is going well. A new node logs this until the last old apiserver has gone.
   confirm: kubelet --version; kubectl version
+  confirmedIf: The kubelet's minor version is newer than the server's.
   remedy: Put the old kubelet back. Upgrade every apiserver first, and the kubelets after that.

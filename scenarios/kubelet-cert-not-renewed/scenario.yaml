@@ -64,4 +64,5 @@ diagnosis:
     - A kubelet whose bootstrap token has run out, or whose certificate is another cluster's.
     - An expired certificate of another client, which the apiserver logs in the same words, or a wrong clock.
   confirm: openssl x509 -noout -enddate -in /var/lib/kubelet/pki/kubelet-client-current.pem
+  confirmedIf: The date is in the past.
   remedy: Write a new kubelet.conf with kubeadm kubeconfig user, remove /var/lib/kubelet/pki/kubelet-client*, and restart the kubelet.

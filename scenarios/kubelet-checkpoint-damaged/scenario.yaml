@@ -38,4 +38,5 @@ diagnosis:
     - A policy of the CPU or memory manager that has changed since the checkpoint was written.
     - A checkpoint in the format of another release, whose checksum does not match.
   confirm: tail -c 200 /var/lib/kubelet/*_state
+  confirmedIf: The file that the kubelet names is empty, is cut short, or has bytes after its JSON.
   remedy: Drain the node if you can, and delete the checkpoint file that the message names. The kubelet then starts.

@@ -48,6 +48,7 @@ diagnosis:
     - A client certificate for the apiserver that was made by hand, without kubeadm's group.
     - An etcd that is down, or a kubelet that cannot be reached, if no line says Forbidden.
   confirm: 'curl -sk --cert /etc/kubernetes/pki/apiserver-kubelet-client.crt --key /etc/kubernetes/pki/apiserver-kubelet-client.key https://localhost:10250/healthz  # on the newest control plane'
+  confirmedIf: The answer is Forbidden, where a sound node says ok.
   remedy: Bind the user kube-apiserver-kubelet-client to the ClusterRole system:kubelet-api-admin. KCP does that itself from v1.13.2 on.
 
 cases:

@@ -49,4 +49,5 @@ diagnosis:
     - A new etcd that does not start, for its image, its flags or its old data.
     - A peer certificate that the other members refuse.
   confirm: crictl logs --tail 20 "$(crictl ps --all --quiet --latest --name etcd)"
+  confirmedIf: On the new node, etcd's log says that it cannot reach the other members.
   remedy: Let the new node reach the others on port 2380. Then remove the learner, reset the node and join it again.

@@ -30,4 +30,5 @@ diagnosis:
     - 'etcdserver: can only promote a learner member error creating local etcd static pod manifest file'
     - 'error creating local etcd static pod manifest file: etcdserver: can only promote a learner member To see the stack trace'
   confirm: crictl exec "$(crictl ps --quiet --name ^etcd$)" etcdctl --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key member list --write-out=table
+  confirmedIf: The new member is listed as started, and is no learner.
   remedy: The new member already votes, so do not switch its node off. Run kubeadm reset there, which removes the member, and join again.

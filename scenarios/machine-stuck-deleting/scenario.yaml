@@ -61,6 +61,7 @@ diagnosis:
     - A member that was removed in good order, in the seconds until its node is gone.
     - Any other cause that keeps etcd from running.
   confirm: kubectl get machines --all-namespaces | grep Deleting
+  confirmedIf: A Machine has been Deleting for minutes, and its node is the one whose etcd crashes.
   remedy: Let the Machine's drain finish, as by relaxing the disruption budget that holds it. Cluster API v1.8.2 and later remove the member after the drain.
 
 cases:

@@ -60,6 +60,7 @@ diagnosis:
     - A node whose name is not the one that kubeadm looks for.
     - A copy that lies in another directory, or whose name begins with a dot. Those do no harm.
   confirm: relapse preflight /etc/kubernetes/manifests
+  confirmedIf: It names a second file that defines the same pod.
   remedy: Move every copy out of /etc/kubernetes/manifests, wait for the control plane, and upgrade again.
 
 cases:

@@ -74,6 +74,7 @@ diagnosis:
     - An etcd that has lost its quorum, or is too slow, so that no apiserver works.
     - The controllers of the node that is being removed, which lose their leases in any case.
   confirm: for ip in $(kubectl get nodes -l node-role.kubernetes.io/control-plane -o jsonpath='{..addresses[?(@.type=="InternalIP")].address}'); do case $ip in *:*) ip="[$ip]";; esac; curl -gskm 5 "https://$ip:6443/readyz"; echo " $ip"; done
+  confirmedIf: One apiserver fails its check of etcd, while the others say ok.
   remedy: Stop the apiserver whose etcd member is gone, so that its clients connect to another. Then finish removing the node.
 
 cases:

@@ -58,4 +58,5 @@ diagnosis:
     - A budget that holds a drain only until another replica is ready.
     - A pod that does not end, for its finalizer, its volume or a node that is gone, if no line names a budget.
   confirm: kubectl get poddisruptionbudgets --all-namespaces -o jsonpath='{range .items[?(@.status.disruptionsAllowed==0)]}{.metadata.namespace}/{.metadata.name}{"\n"}{end}'
+  confirmedIf: A budget that it lists covers a pod on the node that is being drained.
   remedy: Add a replica, or relax the budget. A nodeDrainTimeout on the Machine ends the wait, and the pod with it.

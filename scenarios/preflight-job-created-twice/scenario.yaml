@@ -25,4 +25,5 @@ diagnosis:
   otherCauses:
     - Two upgrades at once, with an older kubeadm that gives each Job the same name.
   confirm: kubectl get events --namespace kube-system | grep upgrade-health-check
+  confirmedIf: The Events show that the Job was made, and that its pod ran.
   remedy: Run the upgrade again. It has changed nothing yet.

@@ -39,4 +39,5 @@ diagnosis:
     - A gate that is misspelt, or that the release still has but has locked to the other value.
     - A component's gate that was given to kubeadm's own --feature-gates.
   confirm: grep -rE 'feature-?[gG]ates' -A3 /etc/kubernetes/manifests /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet
+  confirmedIf: One of the files sets the gate that the error names.
   remedy: Take the gate out of the program's flags and configuration, and out of the ConfigMaps kubeadm-config and kubelet-config. Then restart the program.

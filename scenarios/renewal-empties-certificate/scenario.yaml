@@ -43,4 +43,5 @@ diagnosis:
   otherCauses:
     - A certificate or kubeconfig that was emptied or edited in another way.
   confirm: find /etc/kubernetes -type f -empty ! -name '.*'
+  confirmedIf: It lists a certificate, a key or a kubeconfig.
   remedy: Make room, delete the empty file and its key, make them anew with kubeadm init phase certs or kubeconfig, and upgrade again.

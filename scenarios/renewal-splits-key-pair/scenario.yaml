@@ -42,4 +42,5 @@ diagnosis:
     - A renewal that went well. An apiserver that runs logs the mismatch once, between the two writes.
     - A certificate or a key that was replaced by hand, or copied from another node.
   confirm: for key in /etc/kubernetes/pki/{,etcd/}*.key; do [ ! -e "${key%key}crt" ] || cmp -s <(openssl pkey -pubout -in "$key") <(openssl x509 -noout -pubkey -in "${key%key}crt") || echo "$key"; done
+  confirmedIf: It prints the path of a key.
   remedy: Renew that pair with kubeadm certs renew NAME, which needs no API, and upgrade again.

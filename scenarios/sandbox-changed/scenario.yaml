@@ -83,6 +83,7 @@ diagnosis:
     - A pod whose pause container was killed, or whose network was lost.
     - A kubelet that takes its driver from the runtime, whatever its own configuration says.
   confirm: containerd config dump | grep SystemdCgroup; grep cgroupDriver /var/lib/kubelet/config.yaml
+  confirmedIf: Only one of the two uses systemd.
   remedy: "Give both the same driver, with SystemdCgroup = true for containerd and cgroupDriver: systemd for the kubelet, and restart the node."
 
 cases:

@@ -81,6 +81,7 @@ diagnosis:
     - A leader that is being stopped, and gives up on handing over.
     - A disk or a node that is slow, with no rollout going on.
   confirm: kubectl logs --namespace capi-kubeadm-control-plane-system deployment/capi-kubeadm-control-plane-controller-manager --since=10m
+  confirmedIf: KCP has logged nothing about the cluster for minutes, while its rollout has one Machine too many.
   remedy: Restart the KubeadmControlPlane manager. From Cluster API v1.4.0 its calls to etcd have a timeout.
 
 cases:

@@ -58,4 +58,5 @@ diagnosis:
     - A CRD that marks no version, or two, as the one to store.
     - A version that was forced out of the CRD while objects were still stored in it.
   confirm: kubectl get crds -o custom-columns=NAME:.metadata.name,STORED:.status.storedVersions
+  confirmedIf: The CRD has a stored version that its new definition lacks.
   remedy: Write each object of that kind again, so that it is stored in the new version. Only then take the old version out of the CRD's status.storedVersions.

@@ -39,4 +39,5 @@ diagnosis:
     - A pod network that is down, or a quota or a webhook that refuses the Job's pod.
     - A node that is cordoned.
   confirm: kubectl get events --namespace kube-system | grep upgrade-health-check
+  confirmedIf: The Job's pod could not be scheduled, because of a taint.
   remedy: Take the taint off one node for the upgrade, or give kubeadm --ignore-preflight-errors=CreateJob.

@@ -68,4 +68,5 @@ diagnosis:
     - One apiserver of several that has another configuration.
     - A key that has changed under its name, or a KMS plugin that is away.
   confirm: grep encryption-provider-config /etc/kubernetes/manifests/kube-apiserver.yaml /etc/kubernetes/tmp/kubeadm-backup-manifests-*/kube-apiserver.yaml
-  remedy: Put the flag back into the apiserver's manifest, and add it to apiServer.extraArgs in the ConfigMap kubeadm-config.
+  confirmedIf: Only a backup has the flag.
+  remedy: Copy the flag from the backup into the apiserver's manifest, with any volume and mount of its file. Add them to apiServer.extraArgs and extraVolumes in the ConfigMap kubeadm-config before you upgrade another control plane.

@@ -34,4 +34,5 @@ diagnosis:
     - A Node that was deleted and has registered again, or that an old kubeadm has joined.
     - An instance-config.yaml that was removed or damaged, or a phase of kubeadm's that was skipped.
   confirm: ls /var/lib/kubelet/instance-config.yaml; kubectl describe node "$HOSTNAME" | grep cri-socket
-  remedy: Annotate the Node with kubeadm.alpha.kubernetes.io/cri-socket, as /var/lib/kubelet/kubeadm-flags.env has the socket, and upgrade again.
+  confirmedIf: The file does not exist, and grep prints nothing.
+  remedy: Run kubectl annotate node NODE kubeadm.alpha.kubernetes.io/cri-socket=SOCKET, and upgrade again. SOCKET is the value of --container-runtime-endpoint in /var/lib/kubelet/kubeadm-flags.env.

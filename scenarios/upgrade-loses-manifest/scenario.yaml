@@ -35,4 +35,5 @@ diagnosis:
     - Any other cause that keeps the API down after an upgrade was cut short.
     - A manifest that was moved by hand, or a node that never had it, as a worker or one with an external etcd.
   confirm: relapse preflight /etc/kubernetes/manifests
+  confirmedIf: It says that a static pod has no manifest.
   remedy: Copy the missing manifest back from the newest /etc/kubernetes/tmp/kubeadm-backup-manifests-*, and upgrade again.

@@ -67,4 +67,5 @@ diagnosis:
   otherCauses:
     - An etcd or apiserver that is slow or away, which fails webhooks and leases alike.
   confirm: kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o custom-columns='NAME:.metadata.name,TIMEOUT:..timeoutSeconds,RESOURCES:..resources'
+  confirmedIf: A webhook whose server does not answer covers leases, with a timeout of 5 s or more.
   remedy: Delete the webhook's configuration. Then keep it off leases, or give it a timeout well below 5 s.
