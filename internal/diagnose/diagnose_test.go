@@ -175,7 +175,7 @@ func TestEachBuiltInIncidentSaysWhichResultConfirmsIt(t *testing.T) {
 			t.Errorf("%s has no confirmedIf", incident.Name)
 		}
 	}
-	if got := ofText(t, noSpace).String(); !strings.Contains(got, "Look for:  Less room is free") {
+	if got := ofText(t, noSpace).String(); !strings.Contains(got, "Look for:  It lists the alarm NOSPACE.") {
 		t.Errorf("got:\n%s", got)
 	}
 }
