@@ -63,7 +63,7 @@ func impactOf(s saved) *Impact {
 	return &Impact{
 		API: outage("the API", w.of(probes), w, func(e entry) bool { return e.Error != "" }), Services: serviceOutages(w, s),
 		Restarts: restarts(w, s), Changes: changedSettings(s), Deprecated: deprecated(s),
-		Undrained: !s.plan.Cluster.Managed() && len(s.plan.Cluster.NodeNames()) == 1,
+		Undrained:         !s.plan.Cluster.Managed() && len(s.plan.Cluster.NodeNames()) == 1,
 		ChangesUnmeasured: scenario.Either(s.plan.Cluster.Managed(), "a new Machine's are not compared with an old one's", ""),
 	}
 }

@@ -82,10 +82,11 @@ cases:
         # No Machine can join until a leader has signed its token, and the last leader may have been on the one that went.
         - target: kube-controller-manager
           type: json
-          patch:
+          patch: &lease
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-lease-duration=7s}
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-renew-deadline=5s}
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-retry-period=1s}
+        - {target: kube-scheduler, type: json, patch: *lease}
     timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s}
     arrange:
       - *workload

@@ -1,16 +1,17 @@
 package nodes
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"strconv"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/agent/program"
+	"github.com/relapse/relapse/internal/archive"
 	"github.com/relapse/relapse/internal/shell"
 )
 
@@ -25,10 +26,8 @@ func Prepare(ctx context.Context, node *Node, volumes Volumes, patches map[strin
 	if _, err := node.agent.Files(ctx, clusters.Manifests); err != nil {
 		return fmt.Errorf("this program does not run on %s, so build it for Linux with CGO_ENABLED=0: %w", node.name, err)
 	}
-	for name, patch := range patches {
-		if err := clusters.WriteText(ctx, node, path.Join(clusters.Patches, name), patch); err != nil {
-			return err
-		}
+	if err := writePatches(ctx, node, patches); err != nil {
+		return err
 	}
 	for i, disk := range disks {
 		if disk.Node != node.name {
@@ -39,6 +38,22 @@ func Prepare(ctx context.Context, node *Node, volumes Volumes, patches map[strin
 		}
 	}
 	return nil
+}
+
+// writePatches takes one command for all, since a rollout waits for each command on each of its Machines.
+func writePatches(ctx context.Context, node clusters.Node, patches map[string]string) error {
+	if len(patches) == 0 {
+		return nil
+	}
+	var files []archive.File
+	for name, patch := range patches {
+		files = append(files, archive.File{Path: "/" + name, Text: patch})
+	}
+	var packed bytes.Buffer
+	if err := archive.Write(&packed, files...); err != nil {
+		return err
+	}
+	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", `mkdir -p "$0" && tar -C "$0" --touch -x`, clusters.Patches}, Stdin: &packed})
 }
 
 const diskUnit = `[Unit]
