@@ -90,6 +90,12 @@ func (all *agentCommands) add(command *agentCommand) (id string) {
 	return id
 }
 
+func (all *agentCommands) find(id string) *agentCommand {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.byID[id]
+}
+
 func (all *agentCommands) remove(id string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -99,9 +105,7 @@ func (all *agentCommands) remove(id string) {
 // onCommand passes on a request about one of the engine's commands. Their ids cannot be guessed, and only the gate gives them out.
 func (g *gate) onCommand(handle func(*agentCommand, http.ResponseWriter, *http.Request)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		g.commands.mu.Lock()
-		command := g.commands.byID[r.PathValue("id")]
-		g.commands.mu.Unlock()
+		command := g.commands.find(r.PathValue("id"))
 		if command == nil {
 			g.proxy.ServeHTTP(w, r)
 			return

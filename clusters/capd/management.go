@@ -32,7 +32,7 @@ func (c *Cluster) startManagement(ctx context.Context) (err error) {
 	if err := c.masquerade(ctx, node); err != nil {
 		return err
 	}
-	return c.startManagers(ctx, settings{resync: c.Resync, etcdDial: c.EtcdDial})
+	return c.startManagers(ctx, settings{})
 }
 
 const masqueradeUnit = `[Service]
@@ -54,7 +54,9 @@ func (c *Cluster) masquerade(ctx context.Context, node clusters.Node) error {
 	return clusters.Run(ctx, node, nil, []string{"systemctl", "enable", "--now", "--no-reload", unit})
 }
 
+// startManagers adds the scenario's timers to the settings.
 func (c *Cluster) startManagers(ctx context.Context, with settings) error {
+	with.resync, with.etcdDial = c.Resync, c.EtcdDial
 	deployments, err := deploymentsOf(c.software.Managers, with)
 	if err := cmp.Or(err, c.api.create(ctx, deployments)); err != nil {
 		return err

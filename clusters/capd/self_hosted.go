@@ -48,5 +48,5 @@ func (c *Cluster) startOwnManagers(ctx context.Context) (err error) {
 	if c.api, err = openAPI(c.own.Config()); err != nil {
 		return err
 	}
-	return c.startManagers(ctx, settings{asShipped: true, resync: c.Resync, etcdDial: c.EtcdDial})
+	return c.startManagers(ctx, settings{asShipped: true})
 }
