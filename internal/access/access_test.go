@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -22,11 +21,11 @@ etcd_disk_wal_fsync_duration_seconds_bucket{le="+Inf"} 1.2e+06
 etcd_disk_wal_fsync_duration_seconds_sum 0.25
 etcd_disk_wal_fsync_duration_seconds_count 1.2e+06
 `
-	if got, err := parseSyncs(strings.NewReader(metrics)); err != nil || got != (Syncs{1200000, 0.25}) {
+	if got, err := parseSyncs([]byte(metrics)); err != nil || got != (Syncs{1200000, 0.25}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, text := range []string{"404 page not found\n", "etcd_server_has_leader 1\n"} {
-		if got, err := parseSyncs(strings.NewReader(text)); err == nil {
+		if got, err := parseSyncs([]byte(text)); err == nil {
 			t.Errorf("got %v from %q", got, text)
 		}
 	}

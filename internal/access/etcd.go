@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -135,13 +134,20 @@ func SyncsOf(ctx context.Context, node clusters.Node) (Syncs, error) {
 	if err != nil {
 		return Syncs{}, err
 	}
-	return parseSyncs(bytes.NewReader(metrics))
+	return parseSyncs(metrics)
 }
 
-func parseSyncs(metrics io.Reader) (Syncs, error) {
+func parseSyncs(metrics []byte) (Syncs, error) {
 	const name = "etcd_disk_wal_fsync_duration_seconds"
+	// Parsing the other thousand lines of each sample would be an eighth of relapse's CPU time.
+	var wanted bytes.Buffer
+	for line := range bytes.Lines(metrics) {
+		if bytes.Contains(line, []byte(name)) {
+			wanted.Write(line)
+		}
+	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(metrics)
+	families, err := parser.TextToMetricFamilies(&wanted)
 	if err != nil {
 		return Syncs{}, fmt.Errorf("reading the metrics: %w", err)
 	}

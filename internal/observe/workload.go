@@ -88,7 +88,8 @@ func (w workload) client(number int, node clusters.Machine, api typedv1.ConfigMa
 // write goes on only after an answer which says that nothing was stored.
 func write(ctx context.Context, api typedv1.ConfigMapInterface, key, value string) error {
 	written := configMap(key, map[string]string{registerField: value, value: ""})
-	patch := fmt.Appendf(nil, `{"data": {%q: %q, %[2]q: ""}}`, registerField, value)
+	// Without managedFields the object is half the size, and a write costs the cluster much less CPU time.
+	patch := fmt.Appendf(nil, `{"metadata": {"managedFields": [{}]}, "data": {%q: %q, %[2]q: ""}}`, registerField, value)
 	_, err := api.Patch(ctx, written.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	if apierrors.IsNotFound(err) {
 		if _, err = api.Create(ctx, written, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
