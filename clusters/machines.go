@@ -2,6 +2,7 @@ package clusters
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/relapse/relapse/internal/kubeadm"
 	"github.com/relapse/relapse/internal/release"
@@ -46,6 +47,17 @@ func (s Spec) MachinePatches() map[string]string {
 		}
 	}
 	return patches
+}
+
+// PostKubeadmCommand is that of a control plane, or empty. KCP looks at a new Machine as soon as kubeadm has ended, and
+// if its apiserver is not ready by then, KCP comes back only after 15 s. A pod that stays unready is still KCP's to find.
+func (s Spec) PostKubeadmCommand() string {
+	if s.PodsReady == 0 {
+		return ""
+	}
+	wait := Kubectl("--namespace=kube-system", "wait", "--for=condition=Ready", "pod", "--selector=tier=control-plane",
+		"--field-selector=spec.nodeName=$(hostname)", "--timeout=-1s")
+	return fmt.Sprintf("timeout %gs %s || true", s.PodsReady.Seconds(), strings.Join(wait, " "))
 }
 
 // MachineKubeletFlags has what no patch can say.

@@ -81,6 +81,10 @@ type Spec struct {
 	Resync     time.Duration
 	// EtcdDial is KCP's --etcd-dial-timeout-duration, unless it is zero.
 	EtcdDial time.Duration
+	// PodsReady is how long a control plane's Machine waits for its static pods after kubeadm.
+	PodsReady time.Duration
+	// ECDSA has kubeadm make keys of that kind on each Machine, in place of RSA.
+	ECDSA    bool
 	Balancer bool
 	// SecretPatches keeps the cluster out of snapshots, which would leave the secret in the cache.
 	SecretPatches bool

@@ -126,13 +126,16 @@ func (c cluster) ManagerVersions() map[string]string {
 	return versions
 }
 
-// timers has a row for each setting of time that is not upstream's: its name, its value and upstream's.
+// timers has a row for each setting that saves time and is not upstream's: its name, its value and upstream's.
 func (c cluster) timers() (rows [][3]string) {
 	for _, t := range c.Timeouts.Changes() {
 		rows = append(rows, [3]string{t.Setting, scenario.Short(t.Value), scenario.Short(t.Upstream)})
 	}
 	if c.NoLeaderElection {
 		rows = append(rows, [3]string{"Leader election of kube-controller-manager and kube-scheduler", "off", "on"})
+	}
+	if c.ECDSA {
+		rows = append(rows, [3]string{"The keys that kubeadm makes", "ECDSA", "RSA"})
 	}
 	if c.Spec.BootstrapTimeout() {
 		rows = append(rows, [3]string{"CAPD's bootstrapTimeout", "8m", "3m"})

@@ -74,6 +74,16 @@ func withoutAllocator(version release.Version) map[string]string {
 	return map[string]string{"kube-controller-manager-relapse+json.yaml": "[{op: add, path: /spec/containers/0/command/-, value: --allocate-node-cidrs=false}]\n"}
 }
 
+// managementPatches trade memory for CPU time, which the cluster beside it is short of.
+func managementPatches(version release.Version) map[string]string {
+	patches := map[string]string{}
+	for _, pod := range kubeadm.StaticPods() {
+		patches[pod+"-gc+strategic.yaml"] = fmt.Sprintf("spec: {containers: [{name: %s, env: [{name: GOGC, value: '300'}]}]}\n", pod)
+	}
+	maps.Copy(patches, withoutAllocator(version))
+	return patches
+}
+
 func (c *Cluster) patches(booted release.Version) map[string]string {
 	patches := c.MachinePatches()
 	maps.Copy(patches, withoutAllocator(booted))

@@ -47,14 +47,31 @@ func needs(spec clusters.Spec) setup.Needs {
 }
 
 func (pr provider) Predict(ctx context.Context, spec clusters.Spec) ([]string, error) {
+	if err := checkReleases(spec); err != nil {
+		return nil, err
+	}
 	return pr.host.Predict(ctx, spec, needs(spec))
 }
 
-func (pr provider) Prepare(ctx context.Context, spec clusters.Spec) (none clusters.Prepared, err error) {
-	for _, target := range spec.Targets {
-		if from := spec.Kubernetes.Registry(); target.Registry() != from {
-			return none, fmt.Errorf("%s has its images in %s and %s in %s, and provider capd keeps a cluster with one registry", spec.Kubernetes, from, target, target.Registry())
+// ecdsaGateGone is the first release line whose kubeadm refuses the feature gate PublicKeysECDSA.
+const ecdsaGateGone = 37
+
+// checkReleases refuses those that one KubeadmControlPlane's configuration cannot serve.
+func checkReleases(spec clusters.Spec) error {
+	for _, version := range needs(spec).Releases {
+		if from := spec.Kubernetes.Registry(); version.Registry() != from {
+			return fmt.Errorf("%s has its images in %s and %s in %s, and provider capd keeps a cluster with one registry", spec.Kubernetes, from, version, version.Registry())
 		}
+		if spec.ECDSA && version.AtLeast(ecdsaGateGone) {
+			return fmt.Errorf("the kubeadm of %s lacks the feature gate PublicKeysECDSA, so remove cluster.keys", version)
+		}
+	}
+	return nil
+}
+
+func (pr provider) Prepare(ctx context.Context, spec clusters.Spec) (none clusters.Prepared, err error) {
+	if err := checkReleases(spec); err != nil {
+		return none, err
 	}
 	p := &prepared{Spec: spec, host: pr.host, Images: map[release.Version]string{}, volumes: map[release.Version]nodes.Volumes{}}
 	if p.software, err = p.host.Gather(ctx, spec, needs(spec)); err != nil {
@@ -92,7 +109,7 @@ func (p *prepared) prepareManagement(ctx context.Context, managers setup.Staging
 	}
 	volumes, err := p.host.Share(ctx, p.Spec, p.Images[p.Kubernetes], managers)
 	p.managementSpec = kind.Spec{
-		NodeName: release.Management, Shape: clusters.Shape{Kubernetes: p.Kubernetes, ControlPlanes: 1, NoLeaderElection: true, Patches: withoutAllocator(p.Kubernetes)},
+		NodeName: release.Management, Shape: clusters.Shape{Kubernetes: p.Kubernetes, ControlPlanes: 1, NoLeaderElection: true, Patches: managementPatches(p.Kubernetes)},
 		Image: p.Images[p.Kubernetes], Volumes: volumes, Prepare: p.ownManagers.Put, Content: content,
 		// It is saved with the cluster that it makes.
 		NoSnapshot: true,

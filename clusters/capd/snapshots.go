@@ -36,6 +36,8 @@ type shape struct {
 	Management             kind.Spec
 	Versions               map[string]string
 	SelfHosted, HasWorkers bool
+	ECDSA                  bool
+	PodsReady              time.Duration
 	BalancerImage          string
 	Content                []string
 }
@@ -48,7 +50,10 @@ func (c *Cluster) snapshots(arrangement []string) (snapshot.Store, error) {
 	if !c.SelfHosted {
 		archives = append(archives, release.Management)
 	}
-	return restore.Store(c.host, shape{c.Shape, c.managementSpec, c.Versions, c.SelfHosted, c.hasWorkers(), c.balancerImage, c.software.StartContent(c.Kubernetes)}, arrangement, archives)
+	return restore.Store(c.host, shape{
+		Shape: c.Shape, Management: c.managementSpec, Versions: c.Versions, SelfHosted: c.SelfHosted, HasWorkers: c.hasWorkers(),
+		ECDSA: c.ECDSA, PodsReady: c.PodsReady, BalancerImage: c.balancerImage, Content: c.software.StartContent(c.Kubernetes),
+	}, arrangement, archives)
 }
 
 func (c *Cluster) restore(ctx context.Context, hooks clusters.Hooks, log io.Writer) (snapshot.Snapshot, error) {

@@ -33,6 +33,9 @@ func (d draft) checkProvider(c Cluster) {
 		if c.SelfHosted {
 			d.failf(d.cluster.fields["selfHosted"].line, "selfHosted needs provider: capd")
 		}
+		if c.ECDSA {
+			d.failf(d.cluster.fields["keys"].line, "keys: ecdsa needs provider: capd; on kind, choose the keys in cluster.kubeadmConfig")
+		}
 		for _, manager := range release.Managers() {
 			if c.Versions[manager] != "" {
 				d.failf(d.cluster.fields["versions"].line, "the manager %s needs provider: capd", manager)

@@ -76,6 +76,8 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 		{"v1.34.3", "v1.35.0", "10: the upgrade from v1.33.4 to v1.35.0 skips a minor release; go through 1.34 first"},
 		{"controlPlanes: 3", "controlPlanes: 3\n  spares: 1", "12: provider capd cannot have spares, since a node comes with its Machine"},
 		{"controlPlanes: 3", "controlPlanes: 3\n  versions: {kube-proxy: v1.33.0}", "12: provider capd cannot have versions: kube-proxy, since KCP sets that to its own version"},
+		{"controlPlanes: 3", "controlPlanes: 3\n  keys: ed25519", `12: unknown keys "ed25519" (valid: rsa, ecdsa)`},
+		{"cluster:", "timeouts: {podsReady: 2m}\ncluster:", "6: podsReady must be whole seconds, up to 1m"},
 		{last, "drain: {node: management}", "32: drain needs a node of the cluster, and not its management node"},
 		{last, "scaleWorkers: {replicas: 0}", "32: the cluster never has a worker"},
 		{last, "healthCheck: {of: control-plane}\n  - healthCheck: {of: control-plane}", "33: step 6 has added a healthCheck of each control-plane already"},
@@ -96,6 +98,7 @@ func TestRefusesWhatTheProviderCannotDo(t *testing.T) {
 	refuseEach(t, "full", []edit{
 		{last, "stopNode: {node: management}", "32: only a cluster on capd that is not selfHosted has the node management"},
 		{"cluster:", "cluster:\n  selfHosted: true", "7: selfHosted needs provider: capd"},
+		{"cluster:", "cluster:\n  keys: ecdsa", "7: keys: ecdsa needs provider: capd; on kind, choose the keys in cluster.kubeadmConfig"},
 		{last, "rollout: {}", "32: rollout needs Cluster API, so set cluster.provider to capd"},
 		{last, "drain: {node: newest-machine}", "32: newest-machine needs Cluster API, so set cluster.provider to capd"},
 		{last, "waitFor: {log: {manager: kcp, matches: a}}", "32: manager needs Cluster API, so set cluster.provider to capd"},

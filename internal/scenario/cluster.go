@@ -18,7 +18,7 @@ const (
 
 var clusterFields = append([]string{
 	"provider", "clusterAPI", "selfHosted", "kubernetes", "upgradeTo", "controlPlanes", "workers", "spares",
-	"ipFamily", "leaderElection", "versions", "patches", "disks",
+	"ipFamily", "leaderElection", "keys", "versions", "patches", "disks",
 }, ownFields...)
 
 // draftCluster is a cluster with the lines to blame if its fields do not fit together.
@@ -80,6 +80,9 @@ func (v Value) cluster(c draftCluster) draftCluster {
 	}
 	if election := m.Optional("leaderElection"); election.Given() {
 		c.NoLeaderElection, c.electionLine = !election.Boolean(), election.line
+	}
+	if keys := m.Optional("keys"); keys.Given() {
+		c.ECDSA = keys.OneOf("rsa", "ecdsa") == "ecdsa"
 	}
 	if versions := m.Optional("versions"); versions.Given() {
 		c.Versions = versions.componentVersions()

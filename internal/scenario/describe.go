@@ -50,6 +50,9 @@ func (p Plan) DescribeCluster() []string {
 	if p.Cluster.NoLeaderElection {
 		lines = append(lines, "Leader election: off (upstream on)")
 	}
+	if p.Cluster.ECDSA {
+		lines = append(lines, "Keys: ECDSA (upstream RSA)")
+	}
 	if p.Cluster.SelfHosted {
 		lines = append(lines, fmt.Sprintf("Cluster API: %s, its managers in the cluster itself, each with a standby", p.Cluster.ClusterAPI))
 	} else if p.Cluster.Managed() {

@@ -78,6 +78,8 @@ type Cluster struct {
 	DualStack bool
 	// NoLeaderElection runs the controller manager and the scheduler without leases.
 	NoLeaderElection bool
+	// ECDSA has kubeadm make keys of that kind, in place of RSA.
+	ECDSA bool
 	// Versions maps a component to the version that it starts at, where that is not the release's own.
 	// Kubernetes' components and coredns have a leading v, and etcd has its image's tag, such as 3.5.21-0.
 	Versions map[string]string
@@ -125,6 +127,8 @@ type Timeouts struct {
 	EtcdDial time.Duration
 	// StartupProbe is how soon and how often the kubelet asks whether a static pod of a Machine has started (10s).
 	StartupProbe time.Duration
+	// PodsReady is how long a control plane's Machine waits for its static pods after kubeadm (not at all).
+	PodsReady time.Duration
 }
 
 // Step is one action with a deadline.

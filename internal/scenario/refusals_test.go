@@ -47,7 +47,7 @@ func TestRefusesBadFields(t *testing.T) {
 		{"manifest-backup", "[a]", `3: name must be a single value, not a list`},
 		{"real-cause", "realcause", `6: unknown fidelity "realcause"; did you mean "real-cause"? (valid: real-cause, stand-in, aftermath)`},
 		{"provider: kind", "provider: rke2", `7: unknown provider "rke2" (valid: kind, capd)`},
-		{"controlPlanes", "controlplane", `7: unknown field "controlplane"; did you mean "controlPlanes"? (valid: provider, clusterAPI, selfHosted, kubernetes, upgradeTo, controlPlanes, workers, spares, ipFamily, leaderElection, versions, patches, disks, kubeadmConfig, files, images, cni, etcd)`},
+		{"controlPlanes", "controlplane", `7: unknown field "controlplane"; did you mean "controlPlanes"? (valid: provider, clusterAPI, selfHosted, kubernetes, upgradeTo, controlPlanes, workers, spares, ipFamily, leaderElection, keys, versions, patches, disks, kubeadmConfig, files, images, cni, etcd)`},
 		{"controlPlanes: 1", "controlPlanes: 2", `7: controlPlanes must be 1, 3 or 5, not 2`},
 		{"controlPlanes: 1", "controlPlanes: one", `7: controlPlanes must be a whole number, not "one"`},
 		{"kubernetes: v1.33.4, ", "", `7: cluster.kubernetes is missing; give the release to start from, such as v1.33.4`},

@@ -46,10 +46,10 @@ func fieldSchemas() map[string]Schema {
 		"references": listOf(textSchema), "nodes": listOf(textSchema), "objects": listOf(typed("object")),
 		"features": listOf(enum(host.Features()...)), "releaseLines": listOf(textSchema),
 		"patch": typed("string", "object", "array"), "config": typed("object"), "versions": typed("object"),
-		"effect": enum("NoSchedule", "PreferNoSchedule", "NoExecute"),
+		"effect": enum("NoSchedule", "PreferNoSchedule", "NoExecute"), "keys": enum("rsa", "ecdsa"),
 	}
 	for schema, names := range map[*Schema]string{
-		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff resync etcdDial startupProbe unreadyFor startup",
+		&durationSchema:               "timeout for quiet delay shutdown patience takesAtLeast syncBelow upgradeManifests etcdAPICall fileCheckFrequency syncFrequency apiRequest crashBackOff resync etcdDial startupProbe podsReady unreadyFor startup",
 		new(typed("boolean")):         "truncate newOnly wait fails unchanged never newSandbox exists ready leads renewed leaderElection selfHosted skipWorkers",
 		new(typed("integer")):         "repeat retries behind port replicas times members count code exitCode controlPlanes workers spares cpus generate replaces",
 		new(typed("string", "array")): "to upgradeTo files images values flags without",

@@ -18,7 +18,7 @@ func (p Plan) Spec() clusters.Spec {
 		},
 		ClusterAPI: layout.ClusterAPI, Targets: p.Targets(), Versions: layout.Versions, Binaries: p.Binaries,
 		Later: layout.Later, LaterWorkers: layout.LaterWorkers, SelfHosted: layout.SelfHosted, Resync: timeouts.Resync, EtcdDial: timeouts.EtcdDial,
-		Containerds: p.Containerds(), Balancer: layout.CanGrow(),
+		PodsReady: timeouts.PodsReady, ECDSA: layout.ECDSA, Containerds: p.Containerds(), Balancer: layout.CanGrow(),
 	}
 	for i, patch := range layout.Patches {
 		// kubeadm applies them in the order of their names.

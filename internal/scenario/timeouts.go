@@ -28,6 +28,7 @@ func (t *Timeouts) timers() []timer {
 		{"resync", &t.Resync, "The managers' --sync-period", 10 * time.Minute},
 		{"etcdDial", &t.EtcdDial, "KCP's --etcd-dial-timeout-duration", 10 * time.Second},
 		{"startupProbe", &t.StartupProbe, "The delay and period of each static pod's startupProbe", 10 * time.Second},
+		{"podsReady", &t.PodsReady, "A Machine's wait for its static pods after kubeadm", 0},
 	}
 }
 
@@ -46,7 +47,7 @@ func (p Plan) TimeoutsInForce() Timeouts {
 		}
 	}
 	if !p.Cluster.Managed() {
-		p.Timeouts.Resync, p.Timeouts.EtcdDial, p.Timeouts.StartupProbe = 0, 0, 0
+		p.Timeouts.Resync, p.Timeouts.EtcdDial, p.Timeouts.StartupProbe, p.Timeouts.PodsReady = 0, 0, 0, 0
 	}
 	return p.Timeouts
 }
@@ -110,6 +111,10 @@ func (v Value) timeouts(fallback draftTimeouts) (d draftTimeouts) {
 	}
 	if d.StartupProbe%time.Second != 0 || d.StartupProbe > time.Minute {
 		m.Optional("startupProbe").Failf("startupProbe must be whole seconds, up to 1m")
+	}
+	// It counts towards the three minutes that an older CAPD gives a node.
+	if d.PodsReady%time.Second != 0 || d.PodsReady > time.Minute {
+		m.Optional("podsReady").Failf("podsReady must be whole seconds, up to 1m")
 	}
 	if first := d.kubeadms(); len(first) > 0 {
 		d.kubeadmLine = m.Optional(first[0].name).line

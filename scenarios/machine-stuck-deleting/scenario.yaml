@@ -69,6 +69,7 @@ cases:
     summary: KCP removes the etcd member before the drain, so a drain that is stuck leaves a control plane crash-looping.
     cluster:
       clusterAPI: v1.7.4
+      keys: ecdsa
       patches:
         # A drain stalls for as long as the manager's connection leads to an apiserver that has lost its etcd.
         - target: kube-apiserver
@@ -87,7 +88,7 @@ cases:
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-renew-deadline=5s}
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-retry-period=1s}
         - {target: kube-scheduler, type: json, patch: *lease}
-    timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s}
+    timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s, podsReady: 20s}
     arrange:
       - *workload
       # Each drain would wait for CoreDNS to stop, and kube-proxy's upgrade for the pods of deleted Nodes to be collected.
@@ -97,7 +98,7 @@ cases:
             kubectl -n kube-system patch deployment coredns -p 'spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}'
             kubectl -n kube-system patch daemonset kube-proxy -p 'spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 6}}}'
     trigger:
-      - rollout: {patience: 2m6s}
+      - rollout: {patience: 2m4s}
     remedy:
       - heal: {step: budget}
       - waitMachines: {}
