@@ -101,6 +101,19 @@ type Command struct {
 	Args           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Quick lets the agent run it, for a fraction of the engine's CPU time. It has to be short and to have little input.
+	// If the agent dies before it has printed anything, it is run again.
+	Quick bool
+}
+
+// Quick returns the node with that set in each of its commands.
+func Quick(node Node) Node { return quick{node} }
+
+type quick struct{ Node }
+
+func (q quick) Exec(ctx context.Context, cmd Command) error {
+	cmd.Quick = true
+	return q.Node.Exec(ctx, cmd)
 }
 
 // Find returns the node that scenarios call name, or nil.

@@ -153,7 +153,7 @@ func (c *Cluster) startNode(ctx context.Context, made *container) error {
 		return err
 	}
 	// Docker takes ::1 from a container on an IPv4 network. A real machine has it, if its kernel has IPv6 at all.
-	loopback := clusters.Run(ctx, node, nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
+	loopback := clusters.Run(ctx, clusters.Quick(node), nil, []string{"sysctl", "--ignore", "--write", "net.ipv6.conf.lo.disable_ipv6=0"})
 	if err := errors.Join(loopback, addKubeletFlags(ctx, node, c.kubeletFlags(made.version, node.Addresses())), c.software.Install(ctx, node, made.version)); err != nil {
 		return err
 	}

@@ -136,25 +136,30 @@ func (g *gate) startCommand(command *agentCommand, w http.ResponseWriter, r *htt
 		if err != nil {
 			return
 		}
-		outcome := command.run(g.lasting(), stdin)
-		command.exitCode = outcome.ExitCode
-		_, _ = conn.Write(append(frame(stdcopy.Stdout, outcome.Stdout), frame(stdcopy.Stderr, outcome.Stderr)...))
+		var stdout, stderr []byte
+		stdout, stderr, command.exitCode = command.run(g.lasting(), stdin)
+		_, _ = conn.Write(append(frame(stdcopy.Stdout, stdout), frame(stdcopy.Stderr, stderr)...))
 	})
 }
 
+// commandLimit leaves room for the longest wait after kubeadm.
+const commandLimit = 2 * time.Minute
+
 // run waits for an agent that a pause or a busy host has ended, since CAPD would take a failed check for a Machine that
 // has not joined. All of its short commands can be repeated.
-func (command *agentCommand) run(ctx context.Context, stdin []byte) (outcome agent.Outcome) {
-	err := wait.For(ctx, "the agent", time.Second, time.Minute, func(ctx context.Context) (err error) {
-		if outcome, err = command.on.Execute(ctx, command.Cmd, command.Env, stdin); errors.Is(err, agent.ErrUnreachable) {
+func (command *agentCommand) run(ctx context.Context, stdin []byte) (stdout, stderr []byte, exitCode int) {
+	err := wait.For(ctx, "the agent", time.Second, commandLimit, func(ctx context.Context) (err error) {
+		var out, errs bytes.Buffer
+		exitCode, err = command.on.Execute(ctx, agent.Program{Args: command.Cmd, Env: command.Env, Stdin: stdin, Stdout: &out, Stderr: &errs})
+		if stdout, stderr = out.Bytes(), errs.Bytes(); errors.Is(err, agent.ErrUnreachable) {
 			return err
 		}
 		return wait.GiveUp(err)
 	})
 	if err != nil {
-		return agent.Outcome{Stderr: []byte(err.Error()), ExitCode: cannotRun}
+		return nil, []byte(err.Error()), cannotRun
 	}
-	return outcome
+	return stdout, stderr, exitCode
 }
 
 // frame is a piece of output as the engine sends it.

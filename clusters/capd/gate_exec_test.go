@@ -108,7 +108,7 @@ func TestACommandWaitsForAnAgentThatHasToStartAgain(t *testing.T) {
 		return nil, io.ErrClosedPipe
 	}
 	command := agentCommand{execRequest: execRequest{Cmd: []string{"echo", "joined"}}, on: client}
-	if got := command.run(t.Context(), nil); got.ExitCode != 0 || string(got.Stdout) != "joined\n" {
-		t.Errorf("got %d, %q and %q", got.ExitCode, got.Stdout, got.Stderr)
+	if stdout, stderr, code := command.run(t.Context(), nil); code != 0 || string(stdout) != "joined\n" {
+		t.Errorf("got %d, %q and %q", code, stdout, stderr)
 	}
 }

@@ -48,7 +48,7 @@ func (c *Cluster) masquerade(ctx context.Context, node clusters.Node) error {
 	const unit = "relapse-masquerade.service"
 	subnets, _ := c.network.Subnets()
 	pods, _, _ := strings.Cut(subnets, ",")
-	if err := clusters.WriteText(ctx, node, "/etc/systemd/system/"+unit, fmt.Sprintf(masqueradeUnit, pods, c.balancer.Addresses()[0])); err != nil {
+	if err := clusters.WriteText(ctx, clusters.Quick(node), "/etc/systemd/system/"+unit, fmt.Sprintf(masqueradeUnit, pods, c.balancer.Addresses()[0])); err != nil {
 		return err
 	}
 	return clusters.Run(ctx, node, nil, []string{"systemctl", "enable", "--now", "--no-reload", unit})

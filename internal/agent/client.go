@@ -125,11 +125,7 @@ func exchange(ctx context.Context, session *yamux.Session, asked request) opened
 }
 
 func (c *Client) ask(ctx context.Context, op operation, args ...string) (reply, error) {
-	return c.askFor(ctx, request{Operation: op, Args: args})
-}
-
-func (c *Client) askFor(ctx context.Context, asked request) (reply, error) {
-	conn, answer, err := c.openFor(ctx, asked)
+	conn, answer, err := c.open(ctx, op, args...)
 	if err == nil {
 		_ = conn.Close()
 	}

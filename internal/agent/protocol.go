@@ -44,7 +44,6 @@ type reply struct {
 	Nanoseconds int64
 	Addresses   []string
 	Path        string
-	Outcome     Outcome
 }
 
 // receive goes by a length in front, since a JSON decoder would also swallow the bytes that follow the message.

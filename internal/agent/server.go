@@ -76,8 +76,9 @@ func serve(session *yamux.Session, conn net.Conn, asked request) {
 			_ = cmd.Run()
 		}
 	case opExecute:
-		outcome, err := execute(untilClosed(conn), asked)
-		answer(reply{Outcome: outcome}, err)
+		if answer(reply{}, nil) {
+			execute(untilClosed(conn), asked, conn)
+		}
 	case opTail:
 		if answer(reply{}, nil) {
 			tail(untilClosed(conn), first, conn)

@@ -49,16 +49,24 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Run runs cmd. Streams that the caller has set still get all of the output.
 func Run(cmd *exec.Cmd) error {
+	words := append([]string{filepath.Base(cmd.Args[0])}, cmd.Args[1:]...)
+	return Attend(words, cmd.Stdout, cmd.Stderr, func(stdout, stderr io.Writer) error {
+		cmd.Stdout, cmd.Stderr = stdout, stderr
+		return cmd.Run()
+	})
+}
+
+// Attend does the same for a program that run starts in a way of its own. The stdout that run gets may be nil.
+func Attend(words []string, stdout, stderr io.Writer, run func(stdout, stderr io.Writer) error) error {
 	var end tail
-	if cmd.Stdout == cmd.Stderr {
+	if stdout == stderr {
 		// One writer for both keeps the lines in order.
-		cmd.Stdout = tee(cmd.Stdout, &end)
-		cmd.Stderr = cmd.Stdout
+		stdout = tee(stdout, &end)
+		stderr = stdout
 	} else {
-		cmd.Stderr = tee(cmd.Stderr, &end)
+		stderr = tee(stderr, &end)
 	}
-	if err := cmd.Run(); err != nil {
-		words := append([]string{filepath.Base(cmd.Args[0])}, cmd.Args[1:]...)
+	if err := run(stdout, stderr); err != nil {
 		return &Error{Command: strings.Join(words, " "), Output: end.String(), Err: err}
 	}
 	return nil

@@ -155,7 +155,7 @@ func dns(ctx context.Context, cluster *access.Cluster, node clusters.Node) (stri
 	const script = `printf 'nameserver 10.96.0.10\noptions timeout:1 attempts:1\n' >/run/relapse-resolv.conf
 mount --bind /run/relapse-resolv.conf /etc/resolv.conf
 getent ahostsv4 "$1"`
-	out, err := clusters.Output(ctx, node, "unshare", "--mount", "sh", "-ec", script, "sh", name)
+	out, err := clusters.Output(ctx, clusters.Quick(node), "unshare", "--mount", "sh", "-ec", script, "sh", name)
 	if err != nil {
 		return "", fmt.Errorf("the DNS Service gives %s no address for %s: %w", node.Name(), name, errors.Unwrap(err))
 	}

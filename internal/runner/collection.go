@@ -13,6 +13,7 @@ import (
 	"github.com/relapse/relapse/artifacts"
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/access"
+	"github.com/relapse/relapse/internal/agent"
 	"github.com/relapse/relapse/internal/evidence"
 	"github.com/relapse/relapse/internal/wait"
 )
@@ -55,7 +56,7 @@ func (c collection) ask(name string, get func(context.Context) ([]byte, error)) 
 
 func (c collection) exec(node clusters.Node, name string, args ...string) {
 	c.save(name, func(ctx context.Context, out io.Writer) error {
-		return node.Exec(ctx, clusters.Command{Args: args, Stdout: out})
+		return node.Exec(ctx, clusters.Command{Args: args, Stdout: out, Quick: true})
 	})
 }
 
@@ -70,7 +71,12 @@ func (c collection) run(ctx context.Context) (missed []string) {
 		time.AfterFunc(longestTurn, next)
 		running.Go(func() {
 			defer next()
-			if err := job(ctx); err != nil {
+			err := job(ctx)
+			// A file must not be lost with an agent that has died halfway through it.
+			if errors.Is(err, agent.ErrUnreachable) {
+				err = job(ctx)
+			}
+			if err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				missed = append(missed, fmt.Sprintf("%s: %v", name, err))

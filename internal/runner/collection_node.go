@@ -35,7 +35,7 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 			if dead {
 				return node.Salvage(ctx, clusters.Command{Args: append(args, "--directory=/var/log/journal"), Stdout: out})
 			}
-			return node.Exec(ctx, clusters.Command{Args: args, Stdout: out})
+			return node.Exec(ctx, clusters.Command{Args: args, Stdout: out, Quick: true})
 		})
 	}
 	c.tree(dir+"manifests", func(ctx context.Context, out io.Writer) error {
@@ -60,7 +60,7 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 // pack is for a running node, since the engine gives up on a file that grows as it is read. tar only exits with 1.
 func pack(ctx context.Context, node clusters.Node, dir string, out io.Writer) error {
 	const script = `tar -C "$1" --warning=no-file-changed -c . || [ $? -eq 1 ]`
-	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", dir}, Stdout: out})
+	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", dir}, Stdout: out, Quick: true})
 }
 
 // tree saves the regular files of a tar archive in a directory.

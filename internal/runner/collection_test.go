@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -100,5 +101,22 @@ func TestCollectWithTheAPIDownOrTheNodeDead(t *testing.T) {
 				t.Errorf("%s: %s is there", power, name)
 			}
 		}
+	}
+}
+
+func TestAFileIsCollectedAgainIfTheAgentDiesHalfway(t *testing.T) {
+	dir, tries := t.TempDir(), 0
+	c := newCollection(artifacts.Evidence{Dir: artifacts.Dir(dir)})
+	c.save("journal.log", func(_ context.Context, out io.Writer) error {
+		_, err := io.WriteString(out, "first\n")
+		if tries++; tries == 1 {
+			return fmt.Errorf("journalctl: %w", agent.ErrUnreachable)
+		}
+		_, rest := io.WriteString(out, "second\n")
+		return errors.Join(err, rest)
+	})
+	missed := c.run(t.Context())
+	if got, err := os.ReadFile(filepath.Join(dir, "journal.log")); missed != nil || string(got) != "first\nsecond\n" {
+		t.Errorf("got %q, %v, and missed %q", got, err, missed)
 	}
 }

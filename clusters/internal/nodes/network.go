@@ -103,5 +103,5 @@ func (n *Node) AddPodNetwork(ctx context.Context) error {
 		ranges = append(ranges, fmt.Sprintf(`[{"subnet": %q}]`, pods))
 		routes = append(routes, fmt.Sprintf(`{"dst": %q}`, []string{"0.0.0.0/0", "::/0"}[i]))
 	}
-	return clusters.WriteText(ctx, n, "/etc/cni/net.d/10-relapse.conflist", fmt.Sprintf(podNetwork, strings.Join(ranges, ", "), strings.Join(routes, ", ")))
+	return clusters.WriteText(ctx, clusters.Quick(n), "/etc/cni/net.d/10-relapse.conflist", fmt.Sprintf(podNetwork, strings.Join(ranges, ", "), strings.Join(routes, ", ")))
 }

@@ -32,19 +32,6 @@ func (n *Node) Role() clusters.Role { return *n.role.Load() }
 // SetRole notes that the node has begun to join, or has left.
 func (n *Node) SetRole(role clusters.Role) { n.role.Store(&role) }
 
-func (n *Node) Exec(ctx context.Context, c clusters.Command) error {
-	args := []string{"exec"}
-	if c.Stdin != nil {
-		args = append(args, "--interactive")
-	}
-	cmd, err := n.command(ctx, args, c.Args...)
-	if err != nil {
-		return err
-	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
-	return command.Run(cmd)
-}
-
 func (n *Node) Salvage(ctx context.Context, c clusters.Command) error {
 	cmd, err := n.engine.Beside(ctx, n.Hostname(), c.Args)
 	if err != nil {

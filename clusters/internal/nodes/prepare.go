@@ -40,7 +40,7 @@ func Prepare(ctx context.Context, node *Node, volumes Volumes, patches map[strin
 	return nil
 }
 
-// writePatches takes one command for all, since a rollout waits for each command on each of its Machines.
+// writePatches takes one command for all, since a rollout waits for it on each of its Machines.
 func writePatches(ctx context.Context, node clusters.Node, patches map[string]string) error {
 	if len(patches) == 0 {
 		return nil
@@ -53,7 +53,7 @@ func writePatches(ctx context.Context, node clusters.Node, patches map[string]st
 	if err := archive.Write(&packed, files...); err != nil {
 		return err
 	}
-	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", `mkdir -p "$0" && tar -C "$0" --touch -x`, clusters.Patches}, Stdin: &packed})
+	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", `mkdir -p "$0" && tar -C "$0" --touch -x`, clusters.Patches}, Stdin: &packed, Quick: true})
 }
 
 const diskUnit = `[Unit]
