@@ -101,8 +101,8 @@ type Command struct {
 	Args           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Quick lets the agent run it, for a fraction of the engine's CPU time. It has to be short and to have little input.
-	// If the agent dies before it has printed anything, it is run again.
+	// Quick lets the agent run it, for a fraction of the engine's CPU time. It has to be short, with little input, and
+	// safe to repeat: if the agent dies before it has printed anything, the engine runs it again.
 	Quick bool
 }
 

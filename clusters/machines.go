@@ -55,9 +55,12 @@ func (s Spec) PostKubeadmCommand() string {
 	if s.PodsReady == 0 {
 		return ""
 	}
-	wait := Kubectl("--namespace=kube-system", "wait", "--for=condition=Ready", "pod", "--selector=tier=control-plane",
-		"--field-selector=spec.nodeName=$(hostname)", "--timeout=-1s")
-	return fmt.Sprintf("timeout %gs %s || true", s.PodsReady.Seconds(), strings.Join(wait, " "))
+	wait := Kubectl("--namespace=kube-system", "wait", "--for=condition=Ready")
+	for _, pod := range kubeadm.StaticPods() {
+		wait = append(wait, "pod/"+pod+"-$(hostname)")
+	}
+	// kubectl gives up at once on a pod that the API does not have yet.
+	return fmt.Sprintf("timeout %gs sh -c 'until %s; do sleep 0.5; done' || true", s.PodsReady.Seconds(), strings.Join(wait, " "))
 }
 
 // MachineKubeletFlags has what no patch can say.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,9 +31,9 @@ type execRequest struct {
 // runsKubeadm finds the commands whose output is copied to the node's journal, as CAPD keeps it only if they fail.
 var runsKubeadm = regexp.MustCompile(`\bkubeadm (init|join) `)
 
-// exec gives the engine only kubeadm, which has to outlast a fault that ends the agent, and the commands of a node that
-// is down, which it refuses. The agent takes the rest. CAPD sets a Machine up with over thirty of them, which
-// through the engine take as long as kubeadm does.
+// exec gives the engine only kubeadm and the wait after it, which have to outlast a fault that ends the agent, and the
+// commands of a node that is down, which it refuses. The agent takes the rest. CAPD sets a Machine up with over thirty
+// of them, which through the engine take as long as kubeadm does.
 func (g *gate) exec(c *container, w http.ResponseWriter, r *http.Request) error {
 	var asked execRequest
 	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
@@ -50,6 +51,7 @@ func (g *gate) exec(c *container, w http.ResponseWriter, r *http.Request) error 
 		return errors.New("the command is empty")
 	case runsKubeadm.MatchString(strings.Join(asked.Cmd, " ")):
 		asked.Cmd = append([]string{"bash", "-o", "pipefail", "-c", `"$@" 2>&1 | tee >(systemd-cat --identifier=kubeadm)`, "bash"}, asked.Cmd...)
+	case g.cluster.PodsReady > 0 && slices.Contains(asked.Cmd, g.cluster.PostKubeadmCommand()):
 	case c.node == nil || c.node.Power() == clusters.Running:
 		id := g.commands.add(&agentCommand{execRequest: asked, on: c.machine.Agent(), ended: make(chan struct{})})
 		answer(w, http.StatusCreated, map[string]string{"Id": id})
@@ -142,13 +144,10 @@ func (g *gate) startCommand(command *agentCommand, w http.ResponseWriter, r *htt
 	})
 }
 
-// commandLimit leaves room for the longest wait after kubeadm.
-const commandLimit = 2 * time.Minute
-
 // run waits for an agent that a pause or a busy host has ended, since CAPD would take a failed check for a Machine that
 // has not joined. All of its short commands can be repeated.
 func (command *agentCommand) run(ctx context.Context, stdin []byte) (stdout, stderr []byte, exitCode int) {
-	err := wait.For(ctx, "the agent", time.Second, commandLimit, func(ctx context.Context) (err error) {
+	err := wait.For(ctx, "the agent", time.Second, time.Minute, func(ctx context.Context) (err error) {
 		var out, errs bytes.Buffer
 		exitCode, err = command.on.Execute(ctx, agent.Program{Args: command.Cmd, Env: command.Env, Stdin: stdin, Stdout: &out, Stderr: &errs})
 		if stdout, stderr = out.Bytes(), errs.Bytes(); errors.Is(err, agent.ErrUnreachable) {

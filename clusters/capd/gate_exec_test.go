@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
 
@@ -33,8 +34,10 @@ func withNode(t *testing.T, power clusters.Power) *bench {
 }
 
 func TestTheEngineGetsKubeadmAndTheCommandsOfANodeThatIsDownWithoutPrivileges(t *testing.T) {
-	for command, power := range map[string]clusters.Power{"kubeadm join --config a": clusters.Running, "true": clusters.Paused} {
+	waiting := clusters.Spec{PodsReady: time.Second}
+	for command, power := range map[string]clusters.Power{"kubeadm join --config a": clusters.Running, waiting.PostKubeadmCommand(): clusters.Running, "true": clusters.Paused} {
 		b := withNode(t, power)
+		b.cluster.PodsReady = waiting.PodsReady
 		b.call(200, "POST", "/containers/mine-a/exec", `{"Privileged": true, "Cmd": ["sh", "-c", "`+command+`"]}`)
 		if got := b.passed[0]; strings.Contains(got, "Privileged") || !strings.Contains(got, `"sh","-c","`+command+`"]`) {
 			t.Errorf("the engine got %s", got)

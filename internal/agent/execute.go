@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
@@ -29,7 +30,7 @@ type piece struct {
 }
 
 // Execute runs a program to its end. It is for short ones, of whose time a docker exec would take the most.
-// The program ends with ctx, and with the agent.
+// The program and its children end with ctx, and with the connection to the agent.
 func (c *Client) Execute(ctx context.Context, p Program) (exitCode int, _ error) {
 	conn, _, err := c.openFor(ctx, request{Operation: opExecute, Args: p.Args, Env: p.Env, Stdin: p.Stdin})
 	if err != nil {
@@ -78,6 +79,9 @@ func execute(ctx context.Context, asked request, conn io.Writer) {
 	cmd := exec.CommandContext(ctx, asked.Args[0], asked.Args[1:]...)
 	cmd.Env = append(os.Environ(), asked.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(asked.Stdin), sender{pieces, false}, sender{pieces, true}
+	// Killing only a timeout or a shell would leave what that has started.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = outputLimit
 	err := cmd.Run()
 	end := piece{Ended: true, ExitCode: cmd.ProcessState.ExitCode()}

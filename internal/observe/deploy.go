@@ -34,7 +34,7 @@ spec:
 
 // Deploy makes a new Deployment of the nodes' own pause image, and waits that long for it to become ready.
 func Deploy(ctx context.Context, cluster *access.Cluster, name string, limit time.Duration) (string, error) {
-	node := clusters.Quick(clusters.Admin(cluster))
+	node := clusters.Admin(cluster)
 	image, err := pauseImage(ctx, cluster, node)
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func Deploy(ctx context.Context, cluster *access.Cluster, name string, limit tim
 // Undeploy removes such a Deployment, and waits until its pod is gone.
 func Undeploy(ctx context.Context, cluster *access.Cluster, name string) error {
 	remove := clusters.Kubectl("delete", "deployment", name, "--cascade=foreground")
-	return clusters.Run(ctx, clusters.Quick(clusters.Admin(cluster)), nil, clusters.Within(ctx, time.Minute, remove))
+	return clusters.Run(ctx, clusters.Admin(cluster), nil, clusters.Within(ctx, time.Minute, remove))
 }
 
 func pauseImage(ctx context.Context, cluster *access.Cluster, node clusters.Node) (string, error) {
@@ -66,7 +66,7 @@ func pauseImage(ctx context.Context, cluster *access.Cluster, node clusters.Node
 	if len(pods.Items) == 0 {
 		return "", fmt.Errorf("%s runs no pod", node.Name())
 	}
-	out, err := clusters.Output(ctx, node, "ctr", "--namespace=k8s.io", "containers", "info", pods.Items[0].Id)
+	out, err := clusters.Output(ctx, clusters.Quick(node), "ctr", "--namespace=k8s.io", "containers", "info", pods.Items[0].Id)
 	if err != nil {
 		return "", err
 	}

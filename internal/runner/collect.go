@@ -40,7 +40,9 @@ func (a *arm) saveBefore(ctx context.Context, state evidence.State) {
 	c := newCollection(a.dir)
 	for _, node := range clusters.With(a.live.cluster, clusters.ControlPlane) {
 		if node.Power() == clusters.Running {
-			c.tree("nodes/"+node.Name()+"/manifests-before", func(ctx context.Context, out io.Writer) error { return pack(ctx, node, clusters.Manifests, out) })
+			c.tree("nodes/"+node.Name()+"/manifests-before", func(ctx context.Context, out io.Writer) error {
+				return pack(ctx, clusters.Quick(node), clusters.Manifests, out)
+			})
 		}
 	}
 	a.miss(c.run(ctx))

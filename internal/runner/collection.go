@@ -56,7 +56,7 @@ func (c collection) ask(name string, get func(context.Context) ([]byte, error)) 
 
 func (c collection) exec(node clusters.Node, name string, args ...string) {
 	c.save(name, func(ctx context.Context, out io.Writer) error {
-		return node.Exec(ctx, clusters.Command{Args: args, Stdout: out, Quick: true})
+		return node.Exec(ctx, clusters.Command{Args: args, Stdout: out})
 	})
 }
 
@@ -73,7 +73,7 @@ func (c collection) run(ctx context.Context) (missed []string) {
 			defer next()
 			err := job(ctx)
 			// A file must not be lost with an agent that has died halfway through it.
-			if errors.Is(err, agent.ErrUnreachable) {
+			if errors.Is(err, agent.ErrUnreachable) && ctx.Err() == nil {
 				err = job(ctx)
 			}
 			if err != nil {
@@ -106,7 +106,7 @@ func CollectCluster(ctx context.Context, d artifacts.Evidence, cluster clusters.
 	}
 	for name, what := range objectFiles {
 		get := clusters.Kubectl(slices.Concat([]string{"get", "--output=yaml"}, what)...)
-		c.exec(clusters.Admin(cluster), "resources/"+name+".yaml", clusters.Within(ctx, apiLimit, get)...)
+		c.exec(clusters.Quick(clusters.Admin(cluster)), "resources/"+name+".yaml", clusters.Within(ctx, apiLimit, get)...)
 	}
 	if managed, ok := cluster.(clusters.Managed); ok {
 		if node := managed.Management(); node != nil {
@@ -147,7 +147,7 @@ func (c collection) addEtcd(ctx context.Context, clients *access.Cluster, node c
 		}
 		return text.Bytes(), err
 	})
-	c.exec(node, name+".files", clusters.Within(ctx, apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
+	c.exec(clusters.Quick(node), name+".files", clusters.Within(ctx, apiLimit, []string{"ls", "-lR", "--full-time", "/var/lib/etcd"})...)
 }
 
 // objectFiles maps a file under resources to what kubectl gets for it. No Secret is among them.

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/relapse/relapse/clusters"
 	"github.com/relapse/relapse/internal/agent"
@@ -22,30 +23,41 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 	dir := "nodes/" + node.Name() + "/"
 	c.save(dir+"serial.log", node.Console)
 	c.save(dir+"inspect.json", node.Inspect)
+	// The engine is asked, because a node may have died unbidden.
+	isDead := func(ctx context.Context) bool {
+		power, _, err := node.Status(ctx)
+		return err == nil && power != clusters.Running
+	}
+	dead := isDead(ctx)
+	if !dead {
+		node = clusters.Quick(node)
+	}
+	// A job is tried again if its agent has died, which may have been the node's end too.
+	var tried sync.Map
+	deadFor := func(ctx context.Context, job string) bool {
+		_, again := tried.LoadOrStore(job, true)
+		return dead || again && isDead(ctx)
+	}
 	c.exec(node, dir+"images.log", "crictl", "--timeout=20s", "images")
 	c.exec(node, dir+"containers.log", "crictl", "--timeout=20s", "ps", "--all")
 	c.exec(node, dir+"kubernetes-version.txt", "kubelet", "--version")
-
-	// The engine is asked, because a node may have died unbidden.
-	power, _, err := node.Status(ctx)
-	dead := err == nil && power != clusters.Running
 	for name, filter := range map[string][]string{"journal": nil, "kubelet": {"--unit=kubelet"}, "containerd": {"--unit=containerd"}} {
 		args := append([]string{"journalctl", "--no-pager", "--output=short-iso-precise"}, filter...)
 		c.save(dir+name+".log", func(ctx context.Context, out io.Writer) error {
-			if dead {
+			if deadFor(ctx, name) {
 				return node.Salvage(ctx, clusters.Command{Args: append(args, "--directory=/var/log/journal"), Stdout: out})
 			}
-			return node.Exec(ctx, clusters.Command{Args: args, Stdout: out, Quick: true})
+			return node.Exec(ctx, clusters.Command{Args: args, Stdout: out})
 		})
 	}
 	c.tree(dir+"manifests", func(ctx context.Context, out io.Writer) error {
-		if dead {
+		if deadFor(ctx, "manifests") {
 			return node.CopyOut(ctx, clusters.Manifests, out)
 		}
 		return pack(ctx, node, clusters.Manifests, out)
 	})
 	c.tree(dir+"pods", func(ctx context.Context, out io.Writer) error {
-		if dead {
+		if deadFor(ctx, "pods") {
 			return node.CopyOut(ctx, agent.KeptLogs, out)
 		}
 		bounded, cancel := wait.Within(ctx, apiLimit)
@@ -60,7 +72,7 @@ func (c collection) addNode(ctx context.Context, node clusters.Node) {
 // pack is for a running node, since the engine gives up on a file that grows as it is read. tar only exits with 1.
 func pack(ctx context.Context, node clusters.Node, dir string, out io.Writer) error {
 	const script = `tar -C "$1" --warning=no-file-changed -c . || [ $? -eq 1 ]`
-	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", dir}, Stdout: out, Quick: true})
+	return node.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", script, "sh", dir}, Stdout: out})
 }
 
 // tree saves the regular files of a tar archive in a directory.

@@ -2,11 +2,13 @@ package nodes
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -70,4 +72,23 @@ func TestOutputThatTheAgentHasCutShortIsAnErrorAndIsNotRepeated(t *testing.T) {
 	})})
 	g.Expect(err).To(MatchError(agent.ErrUnreachable))
 	g.Expect(got.String()).NotTo(ContainSubstring("engine"))
+}
+
+func TestAQuickCommandThatIsCancelledLeavesNoChild(t *testing.T) {
+	g := NewWithT(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	fifo := filepath.Join(t.TempDir(), "fifo")
+	g.Expect(syscall.Mkfifo(fifo, 0o600)).To(Succeed())
+	n, ended := localNode(t), make(chan error, 1)
+	go func() {
+		ended <- n.Exec(ctx, clusters.Command{Args: []string{"sh", "-c", `tail -f /dev/null >"$0" & wait`, fifo}, Quick: true})
+	}()
+	// The child holds the fifo open for as long as it lives.
+	held, err := os.Open(fifo)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { _ = held.Close() }()
+	cancel()
+	g.Expect(<-ended).To(MatchError(context.Canceled))
+	g.Expect(io.ReadAll(held)).To(BeEmpty())
 }

@@ -143,6 +143,6 @@ func startRest(ctx context.Context, c clusters.Cluster) error {
 		if err := nodes.AwaitServices(ctx, node); err != nil {
 			return err
 		}
-		return clusters.Run(ctx, clusters.Quick(node), nil, []string{"sh", "-c", shortcut(c, node, "--delete")})
+		return clusters.Run(ctx, node, nil, []string{"sh", "-c", shortcut(c, node, "--delete")})
 	})
 }
