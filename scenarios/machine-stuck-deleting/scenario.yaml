@@ -80,14 +80,18 @@ cases:
                   livenessProbe: {periodSeconds: 1, failureThreshold: 2, terminationGracePeriodSeconds: 1}
                   # Two cores are busy while an apiserver starts, in good part with collecting its garbage.
                   env: [{name: GOGC, value: "300"}]
-        # No Machine can join until a leader has signed its token, and the last leader may have been on the one that went.
         - target: kube-controller-manager
           type: json
-          patch: &lease
+          patch: &quick
+            # No Machine can join until a leader has signed its token, and the last leader may have been on the one that went.
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-lease-duration=7s}
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-renew-deadline=5s}
             - {op: add, path: /spec/containers/0/command/-, value: --leader-elect-retry-period=1s}
-        - {target: kube-scheduler, type: json, patch: *lease}
+            # It would make two RSA keys for its port just when the apiserver beside it needs the CPU.
+            - {op: add, path: /spec/containers/0/command/-, value: --secure-port=0}
+            - {op: remove, path: /spec/containers/0/startupProbe}
+            - {op: remove, path: /spec/containers/0/livenessProbe}
+        - {target: kube-scheduler, type: json, patch: *quick}
     timeouts: {apiRequest: 10s, startupProbe: 1s, etcdDial: 3s, podsReady: 20s}
     arrange:
       - *workload
