@@ -109,13 +109,14 @@ func (v Value) timeouts(fallback draftTimeouts) (d draftTimeouts) {
 	if d.Resync != 0 && d.Resync < time.Second {
 		m.Optional("resync").Failf("resync must be at least 1s")
 	}
-	if d.StartupProbe%time.Second != 0 || d.StartupProbe > time.Minute {
-		m.Optional("startupProbe").Failf("startupProbe must be whole seconds, up to 1m")
+	wholeSecondsUpToAMinute := func(name string, set time.Duration) {
+		if set%time.Second != 0 || set > time.Minute {
+			m.Optional(name).Failf("%s must be whole seconds, up to 1m", name)
+		}
 	}
+	wholeSecondsUpToAMinute("startupProbe", d.StartupProbe)
 	// It counts towards the three minutes that an older CAPD gives a node.
-	if d.PodsReady%time.Second != 0 || d.PodsReady > time.Minute {
-		m.Optional("podsReady").Failf("podsReady must be whole seconds, up to 1m")
-	}
+	wholeSecondsUpToAMinute("podsReady", d.PodsReady)
 	if first := d.kubeadms(); len(first) > 0 {
 		d.kubeadmLine = m.Optional(first[0].name).line
 	}
